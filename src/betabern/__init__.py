@@ -1,0 +1,5 @@
+"""Beta–Bernoulli models, from one coin to infinitely many features."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

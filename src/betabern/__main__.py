@@ -1,0 +1,6 @@
+"""`python -m betabern`."""
+
+from betabern.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""One module a command. Its `run` function parses, calls and prints."""

@@ -1,0 +1,1 @@
+"""Errors, argument checks, and the table that results print through."""

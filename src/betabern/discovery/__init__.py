@@ -1,0 +1,1 @@
+"""Forecasts, backtests, planning and the classical estimators."""

@@ -1,0 +1,1 @@
+"""Which units showed which features, and the summaries that fits use."""

@@ -1,0 +1,77 @@
+"""What an `Incidence` asks of the place where its data lie."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from betabern.common.checks import Ints
+from betabern.common.errors import InputError
+from betabern.incidence.spectrum import Spectrum
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+class Store:
+    """A spectrum alone. Subclasses know more, and answer more of these questions.
+
+    Labels are anything with a length that can be iterated, sliced, and indexed by position.
+    """
+
+    has_units = False
+    """Whether it is known which unit showed which feature."""
+
+    def __init__(self, spectrum: Spectrum) -> None:
+        self.spectrum = spectrum
+
+    def unit_labels(self) -> Any:
+        """The label of each unit, in order."""
+        return range(self.spectrum.n_units)
+
+    def feature_labels(self) -> Any:
+        """The label of each feature seen at least once."""
+        return range(self.spectrum.n_features)
+
+    def counts(self) -> Ints:
+        """In how many units each of those features was seen."""
+        return self.spectrum.times.repeat(self.spectrum.features)
+
+    def matrix(self) -> csr_array:
+        """Units × features, true for a presence."""
+        self._refuse("the matrix")
+
+    def by_count(self) -> csr_array:
+        """Units × count classes: how many of the unit's features have their count in the class."""
+        self._refuse("a summary of each unit")
+
+    def by_rank(self) -> csr_array:
+        """Units × count classes: how many features reach the class's least count at the unit.
+
+        Its first column holds the features that were new in each unit. Summed over the first t
+        units, a column is the number of features seen at least that often in them.
+        """
+        self._refuse("the order of discovery")
+
+    def take(self, positions: Ints) -> Store:
+        """The units at these positions, in this order."""
+        self._refuse("a subset of the units")
+
+    def _refuse(self, wanted: str) -> NoReturn:
+        raise InputError(
+            f"These data hold only a count for each feature, so they cannot give {wanted}. "
+            "Give the unit × feature table or the (unit, feature) pairs instead."
+        )
+
+
+class CountStore(Store):
+    """A positive count for each feature, with its label."""
+
+    def __init__(self, counts: Ints, n_units: int, features: Any) -> None:
+        super().__init__(Spectrum.of(counts, n_units))
+        self._counts, self._features = counts, features
+
+    def feature_labels(self) -> Any:
+        return self._features
+
+    def counts(self) -> Ints:
+        return self._counts

@@ -1,0 +1,1 @@
+"""Latent-feature models as scikit-learn estimators."""

@@ -1,0 +1,1 @@
+"""Measures, and the binomial, Bernoulli and beta processes."""

@@ -1,0 +1,1 @@
+"""One probability: the Beta and beta-binomial laws, prior fitting and comparison."""

@@ -1,0 +1,1 @@
+"""Files to an `Incidence`, or to a table of counts."""
