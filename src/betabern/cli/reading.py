@@ -1,0 +1,118 @@
+"""The FILE argument and the reading options that commands share."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from betabern.incidence.data import Incidence
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+Sheet = Annotated[str | None, _option("NAME", "The sheet of a workbook.")]
+Decimal = Annotated[
+    str | None, _option("point|comma", "The decimal mark, where 1,234 or 1.234 leaves it open.")
+]
+
+_FILES = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE...",
+        help="A table, VCF or other file of presences; a folder or glob; - for standard input.",
+        show_default=False,
+    ),
+]
+_OPTIONS = {
+    "unit": Annotated[
+        list[str] | None,
+        _option("COLUMN", "The column of units. Repeat it for a key such as site and year."),
+    ],
+    "feature": Annotated[
+        str | None,
+        _option("COLUMN", "The column of features in a long table. For a MAF: gene or variant."),
+    ],
+    "value": Annotated[
+        str | None, _option("COLUMN", "A long table's abundances: a row with 0 is no presence.")
+    ],
+    "ignore": Annotated[
+        list[str] | None, _option("COLUMN", "A column to leave out, such as pH. Repeat for more.")
+    ],
+    "units_in": Annotated[str | None, _option("rows|columns", "Which way a wide table runs.")],
+    "n_units": Annotated[
+        int | None, _option("N", "How many units there were, empty ones included.")
+    ],
+    "period": Annotated[
+        str | None,
+        _option("day|week|month", "Make units from dates. A period with no row is an empty unit."),
+    ],
+    "format": Annotated[
+        str | None,
+        _option("NAME", "long, wide, baskets, counts or spectrum, where the file leaves it open."),
+    ],
+    "blank": Annotated[
+        str | None,
+        _option("absent", "Count blank and NA cells as absences, even beside explicit zeros."),
+    ],
+    "date_order": Annotated[
+        str | None, _option("dmy|mdy|ymd", "How to read a date such as 01/02/2024.")
+    ],
+    "sheet": Sheet,
+    "pass_only": Annotated[
+        bool | None, typer.Option("--pass-only", help="Leave out VCF records that failed a FILTER.")
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the command line said to read, and how."""
+
+    paths: list[str]
+    options: dict[str, Any]
+
+    @property
+    def path(self) -> str:
+        """The files as they were typed."""
+        return " ".join(self.paths)
+
+    def read(self) -> Incidence:
+        """The data."""
+        from betabern.readers.read import read_incidence
+
+        return read_incidence(self.paths, **self.options)
+
+    def read_groups(self, column: str) -> dict[str, Incidence]:
+        """The data of each value of a column."""
+        from betabern.readers.read import read_groups
+
+        return read_groups(self.paths, column, **self.options)
+
+
+def reads_incidence(run: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's first parameter, a `Source`, into FILE and the reading options."""
+
+    @functools.wraps(run)
+    def command(files: list[str], **arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in _OPTIONS}
+        options = {name: value for name, value in given.items() if value is not None}
+        run(Source(files, options), **arguments)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    _, *own = inspect.signature(run, eval_str=True).parameters.values()
+    parameters = [
+        inspect.Parameter("files", keyword, annotation=_FILES),
+        *(parameter.replace(kind=keyword) for parameter in own),
+        *(inspect.Parameter(n, keyword, default=None, annotation=a) for n, a in _OPTIONS.items()),
+    ]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
