@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from betabern.common.checks import Ints, as_counts, require
 from betabern.common.table import Result, Table
 from betabern.common.text import counted
+from betabern.incidence.labels import listed
 from betabern.incidence.spectrum import Spectrum
 from betabern.incidence.store import Store
 
@@ -120,12 +121,12 @@ class Incidence(Result):
     @cached_property
     def units(self) -> list[Hashable]:
         """The labels of the units, in order."""
-        return _listed(self.store.unit_labels())
+        return listed(self.store.unit_labels())
 
     @cached_property
     def features(self) -> list[Hashable]:
         """The labels of the features."""
-        return _listed(self.store.feature_labels())
+        return listed(self.store.feature_labels())
 
     @property
     def counts(self) -> Ints:
@@ -179,7 +180,3 @@ class Incidence(Result):
             "units_in": self.units_in,
             "reading_notes": list(self.notes),
         }
-
-
-def _listed(labels: Any) -> list[Hashable]:
-    return labels.tolist() if isinstance(labels, np.ndarray) else list(labels)

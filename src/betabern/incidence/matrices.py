@@ -1,14 +1,128 @@
 """A dense or sparse matrix or a data frame, checked, as a store."""
 
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
 
-from betabern.incidence.sparse import SparseStore
+from betabern.common.errors import InputError
+from betabern.common.text import counted
+from betabern.incidence.labels import distinct, listed
+from betabern.incidence.sparse import SparseStore, pick
+from betabern.incidence.values import bad_value, is_abundance
+
+Labels = Sequence[Hashable]
+
+_BLOCK_CELLS = 2**22
+"""A dense matrix is read this many cells at a time, so that no copy of it is made."""
 
 
 def from_matrix(matrix: Any, units: Any, features: Any) -> tuple[SparseStore, bool]:
     """The store behind `Incidence.from_matrix`, and whether its units are dates."""
-    values = csr_array(matrix if hasattr(matrix, "tocsr") else np.asarray(matrix))
-    return SparseStore(values > 0, units, features), False
+    if hasattr(matrix, "columns") or hasattr(matrix, "collect_schema"):
+        from betabern.incidence.frames import unpack
+
+        matrix, own_units, own_features = unpack(matrix)
+        units = own_units if units is None else units
+        features = own_features if features is None else features
+    elif not issparse(matrix):
+        matrix = _as_array(matrix)
+    if matrix.ndim != 2:
+        raise InputError(
+            f"The matrix has the shape {matrix.shape}, but it must be units × features. "
+            "Use Incidence.from_counts for one count a feature, or read_incidence for a file."
+        )
+    units = _labels(units, matrix.shape[0], "units", "row")
+    features = _labels(features, matrix.shape[1], "features", "column")
+    present = (_from_sparse if issparse(matrix) else _from_dense)(matrix, units, features)
+    order = _date_order(units)
+    if order is not None:
+        present, units = present[order], pick(units, order)
+    return SparseStore(present, units, features), order is not None
+
+
+def _as_array(matrix: Any) -> NDArray[Any]:
+    if np.ma.isMaskedArray(matrix):
+        return matrix
+    try:
+        array = np.asarray(matrix)
+    except ValueError:
+        raise InputError(
+            "The rows of the matrix differ in length, but each needs a value for every feature. "
+            "Use Incidence.from_pairs for lists of features."
+        ) from None
+    # One word among numbers would turn all of them into text.
+    return np.asarray(matrix, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _labels(labels: Any, size: int, name: str, line: str) -> Labels:
+    labels = range(size) if labels is None else distinct(labels, name)
+    if len(labels) != size:
+        raise InputError(
+            f"{name} has {counted(len(labels), 'label')}, but the matrix has "
+            f"{counted(size, line)}. Give one label a {line}, or transpose the matrix."
+        )
+    return labels
+
+
+def _date_order(units: Labels) -> NDArray[np.intp] | None:
+    """The order that puts the rows in time, if their labels are dates."""
+    if isinstance(units, range):
+        return None
+    from betabern.incidence.order import as_times
+
+    times = as_times(units)
+    return None if times is None else np.argsort(times, kind="stable")
+
+
+def _from_sparse(matrix: Any, units: Labels, features: Labels) -> csr_array:
+    # Entries are judged before repeats are summed, which could overflow or cancel to 0.
+    entries = matrix if matrix.format in ("csr", "csc", "coo") else matrix.tocoo()
+    values = _as_real(entries.data)
+    valid = is_abundance(values)
+    if not valid.all():
+        at, cells = int(np.argmin(valid)), entries.tocoo()
+        raise bad_value(entries.data[at], units[cells.row[at]], features[cells.col[at]])
+    signs = entries.copy()
+    signs.data = values > 0
+    present = csr_array(signs)
+    present.sum_duplicates()
+    present.eliminate_zeros()
+    return present
+
+
+def _from_dense(matrix: NDArray[Any], units: Labels, features: Labels) -> csr_array:
+    n_units, n_features = matrix.shape
+    step = max(_BLOCK_CELLS // max(n_features, 1), 1)
+    cells = [np.zeros(0, dtype=np.intp)]
+    for start in range(0, n_units, step):
+        block = matrix[start : start + step]
+        values = _as_real(block)
+        if values.dtype.kind not in "bu" and not (valid := is_abundance(values)).all():
+            row, column = np.argwhere(~valid)[0]
+            value = listed(block[row])[column]
+            raise bad_value(value, units[start + row], features[column])
+        cells.append(np.flatnonzero(values > 0) + start * n_features)
+    return SparseStore.matrix_of(np.concatenate(cells), (n_units, n_features))
+
+
+def _as_real(values: NDArray[Any]) -> NDArray[Any]:
+    """Values as real numbers, with NaN for each that is masked or no number."""
+    if np.ma.isMaskedArray(values):
+        return np.where(np.ma.getmaskarray(values), np.nan, _as_real(np.ma.getdata(values)))
+    if values.dtype.kind in "biuf":
+        return values
+    if values.dtype.kind != "O":
+        return np.full(values.shape, np.nan)
+    return np.array([_real(value) for value in values.flat]).reshape(values.shape)
+
+
+def _real(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan

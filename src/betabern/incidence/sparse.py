@@ -45,10 +45,24 @@ class SparseStore(CountStore):
         cls, rows: NDArray[np.integer], columns: NDArray[np.integer], units: Any, features: Any
     ) -> SparseStore:
         """From the positions of each presence among the labels. A repeated pair counts once."""
-        present = np.ones(len(rows), dtype=bool)
-        return cls(
-            csr_array((present, (rows, columns)), (len(units), len(features))), units, features
-        )
+        cells = rows.astype(np.int64)
+        cells *= len(features)
+        cells += columns
+        cells.sort()
+        fresh = np.ones(len(cells), dtype=bool)
+        fresh[1:] = cells[1:] != cells[:-1]
+        cells = cells if fresh.all() else cells[fresh]
+        return cls(cls.matrix_of(cells, (len(units), len(features))), units, features)
+
+    @staticmethod
+    def matrix_of(cells: NDArray[np.integer], shape: tuple[int, int]) -> csr_array:
+        """The matrix that is true in these cells, which are numbered row by row and rising."""
+        index = np.int32 if max(len(cells), *shape) < 2**31 else np.int64
+        starts = np.arange(shape[0] + 1) * shape[1]
+        bounds = np.searchsorted(cells, starts).astype(index)
+        # Columns fit the index type, so any wrapping around in the two terms cancels.
+        columns = cells.astype(index) - starts[:-1].astype(index).repeat(np.diff(bounds))
+        return csr_array((np.ones(len(cells), dtype=bool), columns, bounds), shape)
 
     def unit_labels(self) -> Any:
         return self._units

@@ -1,0 +1,119 @@
+"""A column of labels as whole numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from betabern.common.errors import InputError
+
+Codes = NDArray[np.integer]
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Row i holds `labels[codes[i]]`. Labels are distinct, in order of first appearance."""
+
+    codes: Codes
+    labels: Any
+
+
+def encode(column: Any, name: str) -> Coded:
+    """Number the labels of a Polars or pandas series, or of a list. A missing one is an error."""
+    if isinstance(column, pl.Series):
+        missing = (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
+        if missing.any():
+            raise missing_label(name, missing.arg_max())
+        if column.dtype.is_nested() or column.dtype == pl.Object:
+            return encode([_hashable(label) for label in column], name)
+        codes, firsts = by_first_appearance(_any_codes(column))
+        labels = column.gather(firsts)
+        return Coded(codes, labels.cast(pl.String) if _is_text(column) else labels)
+    try:
+        return _encode_pandas(column, name) if hasattr(column, "factorize") else _hash(column, name)
+    except TypeError as error:
+        raise InputError(
+            f"The column {name!r} holds a value that cannot be a label ({error}). Give each "
+            "presence a row of its own, and use text, numbers, dates or tuples as labels."
+        ) from None
+
+
+def combine(parts: Sequence[Coded]) -> tuple[Codes, Codes]:
+    """Codes for the keys that several columns make together, and the first row of each key."""
+    codes = parts[0].codes
+    for part in parts[1:]:
+        keys = codes.astype(np.int64) * len(part.labels) + part.codes
+        codes, firsts = by_first_appearance(_any_codes(pl.Series(keys)))
+    return codes, firsts
+
+
+def by_first_appearance(codes: Codes) -> tuple[Codes, Codes]:
+    """Codes renumbered from 0 in order of first appearance, and the first row of each."""
+    n_rows = len(codes)
+    index = np.int32 if n_rows < 2**31 else np.int64
+    first = np.full(int(codes.max(initial=0)) + 1, n_rows, dtype=index)
+    np.minimum.at(first, codes, np.arange(n_rows, dtype=index))
+    firsts = np.sort(first[first < n_rows])
+    renumbered = np.empty_like(first)
+    renumbered[codes[firsts]] = np.arange(len(firsts))
+    return renumbered[codes], firsts
+
+
+def missing_label(name: str, row: int | None = None) -> InputError:
+    """The error for a row without a unit or a feature."""
+    where = "A row" if row is None else f"Row {row} (counting from 0)"
+    return InputError(
+        f"{where} has no value in the column {name!r}, but each row needs a unit and a feature. "
+        "Fill it in or drop the row; give empty units through units= or n_units=."
+    )
+
+
+def _is_text(column: pl.Series) -> bool:
+    return column.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def _any_codes(column: pl.Series) -> Codes:
+    """Small whole numbers that are equal where the labels are."""
+    if column.is_empty():
+        return np.zeros(0, dtype=np.int32)
+    if column.dtype == pl.String:
+        # Categories of its own, or each label would stay in Polars' global table.
+        column = column.cast(pl.Categorical(pl.Categories.random()))
+    column = column.to_physical()
+    if column.dtype.is_integer() and column.dtype != pl.Int128:
+        values = column.to_numpy()
+        least, most = int(values.min()), int(values.max())
+        room = 4 * len(values) + 2**16
+        if least >= 0 and most < room:
+            return values
+        if most - least < room and values.itemsize >= 4:
+            return values - least
+    return column.rank("dense").to_numpy()
+
+
+def _encode_pandas(column: Any, name: str) -> Coded:
+    codes, labels = column.factorize()
+    if codes.min(initial=0) < 0:
+        raise missing_label(name, int(codes.argmin()))
+    return Coded(codes, labels.tolist())
+
+
+def _hash(column: Sequence[Hashable], name: str) -> Coded:
+    known: dict[Hashable, int] = {}
+    codes = np.array([known.setdefault(label, len(known)) for label in column], dtype=np.int64)
+    for label, code in known.items():
+        if label is None or (isinstance(label, float | np.floating) and np.isnan(label)):
+            raise missing_label(name, int(np.argmax(codes == code)))
+    return Coded(codes, list(known))
+
+
+def _hashable(label: Any) -> Any:
+    """A Polars list or struct as a tuple."""
+    if isinstance(label, dict):
+        return tuple(label.values())
+    return tuple(label) if isinstance(label, pl.Series) else label

@@ -1,0 +1,167 @@
+"""The order of units: by date, else by number, else by first appearance."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from betabern.common.checks import Ints, as_count
+from betabern.common.errors import InputError
+from betabern.common.text import counted
+from betabern.incidence.labels import distinct, listed
+from betabern.incidence.sparse import pick
+
+MOST_UNITS = 10**8
+"""Each unit takes memory, even an empty one."""
+
+_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """Where the units that have rows stand among all units.
+
+    Attributes:
+        positions: The position of each unit that has a row.
+        labels: The labels of all units, in order.
+        dated: Whether that order is one of dates.
+    """
+
+    positions: Ints
+    labels: Any
+    dated: bool
+
+
+def arrange(
+    key: Sequence[Any], units: Sequence[Hashable] | None, n_units: int | None
+) -> Arrangement:
+    """Put units in order, and add the empty ones.
+
+    Args:
+        key: For each column of the units' key, its value for each unit, by first appearance.
+        units: Every unit, in order, if the user listed them.
+        n_units: How many there were, if the user said.
+    """
+    labels = key[0] if len(key) == 1 else list(zip(*key, strict=True))
+    n_units = None if n_units is None else as_count(n_units, "n_units")
+    if units is not None:
+        return _as_listed(labels, distinct(units, "units"), n_units)
+    dates = [times for column in key if (times := as_times(column)) is not None]
+    numbers = [values for column in key if (values := _as_numbers(column)) is not None]
+    order = np.lexsort([np.arange(len(labels)), *numbers[::-1], *dates[::-1]])
+    ranks, labels = np.argsort(order), pick(labels, order)
+    if n_units is None or n_units == len(labels):
+        return Arrangement(ranks, labels, bool(dates))
+    _check_room(len(labels), n_units)
+    places = _numbered_places(numbers[0][order], n_units) if numbers and len(key) == 1 else None
+    if places is not None:
+        return Arrangement(places[ranks], _fill_numbers(labels, places, n_units), False)
+    # Nothing says where the empty units fell. Bunched at one end they would look like a trend.
+    places = (2 * np.arange(len(labels)) + 1) * n_units // max(2 * len(labels), 1)
+    padded = np.full(n_units, None, dtype=object)
+    padded[places] = np.fromiter(labels, dtype=object, count=len(labels))
+    return Arrangement(places[ranks], padded, bool(dates))
+
+
+def as_times(labels: Any) -> Ints | None:
+    """Labels as points in time, if all are dates, timestamps, periods or ISO 8601 text."""
+    if not len(labels):
+        return None
+    first = labels[0]
+    if hasattr(first, "to_timestamp"):  # a pandas period
+        labels = [getattr(label, "start_time", None) for label in labels]
+    elif isinstance(first, np.datetime64):
+        labels = np.asarray(labels, dtype="datetime64[us]").tolist()
+    elif not isinstance(first, str | datetime.date):
+        return None
+    series = _series(labels, (str,) if isinstance(first, str) else (datetime.date,))
+    if series.dtype == pl.String:
+        if not series.str.contains(_ISO_DATE).all():
+            return None
+        try:
+            series = series.str.to_datetime(time_zone="UTC")
+        except pl.exceptions.PolarsError:
+            return None
+    dated = series.dtype in (pl.Date, pl.Datetime) and not series.has_nulls()
+    return series.to_physical().cast(pl.Int64).to_numpy() if dated else None
+
+
+def _as_numbers(labels: Any) -> np.ndarray | None:
+    """Labels as numbers, if all are numbers or text that spells one."""
+    series = _series(labels, (str, Number))
+    if series.dtype == pl.String:
+        whole = series.cast(pl.Int64, strict=False)
+        series = series.cast(pl.Float64, strict=False) if whole.has_nulls() else whole
+    if not series.dtype.is_numeric() or series.has_nulls() or series.is_empty():
+        return None
+    values = series.cast(pl.Int64, strict=False) if series.dtype.is_integer() else None
+    numbers = (
+        series.cast(pl.Float64) if values is None or values.has_nulls() else values
+    ).to_numpy()
+    return numbers if np.isfinite(numbers).all() else None
+
+
+def _series(labels: Any, kinds: tuple[type, ...]) -> pl.Series:
+    """Labels as a series, which is of type Null unless all are of these kinds."""
+    if isinstance(labels, pl.Series):
+        return labels
+    labels = listed(labels)
+    if all(issubclass(kind, kinds) for kind in set(map(type, labels))):
+        return pl.Series(labels, strict=False)
+    return pl.Series([None])
+
+
+def _as_listed(labels: Any, units: Sequence[Hashable], n_units: int | None) -> Arrangement:
+    if n_units not in (None, len(units)):
+        raise InputError(
+            f"units lists {counted(len(units), 'unit')}, but n_units is {n_units:,}. "
+            "List every unit, empty ones included, and leave n_units out."
+        )
+    position = {label: at for at, label in enumerate(units)}
+    try:
+        positions = np.array([position[label] for label in labels], dtype=np.int64)
+    except KeyError as error:
+        example = f", whose labels look like {units[0]!r}" if len(units) else ""
+        raise InputError(
+            f"The unit {error.args[0]!r} has a row, but is not in units{example}. "
+            "List it there, or drop its rows."
+        ) from None
+    times = as_times(units)
+    return Arrangement(positions, units, times is not None and bool((np.diff(times) >= 0).all()))
+
+
+def _check_room(n_seen: int, n_units: int) -> None:
+    if n_units < n_seen:
+        raise InputError(
+            f"The number of units is given as {n_units:,}, but the data name "
+            f"{counted(n_seen, 'unit')}. Count every unit, empty ones included."
+        )
+    if n_units > MOST_UNITS:
+        raise InputError(
+            f"The number of units is given as {n_units:,}, but a table of pairs can have at most "
+            f"{MOST_UNITS:,}. Give a count for each feature instead."
+        )
+
+
+def _numbered_places(numbers: np.ndarray, n_units: int) -> Ints | None:
+    """The positions that rising unit numbers name, if they fit 1..N or 0..N−1."""
+    start = 0 if numbers[0] == 0 else 1
+    fit = numbers[0] >= start and numbers[-1] < start + n_units
+    if fit and (numbers % 1 == 0).all() and (np.diff(numbers) > 0).all():
+        return numbers.astype(np.int64) - start
+    return None
+
+
+def _fill_numbers(labels: Any, places: Ints, n_units: int) -> Any:
+    """The labels of all units, where each empty one is called by its number."""
+    start = int(float(labels[0])) - int(places[0])
+    if not isinstance(labels[0], str):
+        return range(start, start + n_units)
+    spelled = pl.int_range(start, start + n_units, eager=True).cast(pl.String)
+    return spelled.scatter(places, _series(labels, (str, Number)))

@@ -1,0 +1,125 @@
+"""A long table of (unit, feature) pairs, checked, as a store."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from betabern.common.checks import as_floats
+from betabern.common.errors import InputError
+from betabern.incidence.coding import Coded, combine, encode
+from betabern.incidence.labels import listed
+from betabern.incidence.order import arrange
+from betabern.incidence.sparse import SparseStore, pick
+from betabern.incidence.store import Store
+from betabern.incidence.values import bad_value, is_abundance
+
+
+def from_pairs(
+    frame: Any,
+    unit: str | Sequence[str],
+    feature: str,
+    value: str | None,
+    units: Sequence[Hashable] | None,
+    n_units: int | None,
+) -> tuple[Store, bool]:
+    """The store behind `Incidence.from_pairs`, and whether its units are dates."""
+    key = list(unit) if isinstance(unit, list | tuple) else [unit]
+    names = [*key, feature, *([] if value is None else [value])]
+    if not key or len(set(names)) < len(names):
+        raise InputError(
+            f"unit is {unit!r}, feature {feature!r} and value {value!r}, but each must name a "
+            "column of its own."
+        )
+    columns = _columns(frame, names)
+    rows, key_labels = _encode_key([encode(columns[name], name) for name in key])
+    features = encode(columns[feature], feature)
+    order = arrange(key_labels, units, n_units)
+    rows, codes = order.positions.astype(np.int32)[rows], features.codes
+    if value is not None:
+        present = _present(columns[value], value, rows, order.labels, features)
+        rows, codes = rows[present], codes[present]
+    return SparseStore.from_codes(rows, codes, order.labels, features.labels), order.dated
+
+
+def _columns(frame: Any, names: list[Any]) -> Mapping[Any, Any]:
+    """The named columns, each as a Polars or pandas series or a list."""
+    if isinstance(frame, pl.DataFrame):  # files come this way, and need not wait for narwhals
+        _require_columns(names, frame.columns)
+        return frame.to_dict()
+    if isinstance(frame, Mapping):
+        _require_columns(names, list(frame))
+        return _equally_long({name: listed(frame[name]) for name in names})
+    import narwhals as nw
+
+    table = nw.from_native(frame, pass_through=True)
+    if not isinstance(table, nw.DataFrame):
+        return _unzip(frame, names)
+    _require_columns(names, table.columns)
+    if table.implementation.is_pandas_like():
+        return {name: table.get_column(name).to_native() for name in names}
+    return table.select(names).to_polars().to_dict()
+
+
+def _require_columns(names: list[Any], found: list[Any]) -> None:
+    for name in names:
+        if name not in found:
+            shown = ", ".join(map(repr, found[:12])) + (", ..." if len(found) > 12 else "")
+            raise InputError(
+                f"The table has no column {name!r}; it has {shown or 'none'}. Name its columns "
+                "with unit= and feature=, or use Incidence.from_matrix for a wide table."
+            )
+
+
+def _equally_long(columns: dict[Any, list[Any]]) -> dict[Any, list[Any]]:
+    lengths = {name: len(column) for name, column in columns.items()}
+    if len(set(lengths.values())) > 1:
+        raise InputError(f"The columns have the lengths {lengths}, but they must be equally long.")
+    return columns
+
+
+def _unzip(pairs: Any, names: list[Any]) -> dict[Any, list[Any]]:
+    """The columns of rows that hold the unit, the feature and perhaps the value, in that order."""
+    if isinstance(pairs, str | bytes) or not isinstance(pairs, Iterable):
+        raise InputError(
+            f"Got a {type(pairs).__name__}, but pairs must be a data frame or an iterable of "
+            "(unit, feature). Use read_incidence for a file."
+        )
+    rows = pairs.tolist() if isinstance(pairs, np.ndarray) else list(pairs)
+    for at, row in enumerate(rows):
+        if isinstance(row, Mapping):
+            _require_columns(names, list(row))
+            rows[at] = [row[name] for name in names]
+        elif isinstance(row, str) or not hasattr(row, "__len__") or len(row) != len(names):
+            raise InputError(
+                f"Row {at} (counting from 0) is {row!r}, but it must be "
+                f"({', '.join(map(str, names))}). Use Incidence.from_matrix for a wide table."
+            )
+    return {name: [row[at] for row in rows] for at, name in enumerate(names)}
+
+
+def _encode_key(parts: list[Coded]) -> tuple[NDArray[np.integer], list[Any]]:
+    """The unit of each row, and for each column of the key its value for each unit."""
+    if len(parts) == 1:
+        return parts[0].codes, [parts[0].labels]
+    codes, firsts = combine(parts)
+    return codes, [pick(part.labels, part.codes[firsts]) for part in parts]
+
+
+def _present(
+    column: Any, name: str, rows: NDArray[np.integer], units: Any, features: Coded
+) -> NDArray[np.bool_]:
+    """Which rows have a positive abundance."""
+    if hasattr(column, "isna"):  # pandas' own missing value is not a float
+        column = column.to_numpy(na_value=np.nan, dtype=object if column.hasnans else None)
+    values = as_floats(column, f"The column {name!r}")
+    valid = is_abundance(values)
+    if not valid.all():
+        at = int(np.argmin(valid))
+        unit, feature = units[int(rows[at])], features.labels[int(features.codes[at])]
+        raise bad_value(values[at], unit, feature)
+    return values > 0
