@@ -35,6 +35,12 @@ def from_pairs(
             f"unit is {unit!r}, feature {feature!r} and value {value!r}, but each must name a "
             "column of its own."
         )
+    frame = _recognise(frame)
+    if hasattr(frame, "collect"):
+        from betabern.incidence.lazy import from_lazy
+
+        _require_columns(names, frame.collect_schema().names())
+        return from_lazy(frame, key, feature, value, units, n_units)
     columns = _columns(frame, names)
     rows, key_labels = _encode_key([encode(columns[name], name) for name in key])
     features = encode(columns[feature], feature)
@@ -46,23 +52,31 @@ def from_pairs(
     return SparseStore.from_codes(rows, codes, order.labels, features.labels), order.dated
 
 
+def _recognise(frame: Any) -> Any:
+    """A data frame as one of narwhals. Files, which come as eager Polars, skip that import."""
+    if isinstance(frame, pl.DataFrame):
+        return frame
+    import narwhals as nw
+
+    try:
+        return nw.from_native(frame, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"Each column needs a name of its own; rename them. {error}") from None
+
+
 def _columns(frame: Any, names: list[Any]) -> Mapping[Any, Any]:
     """The named columns, each as a Polars or pandas series or a list."""
-    if isinstance(frame, pl.DataFrame):  # files come this way, and need not wait for narwhals
-        _require_columns(names, frame.columns)
-        return frame.to_dict()
     if isinstance(frame, Mapping):
         _require_columns(names, list(frame))
         return _equally_long({name: listed(frame[name]) for name in names})
-    import narwhals as nw
-
-    table = nw.from_native(frame, pass_through=True)
-    if not isinstance(table, nw.DataFrame):
+    if not hasattr(frame, "get_column"):
         return _unzip(frame, names)
-    _require_columns(names, table.columns)
-    if table.implementation.is_pandas_like():
-        return {name: table.get_column(name).to_native() for name in names}
-    return table.select(names).to_polars().to_dict()
+    _require_columns(names, frame.columns)
+    if isinstance(frame, pl.DataFrame):
+        return frame.to_dict()
+    if frame.implementation.is_pandas_like():
+        return {name: frame.get_column(name).to_native() for name in names}
+    return frame.select(names).to_polars().to_dict()
 
 
 def _require_columns(names: list[Any], found: list[Any]) -> None:

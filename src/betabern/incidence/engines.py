@@ -1,0 +1,111 @@
+"""The few steps of a lazy query that narwhals cannot take in the same way on every engine."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from betabern.common.errors import InputError
+
+Query = nw.LazyFrame[Any]
+Frame = nw.DataFrame[Any]
+
+
+class Engine:
+    """Polars, and the steps that the other engines share with it."""
+
+    def collect(self, query: Query) -> Frame:
+        """Run a query."""
+        return query.collect(engine="streaming")
+
+    def number_rows(self, query: Query) -> Query:
+        """Add `row`, which rises along the rows as they are stored."""
+        return nw.from_native(query.to_native().with_row_index("row"))
+
+    def send(self, table: Frame, query: Query) -> Query:
+        """A small collected table, where it can be joined to `query`."""
+        return table.lazy()
+
+    def rank(self, query: Query) -> Query:
+        """Add `times`: how many units have shown the `feature`, up to this `position`."""
+        return query.with_columns(times=nw.col("position").rank("ordinal").over("feature"))
+
+
+class DuckDB(Engine):
+    def collect(self, query: Query) -> Frame:
+        return query.collect()
+
+    def number_rows(self, query: Query) -> Query:
+        return nw.from_native(query.to_native().select('*, row_number() over () as "row"'))
+
+    def send(self, table: Frame, query: Query) -> Query:
+        # Only relations of one connection can be joined, and a relation reaches its connection
+        # only through `query`. DuckDB finds the table by the name of this variable.
+        betabern_units = table.to_arrow()  # noqa: F841
+        relation = query.to_native()
+        sent = relation.query("betabern_rows", "from betabern_units")
+        relation.query("betabern_rows", "drop view betabern_rows")
+        return nw.from_native(sent)
+
+
+class Spark(Engine):
+    def collect(self, query: Query) -> Frame:
+        return query.collect()
+
+    def number_rows(self, query: Query) -> Query:
+        from pyspark.sql.functions import monotonically_increasing_id
+
+        return nw.from_native(query.to_native().withColumn("row", monotonically_increasing_id()))
+
+    def send(self, table: Frame, query: Query) -> Query:
+        return nw.from_native(query.to_native().sparkSession.createDataFrame(table.to_arrow()))
+
+
+class Dask(Engine):
+    def collect(self, query: Query) -> Frame:
+        return query.collect()
+
+    def number_rows(self, query: Query) -> Query:
+        # Each partition may have categories of its own, which a join would confuse.
+        schema = query.collect_schema()
+        coded = [name for name in schema if schema[name] in (nw.Categorical, nw.Enum)]
+        frame = query.to_native().astype(dict.fromkeys(coded, "string"))
+        return nw.from_native(frame.map_partitions(_number_partition))
+
+    def send(self, table: Frame, query: Query) -> Query:
+        from dask.dataframe import from_pandas
+
+        rows = table.to_native().reset_index(drop=True)
+        return nw.from_native(from_pandas(rows, npartitions=1))
+
+    def rank(self, query: Query) -> Query:
+        return nw.from_native(query.to_native().shuffle("feature").map_partitions(_rank_partition))
+
+
+def engine_of(query: Query) -> Engine:
+    """The engine that runs a query."""
+    engines = {
+        nw.Implementation.POLARS: Engine,
+        nw.Implementation.DUCKDB: DuckDB,
+        nw.Implementation.PYSPARK: Spark,
+        nw.Implementation.PYSPARK_CONNECT: Spark,
+        nw.Implementation.DASK: Dask,
+    }
+    if query.implementation not in engines:
+        raise InputError(
+            f"Got a lazy frame of {query.implementation}, but only those of Polars, DuckDB, Dask "
+            "and PySpark can be counted in place. Collect it first."
+        )
+    return engines[query.implementation]()
+
+
+def _number_partition(rows: Any, partition_info: dict[str, int] | None = None) -> Any:
+    start = partition_info["number"] << 36 if partition_info else 0
+    return rows.reset_index(drop=True).assign(row=start + np.arange(len(rows)))
+
+
+def _rank_partition(rows: Any) -> Any:
+    rows = rows.sort_values("position", ignore_index=True)
+    return rows.assign(times=rows.groupby("feature").cumcount() + 1)
