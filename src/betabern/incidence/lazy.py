@@ -17,7 +17,7 @@ from betabern.common.errors import InputError
 from betabern.incidence.coding import missing_label
 from betabern.incidence.engines import Engine, Frame, Query, engine_of
 from betabern.incidence.order import arrange
-from betabern.incidence.sparse import SparseStore, pick
+from betabern.incidence.sparse import matrix_of, pick
 from betabern.incidence.spectrum import Spectrum, count_classes
 from betabern.incidence.store import Store
 from betabern.incidence.values import bad_value, is_abundance
@@ -140,8 +140,8 @@ class LazyStore(Store):
         columns = self._features.select("feature").with_row_index("column")
         pairs = self._source.run(self._placed).join(columns, on="feature")
         self._require_total(len(pairs), self.spectrum.n_presences)
-        cells = np.sort(_ints(pairs["position"]) * len(columns) + _ints(pairs["column"]))
-        return SparseStore.matrix_of(cells, (len(self._keys), len(columns)))
+        cells = _ints(pairs["position"]) * len(columns) + _ints(pairs["column"])
+        return matrix_of(cells, (len(self._keys), len(columns)))
 
     def _tally(self, presences: Query, column: str) -> pl.DataFrame:
         return self._source.run(presences.group_by("position", column).agg(n=nw.len()))

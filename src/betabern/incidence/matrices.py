@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, issparse
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.labels import distinct, listed
-from betabern.incidence.sparse import SparseStore, pick
+from betabern.incidence.sparse import SparseStore, matrix_of, pick
 from betabern.incidence.values import bad_value, is_abundance
 
 Labels = Sequence[Hashable]
@@ -107,7 +107,7 @@ def _from_dense(matrix: NDArray[Any], units: Labels, features: Labels) -> csr_ar
             value = listed(block[row])[column]
             raise bad_value(value, units[start + row], features[column])
         cells.append(np.flatnonzero(values > 0) + start * n_features)
-    return SparseStore.matrix_of(np.concatenate(cells), (n_units, n_features))
+    return matrix_of(np.concatenate(cells), (n_units, n_features))
 
 
 def _as_real(values: NDArray[Any]) -> NDArray[Any]:

@@ -22,6 +22,22 @@ def pick(labels: Any, positions: NDArray[np.integer]) -> Any:
     return labels[positions]
 
 
+def matrix_of(cells: NDArray[np.integer], shape: tuple[int, int]) -> csr_array:
+    """The matrix that is true in these cells, which are numbered row by row. It sorts `cells`."""
+    if (cells[1:] < cells[:-1]).any():
+        cells.sort()
+    fresh = np.ones(len(cells), dtype=bool)
+    np.not_equal(cells[1:], cells[:-1], out=fresh[1:])
+    cells = cells if fresh.all() else cells[fresh]
+    index = np.int32 if max(len(cells), *shape) < 2**31 else np.int64
+    starts = np.arange(shape[0] + 1) * shape[1]
+    bounds = np.searchsorted(cells, starts).astype(index)
+    # Columns fit the index type, so any wrapping around in the two terms cancels.
+    columns = cells.astype(index)
+    columns -= starts[:-1].astype(index).repeat(np.diff(bounds))
+    return csr_array((np.ones(len(cells), dtype=bool), columns, bounds), shape)
+
+
 class SparseStore(CountStore):
     """A Boolean CSR matrix with no stored zeros or repeats. Features never seen are dropped."""
 
@@ -48,21 +64,7 @@ class SparseStore(CountStore):
         cells = rows.astype(np.int64)
         cells *= len(features)
         cells += columns
-        cells.sort()
-        fresh = np.ones(len(cells), dtype=bool)
-        fresh[1:] = cells[1:] != cells[:-1]
-        cells = cells if fresh.all() else cells[fresh]
-        return cls(cls.matrix_of(cells, (len(units), len(features))), units, features)
-
-    @staticmethod
-    def matrix_of(cells: NDArray[np.integer], shape: tuple[int, int]) -> csr_array:
-        """The matrix that is true in these cells, which are numbered row by row and rising."""
-        index = np.int32 if max(len(cells), *shape) < 2**31 else np.int64
-        starts = np.arange(shape[0] + 1) * shape[1]
-        bounds = np.searchsorted(cells, starts).astype(index)
-        # Columns fit the index type, so any wrapping around in the two terms cancels.
-        columns = cells.astype(index) - starts[:-1].astype(index).repeat(np.diff(bounds))
-        return csr_array((np.ones(len(cells), dtype=bool), columns, bounds), shape)
+        return cls(matrix_of(cells, (len(units), len(features))), units, features)
 
     def unit_labels(self) -> Any:
         return self._units
