@@ -1,0 +1,175 @@
+"""`BetaProcess`: a prior on the chance of each of infinitely many features."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints, Seed, require
+from betabern.common.errors import InputError
+from betabern.incidence.data import Incidence
+from betabern.processes import left_order
+from betabern.processes.arrivals import Arrivals, unfound_share
+from betabern.processes.bernoulli import BernoulliProcess
+from betabern.processes.concentration import Concentration
+from betabern.processes.draws import as_draw_count, as_hazard, as_incidence, draw_units
+from betabern.processes.evidence import FORMS, log_evidence, split
+from betabern.processes.locations import distinct, joined, require_at
+from betabern.processes.measure import Measure, as_number
+
+
+class BetaProcess:
+    """BP(c, B₀, σ): a random hazard measure, whose mean is B₀.
+
+    Over the continuous part of B₀, atoms at ω with weight p come with the intensity
+
+        Γ(1+c) / [Γ(1−σ) Γ(c+σ)] · p^(−1−σ) (1−p)^(c+σ−1) dp B₀(dω).
+
+    An atom of B₀ with weight q gets a weight from Beta(cq, c(1−q)).
+
+    Args:
+        concentration: c, above −σ: a number, or a function of one location. The higher it is,
+            the fewer features the units share.
+        base: B₀, with atoms of at most 1. Its total is the mean number of features in a unit.
+        discount: σ, below 1. Above 0, discovery follows a power law; below 0, it ends.
+
+    >>> prior = BetaProcess(concentration=2, base=Measure(mass=5))
+    >>> posterior = prior.update([{0.1, 0.7}, {0.7}, set()])
+    >>> posterior.concentration, round(posterior.base.mass, 9), dict(posterior.base.atoms)
+    (5.0, 2.0, {0.1: 0.2, 0.7: 0.4})
+    """
+
+    def __init__(
+        self, concentration: float | Callable[[Any], float], base: Measure, discount: float = 0.0
+    ) -> None:
+        discount = as_number(discount, "discount")
+        require(-math.inf < discount < 1, discount, "discount", "a finite number below 1")
+        self._concentration = Concentration.of(concentration, discount)
+        self._base = as_hazard(base, "base")
+        self._at_atoms = self._concentration.at(base.locations)
+        rule = "above 0 at an atom of the base"
+        require_at(self._at_atoms > 0, self._at_atoms, base.locations, "concentration", rule)
+        self._arrivals = Arrivals(base, self._concentration)
+        # Each posterior is worked from the first prior, so many small updates cost no more later.
+        self._origin = base.continuous, self._concentration, 0
+
+    @property
+    def concentration(self) -> float | Callable[[Any], float]:
+        """c: a number, or a function of one location."""
+        level = self._concentration
+        return level.constant if level.function is None else level
+
+    @property
+    def base(self) -> Measure:
+        """B₀, the mean of the hazard."""
+        return self._base
+
+    @property
+    def discount(self) -> float:
+        """σ, the exponent of the power law."""
+        return self._concentration.discount
+
+    def __repr__(self) -> str:
+        return (
+            f"BetaProcess(concentration={self._concentration}, discount={self.discount:.15g}, "
+            f"base: {self.base.summary()})"
+        )
+
+    def sample(self, n_atoms: int = 1000, rng: Seed = None) -> Measure:
+        """A hazard: the base's atoms with new weights, and the first `n_atoms` others.
+
+        Those are the first that units would find. The expected mass of all the rest is the
+        result's `mass`, carried as a continuous part so that units keep their expected size.
+        There are fewer atoms if the process has no more, or their weights are below 1e-270.
+        """
+        generator, most = np.random.default_rng(rng), as_draw_count(n_atoms, "n_atoms", 1)
+        points, _, weights, time = self._arrivals.draw(generator, most=most)
+        locations = joined(self.base.locations, distinct(points, self.base.atoms))
+        weights = np.r_[self._atom_weights(generator), weights]
+        rest = self._concentration.weigh(self.base, partial(unfound_share, time, self.discount))
+        return rest.with_atoms(locations, weights)
+
+    def sample_incidence(self, n_units: int, rng: Seed = None) -> Incidence:
+        """The Indian buffet: units that share one hazard, which is integrated out.
+
+        Nothing is truncated, and the time is linear in the units and presences drawn.
+        """
+        generator = np.random.default_rng(rng)
+        n_units = as_draw_count(n_units, "n_units", self.base.total)
+        points, times, weights, _ = self._arrivals.draw(generator, until=n_units)
+        found = points, times.astype(np.int64), weights
+        return draw_units(n_units, self.base, self._atom_weights(generator), found, generator)
+
+    def update(self, draws: Any) -> BetaProcess:
+        """The posterior after n units, of which yₖ showed feature k.
+
+        The concentration becomes c + n, and the continuous part shrinks by (c+σ)ₙ/(c+1)ₙ. An
+        atom of weight q becomes (cq + yₖ)/(c + n), and a new feature an atom (yₖ − σ)/(c + n).
+
+        Args:
+            draws: An `Incidence`, or a list with one set of locations for each unit.
+        """
+        data = as_incidence(draws)
+        n, c = data.n_units, self._at_atoms
+        if not n:
+            return self
+        seen = split(data, self.base)
+        self._refuse_impossible(n, seen.atom_counts, seen.new_locations)
+        old = (c * self.base.weights + seen.atom_counts) / (c + n)
+        new = (seen.new_counts - self.discount) / (self._concentration.at(seen.new_locations) + n)
+        first_base, first_level, earlier = self._origin
+        unseen = first_level.weigh(first_base, partial(unfound_share, earlier + n, self.discount))
+        base = unseen.with_atoms(joined(self.base.locations, seen.new_locations), np.r_[old, new])
+        posterior = BetaProcess(self._concentration.plus(n), base, self.discount)
+        posterior._origin = first_base, first_level, earlier + n
+        return posterior
+
+    def predictive(self) -> BernoulliProcess:
+        """The law of the next unit, and of that one only: its hazard is the base.
+
+        Several draws from it are alternatives for that unit. `sample_incidence` gives a sequence.
+        """
+        return BernoulliProcess(self.base)
+
+    def log_probability(
+        self, draws: Any, form: Literal["matrix", "left_ordered", "locations"] = "matrix"
+    ) -> float:
+        """The log of the probability of all the units together, with the hazard integrated out.
+
+        Args:
+            draws: An `Incidence`, or a list with one set of locations for each unit.
+            form: What is said of the features that are not atoms of the base. "matrix": their
+                columns, put in random order. "left_ordered": their columns in any order.
+                "locations": their columns and where they lie, which makes this a density.
+        """
+        if form not in FORMS:
+            raise InputError(f"form is {form!r}, but it must be one of {', '.join(FORMS)}.")
+        return log_evidence(as_incidence(draws), self.base, self._concentration, form)
+
+    @staticmethod
+    def left_ordered(draws: Any) -> Incidence:
+        """`draws` with its features sorted by their columns, read downward as binary numbers."""
+        return left_order.left_ordered(as_incidence(draws))
+
+    def _atom_weights(self, rng: np.random.Generator) -> Floats:
+        weights = self.base.weights.copy()
+        a, b = self._at_atoms * weights, self._at_atoms * (1 - weights)
+        free = (a > 0) & (b > 0)
+        weights[free] = rng.beta(a[free], b[free])
+        return weights
+
+    def _refuse_impossible(self, n_units: int, atom_counts: Ints, new: Any) -> None:
+        weights = self.base.weights
+        fixed = (weights == 0) | (weights == 1)
+        rule = "between 0 and 1, since the draws contradict it"
+        agrees = ~fixed | (atom_counts == n_units * weights)
+        require_at(agrees, weights, self.base.locations, "base's atom", rule)
+        if len(new) and not self._origin[0].terms:
+            raise InputError(
+                f"The draws show {new.item(0)!r}, but the base has no atom there and no continuous "
+                "mass. Give it either."
+            )
