@@ -1,0 +1,58 @@
+"""A first look at a data set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from betabern.common.table import Result, Table
+from betabern.discovery.classical import Richness, richness
+from betabern.discovery.diversity import Diversity, diversity
+from betabern.incidence.data import Incidence
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Description(Result):
+    """What the data hold, and the classical estimates. Its table is the spectrum."""
+
+    data: Incidence
+    richness: Richness
+    diversity: Diversity
+
+    def table(self) -> Table:
+        return self.data.table()
+
+    def tables(self) -> list[Table]:
+        """Every part, with the conclusion last."""
+        if self.data.n_units < 2 or not self.data.n_features:
+            return [replace(self.table(), notes=(self.richness.sentence(),))]
+        in_all = ("Features in all, seen or not (these estimates tend to be too low):",)
+        effective = (
+            f"Sample coverage is {self.richness.coverage:.2%}. Diversity, as a number of equally "
+            "common features (Hill numbers):",
+        )
+        return [
+            self.table(),
+            replace(self.richness.table(), lead=in_all, notes=()),
+            replace(self.diversity.table(), lead=effective, notes=(self.richness.sentence(),)),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.data.to_dict(),
+            "spectrum": self.table().records(),
+            "richness": self.richness.to_dict(),
+            "diversity": self.diversity.table().records(),
+            "summary": self.richness.sentence(),
+        }
+
+    def __repr__(self) -> str:
+        return "\n\n".join(table.to_text() for table in self.tables())
+
+    def _repr_html_(self) -> str:
+        return "\n".join(table.to_html() for table in self.tables())
+
+
+def describe(data: Incidence, level: float = 0.95) -> Description:
+    """What the data hold, their spectrum, and the classical estimates with their intervals."""
+    return Description(data, richness(data, level), diversity(data, level=level))
