@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -48,32 +48,40 @@ def read_vcf(
                 f"{path} has no sample columns, so it does not say who carries which allele. "
                 "Use a file with genotypes."
             )
-        for batch in tally.batches(reader, max(_BATCH_CALLS // len(samples), 16)):
+        size = max(_BATCH_CALLS // len(samples), 16)
+        while (batch := tally.read(reader, size)).genotypes:
             tally.add(batch, samples)
             if progress:
                 progress(tally.n_records)
     return Incidence(tally.store(samples), notes=tally.notes())
 
 
-@dataclass
-class _Batch:
-    """Consecutive records: for each its genotypes, its CHROM:POS:REF and its ALT alleles."""
+class _Batch(NamedTuple):
+    """Consecutive records.
 
-    genotypes: list[NDArray[np.int16]] = field(default_factory=list)
-    sites: list[str] = field(default_factory=list)
-    alleles: list[str] = field(default_factory=list)
-    n_alleles: list[int] = field(default_factory=list)
+    Attributes:
+        genotypes: For each record, the bytes of its array of samples × (ploidy + 1).
+        labels: The label of each ALT allele.
+        bounds: Where each record's alleles begin among those, and where the last ones end.
+    """
 
-    def calls(self) -> NDArray[np.int16]:
+    genotypes: list[bytes]
+    labels: list[str]
+    bounds: list[int]
+
+    def calls(self, n_samples: int) -> NDArray[np.int16]:
         """One row a record and sample: its alleles, then a column that says if it is phased."""
-        widths = {calls.shape[1] for calls in self.genotypes}
-        if len(widths) == 1:
-            return np.concatenate(self.genotypes)
-        n_samples = len(self.genotypes[0])
-        padded = np.full((len(self.genotypes), n_samples, max(widths)), _NO_ALLELE, np.int16)
-        for row, calls in zip(padded, self.genotypes, strict=True):
+        if len(set(map(len, self.genotypes))) == 1:
+            cells = np.frombuffer(bytearray().join(self.genotypes), np.int16)
+            return cells.reshape(len(self.genotypes) * n_samples, -1)
+        records = [
+            np.frombuffer(cells, np.int16).reshape(n_samples, -1) for cells in self.genotypes
+        ]
+        width = max(calls.shape[1] for calls in records)
+        padded = np.full((len(records), n_samples, width), _NO_ALLELE, np.int16)
+        for row, calls in zip(padded, records, strict=True):
             row[:, : calls.shape[1] - 1] = calls[:, :-1]
-        return padded.reshape(-1, max(widths))
+        return padded.reshape(-1, width)
 
 
 @dataclass
@@ -90,57 +98,58 @@ class _Tally:
     counts: list[NDArray[np.intp]] = field(default_factory=lambda: [np.zeros(1, np.intp)])
     labels: list[pl.Series] = field(default_factory=lambda: [pl.Series(dtype=pl.String)])
 
-    def batches(self, reader: Any, size: int) -> Iterator[_Batch]:
-        """The records to be used, `size` at a time."""
-        batch = _Batch()
+    def read(self, reader: Any, size: int) -> _Batch:
+        """The next `size` records that are to be used, or as many as are left."""
+        genotypes, labels, bounds = batch = _Batch([], [], [0])
         try:
             for record in reader:
-                chromosome = record.CHROM
-                if not chromosome or chromosome.isspace():  # a blank line
-                    continue
-                failed = record.FILTER is not None
-                if not (failed and self.pass_only):
-                    batch.genotypes.append(record.genotype.array())
-                    batch.sites.append(f"{chromosome}:{record.POS}:{record.REF}")
-                    alleles = record.ALT
-                    batch.alleles += alleles
-                    batch.n_alleles.append(len(alleles))
-                self.n_failed += failed
-                self.n_records += 1
-                if len(batch.sites) == size:
-                    yield batch
-                    batch = _Batch()
+                if record.FILTER is not None:
+                    self.n_failed += 1
+                    if self.pass_only:
+                        self.n_records += 1
+                        continue
+                try:
+                    genotypes.append(record.genotype.array().tobytes())
+                except Exception:
+                    if record.CHROM.strip():
+                        raise
+                    continue  # a blank line
+                for allele in record.ALT:
+                    labels.append(f"{record.CHROM}:{record.POS}:{record.REF}>{allele}")
+                bounds.append(len(labels))
+                if len(genotypes) == size:
+                    break
         except Exception as error:  # cyvcf2 raises nothing narrower
-            raise self._unreadable(error) from error
-        if batch.sites:
-            yield batch
+            raise self._unreadable(error, self.n_records + len(genotypes) + 1) from error
+        self.n_records += len(genotypes)
+        return batch
 
     def add(self, batch: _Batch, samples: list[str]) -> None:
         """Take in the carriers of each allele of these records."""
-        calls, n_alleles = batch.calls(), np.array(batch.n_alleles)
-        width, n_samples = calls.shape[1], len(samples)
+        calls, bounds = batch.calls(len(samples)), np.array(batch.bounds)
         calls[:, -1] = 0
         self.n_calls += len(calls)
-        self.n_missing += np.count_nonzero(np.diff(_where(calls == _MISSING) // width, prepend=-1))
-        found = _where(calls > 0)
-        alleles, rows = calls.ravel()[found], found // width
-        records = rows // n_samples
-        unlisted = alleles > n_alleles[records]
+        missing = np.flatnonzero(calls == _MISSING) // calls.shape[1]
+        self.n_missing += np.count_nonzero(np.diff(missing, prepend=-1))
+        found = np.flatnonzero(calls > 0)
+        rows = found // calls.shape[1]
+        records = rows // len(samples)
+        features = (bounds - 1)[records] + calls.ravel()[found]
+        unlisted = features >= bounds[1:][records]
         if unlisted.any():
             at = np.argmax(unlisted)
+            listed = batch.labels[bounds[records[at]] : bounds[records[at] + 1]]
             raise InputError(
-                f"{self.name}: sample {samples[rows[at] % n_samples]!r} has allele {alleles[at]} "
-                f"at {batch.sites[records[at]]}, but that record lists "
-                f"{counted(n_alleles[records[at]], 'ALT allele')}. Correct or remove the record."
+                f"{self.name}: sample {samples[rows[at] % len(samples)]!r} has allele number "
+                f"{calls.flat[found[at]]} in a record that lists "
+                f"{'only ' + ' and '.join(listed) if listed else 'no ALT allele'}. "
+                "Correct or remove that record."
             )
-        features = (n_alleles.cumsum() - n_alleles - 1)[records] + alleles
-        cells = rows + (features - records) * n_samples
-        by_allele = matrix_of(cells, (len(batch.alleles), n_samples))
+        cells = rows + (features - records) * len(samples)
+        by_allele = matrix_of(cells, (len(batch.labels), len(samples)))
         self.carriers.append(by_allele.indices)
         self.counts.append(np.diff(by_allele.indptr))
-        sites = np.array(batch.sites, dtype=object).repeat(n_alleles)
-        labels = list(map(">".join, zip(sites, batch.alleles, strict=True)))
-        self.labels.append(pl.Series(labels, dtype=pl.String))
+        self.labels.append(pl.Series(batch.labels, dtype=pl.String))
 
     def store(self, samples: list[str]) -> SparseStore:
         """Samples × alleles."""
@@ -167,21 +176,17 @@ class _Tally:
             f"Units are samples, and features the ALT alleles of {records}. {missing} {filtered}",
         )
 
-    def _unreadable(self, error: Exception) -> InputError:
-        where = f"{self.name}, record {self.n_records + 1:,}"
+    def _unreadable(self, error: Exception, record: int) -> InputError:
+        where = f"{self.name}, record {record:,}"
         if "genotypes" in str(error):
             return InputError(
                 f"{where} has no GT field, so it does not say who carries its alleles. "
                 "Call genotypes, or remove that line."
             )
         return InputError(
-            f"{where} is malformed, or the file is damaged or cut short there. Check that it has "
-            "a tab-separated column for each sample, or copy the file again."
+            f"{where} is malformed, or the file is damaged or cut short there. Give it a "
+            "tab-separated column for each sample, remove blank lines, or copy the file again."
         )
-
-
-def _where(holds: NDArray[np.bool_]) -> NDArray[np.intp]:
-    return holds.ravel().nonzero()[0]
 
 
 def _numbered_repeats(labels: pl.Series) -> pl.Series:

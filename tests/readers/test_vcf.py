@@ -1,0 +1,162 @@
+import gzip
+import sys
+
+import cyvcf2
+import numpy as np
+import pytest
+
+from betabern.common.errors import InputError
+from betabern.readers import vcf
+from betabern.readers.vcf import read_vcf
+
+HEADER = """##fileformat=VCFv4.2
+##contig=<ID=1>
+##contig=<ID=X>
+##FILTER=<ID=q10,Description="Low quality">
+##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
+"""
+RECORDS = [
+    "1 10 . A C . PASS . GT 0/1 1|1 0/0",
+    "1 20 . G T,GA . . . GT 2/1 ./. 0/2",
+    "1 30 . T A . q10 . GT 0/0 0/0 ./1",
+    "1 40 . C G . . . GT 0/0 0/0 0/0",
+    "1 50 . C . . . . GT 0/0 0/0 0/0",
+    "X 60 . A G . . . GT 1 0 .",
+    "X 70 . A G,T . . . GT 0/0/0 2/1/2 0/1",
+]
+
+
+def text(records=RECORDS, samples="ann bo cy"):
+    lines = [f"#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT {samples}", *records]
+    return HEADER + "".join(line.replace(" ", "\t") + "\n" for line in lines)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, mode=None):
+        path = tmp_path / "calls.vcf"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        if mode is None:
+            return path
+        reader = cyvcf2.VCF(str(path))
+        writer = cyvcf2.Writer(str(tmp_path / "converted"), reader, mode=mode)
+        for record in reader:
+            writer.write_record(record)
+        writer.close()
+        return tmp_path / "converted"
+
+    return write
+
+
+def carriers(data):
+    columns = zip(data.features, data.matrix.toarray().T, strict=True)
+    return {feature: " ".join(np.array(data.units)[column]) for feature, column in columns}
+
+
+def random_records(n_records):
+    """Records of three samples, with 1 to 3 ALT alleles, and their genotypes."""
+    rng = np.random.default_rng(0)
+    for position in range(1, n_records + 1):
+        alleles = ["C", "G", "T"][: rng.integers(1, 4)]
+        calls = rng.integers(-1, len(alleles) + 1, (3, 1 + position // 50 % 3))
+        fields = " ".join("/".join(map(str, call)).replace("-1", ".") for call in calls)
+        yield f"1 {position} . A {','.join(alleles)} . . . GT {fields}", calls
+
+
+@pytest.mark.parametrize("mode", [None, "wz", "wb"])
+def test_each_alt_allele_that_someone_carries_is_a_feature(write, mode):
+    assert carriers(read_vcf(write(text(), mode))) == {
+        "1:10:A>C": "ann bo",
+        "1:20:G>T": "ann",
+        "1:20:G>GA": "ann cy",
+        "1:30:T>A": "cy",
+        "X:60:A>G": "ann",
+        "X:70:A>G": "bo cy",
+        "X:70:A>T": "bo",
+    }
+
+
+def test_batches_join_up(write, monkeypatch):
+    monkeypatch.setattr(vcf, "_BATCH_CALLS", 1)
+    records, calls = zip(*random_records(200), strict=True)
+    expected = [(call == allele).any(axis=1) for call in calls for allele in (1, 2, 3)]
+    reported = []
+    data = read_vcf(write(text(records)), progress=reported.append)
+    np.testing.assert_array_equal(data.matrix.toarray().T, [row for row in expected if row.any()])
+    assert reported == [*range(16, 200, 16), 200]
+
+
+def test_notes_say_how_missing_calls_and_filters_were_treated(write):
+    kept, passed = (read_vcf(write(text()), pass_only=only) for only in (False, True))
+    assert "absences: 3 of 21 (14.3%). 1 record failed a FILTER: kept" in kept.notes[0]
+    assert "7 records" in passed.notes[0]
+    assert "1 record failed a FILTER: left out" in passed.notes[0]
+    assert set(kept.features) - set(passed.features) == {"1:30:T>A"}
+
+
+@pytest.mark.parametrize(
+    "mess",
+    [
+        lambda clean: clean.replace("\n", "\r\n"),
+        lambda clean: clean + "\n",
+        lambda clean: gzip.compress(clean.encode()),
+    ],
+)
+def test_ordinary_mess_changes_nothing(write, mess):
+    assert carriers(read_vcf(write(mess(text())))) == carriers(read_vcf(write(text())))
+
+
+def test_records_that_agree_keep_labels_of_their_own(write):
+    records = [f"1 5 . N <DEL> . . END={end} GT 0/1 0/0 0/0" for end in (90, 900)]
+    assert read_vcf(write(text(records))).features == ["1:5:N><DEL>", "1:5:N><DEL>#2"]
+
+
+def test_no_records(write):
+    assert read_vcf(write(text([]))).summary() == "3 units, 0 features, 0 presences"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (text([RECORDS[0], "1 9 . A C . . . GT 0/1"]), "record 2 is malformed"),
+        (text(["1 9 . A C . . . GT x/1 0/0 0/0"]), "record 1 is malformed"),
+        (text([*RECORDS, "1 9 . A C . . . DP 1 2 3"]), "record 8 has no GT"),
+        (text([*RECORDS, "the end"]), "record 8 "),
+        (text(["1 9 . A C . . . GT 0/0 0/2 0/0"]), "'bo' has allele number 2 .* only 1:9:A>C"),
+        (text(samples="ann bo"), "names 11 columns, but its first record has 12"),
+        (text(samples="ann bo ann"), "no sample twice"),
+        (HEADER + "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n", "no sample columns"),
+        (HEADER, "header .* malformed"),
+        (text()[:-3], "middle of a line"),
+        ("unit,feature\n", "does not begin with ##fileformat"),
+        ("", "does not begin with ##fileformat"),
+    ],
+    ids=lambda value: value if 0 < len(value) < 50 and "\n" not in value else "",
+)
+def test_malformed_files_are_errors(write, content, message):
+    with pytest.raises(InputError, match=message):
+        read_vcf(write(content))
+
+
+@pytest.mark.parametrize("mode", ["gzip", "wz", "wb"])
+def test_a_damaged_file_is_never_shorter_data(write, mode):
+    content = text([record for record, _ in random_records(4000)])
+    whole = gzip.compress(content.encode()) if mode == "gzip" else write(content, mode).read_bytes()
+    middle = len(whole) * 3 // 4
+    cuts = [whole[:length] for length in (1, 20, middle, len(whole) - 28, len(whole) - 1)]
+    for damaged in [*cuts, whole[:middle] + bytes(8) + whole[middle + 8 :]]:
+        with pytest.raises(InputError):
+            read_vcf(write(damaged))
+
+
+def test_only_local_files_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(cyvcf2, "VCF", lambda *_, **__: pytest.fail("htslib was asked"))
+    for path in ("data:,##fileformat=VCFv4.2", tmp_path, tmp_path / "absent.vcf"):
+        with pytest.raises(InputError, match="no such local file"):
+            read_vcf(path)
+
+
+def test_a_missing_extra_is_named(write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cyvcf2", None)
+    with pytest.raises(InputError, match="pip install cyvcf2"):
+        read_vcf(write(text()))
