@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +15,9 @@ import typer
 
 if TYPE_CHECKING:
     from betabern.incidence.data import Incidence
+    from betabern.readers.options import Progress
+
+_PATIENCE_SECONDS = 1.0
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -19,6 +25,7 @@ def _option(metavar: str, text: str) -> Any:
 
 
 Sheet = Annotated[str | None, _option("NAME", "The sheet of a workbook.")]
+Header = Annotated[int | None, _option("N", "The row of the header, or 0 for none.")]
 Decimal = Annotated[
     str | None, _option("point|comma", "The decimal mark, where 1,234 or 1.234 leaves it open.")
 ]
@@ -46,6 +53,9 @@ _OPTIONS = {
     "ignore": Annotated[
         list[str] | None, _option("COLUMN", "A column to leave out, such as pH. Repeat for more.")
     ],
+    "keep": Annotated[
+        list[str] | None, _option("COLUMN", "A feature that looks like a covariate or a total.")
+    ],
     "units_in": Annotated[str | None, _option("rows|columns", "Which way a wide table runs.")],
     "n_units": Annotated[
         int | None, _option("N", "How many units there were, empty ones included.")
@@ -60,12 +70,13 @@ _OPTIONS = {
     ],
     "blank": Annotated[
         str | None,
-        _option("absent", "Count blank and NA cells as absences, even beside explicit zeros."),
+        _option("absent|present", "What a blank or NA cell means beside explicit zeros."),
     ],
     "date_order": Annotated[
         str | None, _option("dmy|mdy|ymd", "How to read a date such as 01/02/2024.")
     ],
     "sheet": Sheet,
+    "header": Header,
     "pass_only": Annotated[
         bool | None, typer.Option("--pass-only", help="Leave out VCF records that failed a FILTER.")
     ],
@@ -88,13 +99,43 @@ class Source:
         """The data."""
         from betabern.readers.read import read_incidence
 
-        return read_incidence(self.paths, **self.options)
+        with _progress_bar() as progress:
+            return read_incidence(self.paths, progress=progress, **self.options)
 
     def read_groups(self, column: str) -> dict[str, Incidence]:
         """The data of each value of a column."""
         from betabern.readers.read import read_groups
 
-        return read_groups(self.paths, column, **self.options)
+        with _progress_bar() as progress:
+            return read_groups(self.paths, column, progress=progress, **self.options)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress | None]:
+    """A bar on a terminal's standard error, which appears once reading has taken a second."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.TextColumn("Reading"),
+        progress.BarColumn(),
+        progress.TextColumn("{task.completed:,} rows"),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+    )
+    task, timer = bar.add_task("", total=None), threading.Timer(_PATIENCE_SECONDS, bar.start)
+    timer.start()
+    try:
+        yield lambda done, expected: bar.update(task, completed=done, total=expected)
+    finally:
+        timer.cancel()
+        timer.join()
+        if bar.live.is_started:
+            bar.stop()
 
 
 def reads_incidence(run: Callable[..., None]) -> Callable[..., None]:

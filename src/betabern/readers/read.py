@@ -1,33 +1,161 @@
-"""From a file to an `Incidence`."""
+"""From files to an `Incidence`: tell the format, and hand over to its reader."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
+from scipy.sparse import csr_array
 
+from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
 from betabern.incidence.sparse import SparseStore
-from betabern.readers.tables import read_table
+from betabern.readers import baskets, counts, layout, maf, roary, wide
+from betabern.readers.cells import Cells
+from betabern.readers.delimited import Delimited
+from betabern.readers.files import File, Paths, find_files
+from betabern.readers.long import Long
+from betabern.readers.options import Options, Progress
+from betabern.readers.part import Part
+from betabern.readers.records import Records
+from betabern.readers.tables import Table, open_part
+from betabern.readers.text import Text
+from betabern.readers.units import Units, with_empty_units
 
 
-def read_incidence(path: Any, *, n_units: int | None = None, **options: Any) -> Incidence:
-    """Read which units showed which features."""
-    return _incidence(read_table(path[0] if isinstance(path, list) else path).frame, n_units)
+def read_incidence(
+    path: Paths,
+    *,
+    unit: str | Sequence[str] | None = None,
+    feature: str | None = None,
+    value: str | None = None,
+    ignore: str | Sequence[str] = (),
+    keep: str | Sequence[str] = (),
+    units_in: str | None = None,
+    n_units: int | None = None,
+    period: str | None = None,
+    format: str | None = None,
+    blank: str | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+    header: int | None = None,
+    pass_only: bool = False,
+    progress: Progress | None = None,
+) -> Incidence:
+    """Read which units showed which features.
+
+    It reads long and wide tables (CSV, TSV, xlsx or Parquet, compressed or not), baskets, counts,
+    spectra, Matrix Market, VCF, BCF, MAF, and the tables of Roary, Panaroo and QIIME. Labels are
+    text. What was assumed is in the result's `notes`; what is ambiguous raises `InputError`.
+
+    Args:
+        path: A file, a glob, a folder, "-" for standard input, or several of them.
+        unit: The column of units, or several that make a key.
+        feature: The column of features. For a MAF, "gene" or "variant".
+        value: A long table's abundances; a row with 0 is no presence.
+        ignore: Columns to leave out, such as pH.
+        keep: Columns of a wide table that are features, though they look like covariates.
+        units_in: "rows" or "columns": which way a wide table or a matrix runs.
+        n_units: How many units there were, empty ones included.
+        period: "day", "week" or "month" makes units from dates; one with no row is empty.
+        format: "long", "wide", "baskets", "counts" or "spectrum", where the file leaves it open.
+        blank: "absent" or "present": what a blank or NA cell means beside explicit zeros.
+        date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2024.
+        sheet: The sheet of a workbook.
+        header: The number of the header's row, or 0 for none. By default it is found.
+        pass_only: Leave out the records of a VCF that failed a FILTER.
+        progress: Called now and then with the rows read, and the rows expected or None.
+    """
+    options = Options(**{name: given for name, given in locals().items() if name != "path"})
+    data, options = _read(path, options)
+    return data.incidence(options) if isinstance(data, Records) else data
 
 
-def read_groups(path: Any, by: str, **options: Any) -> dict[str, Incidence]:
-    """Read one `Incidence` for each value of a column."""
-    frame = read_table(path[0] if isinstance(path, list) else path).frame
-    return {k: _incidence(f.drop(by), None) for (k,), f in frame.group_by(by, maintain_order=True)}
+def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
+    """Read one `Incidence` for each value of the column `by`, with `read_incidence`'s options.
+
+    Each is what the group's own rows would give, so `n_units` applies to every group. Where units
+    are columns, `by` names a row.
+    """
+    data, checked = _read(path, Options(by=by, **options))
+    assert isinstance(data, Records), "a format without columns refuses `by`"
+    return data.by_group(checked)
 
 
-def _incidence(frame: pl.DataFrame, n_units: int | None) -> Incidence:
-    if frame.width > 2:
-        values = frame[:, 1:].cast(pl.Float64)
-        units = frame[:, 0].to_list()
-        return Incidence.from_matrix(values.to_numpy(), units=units, features=values.columns)
-    labels = [column.unique(maintain_order=True) for column in frame]
-    rows, columns = (
-        column.cast(pl.Enum(known)).to_physical().to_numpy()
-        for column, known in zip(frame, labels, strict=True)
+def _read(path: Paths, options: Options) -> tuple[Records | Incidence, Options]:
+    """The data, and the options with their columns spelled as the file has them."""
+    files = find_files(path)
+    first = files[0]
+    if first.kind in ("VCF", "Matrix Market"):
+        return _read_alone(files, options), options
+    parts: list[Part]
+    if all(file.kind == "text" for file in files) and options.sheet is None:
+        texts = [Text(file) for file in files]
+        is_open = not (options.format or options.unit or options.feature) and options.header is None
+        if options.format == "baskets" or (is_open and baskets.recognise(texts[0])):
+            return baskets.read(texts, options), options
+        parts = [Delimited(text, options.header) for text in texts]
+    elif options.format == "baskets":
+        raise InputError(f"{first.name} is not text, as baskets are. Save it as CSV.")
+    else:
+        parts = [open_part(file, options.sheet, options.header) for file in files]
+    table = Table(files, parts, options.progress)
+    is_maf = maf.recognise(table.sample)
+    options = _spelled(options, table.sample, is_maf)
+    return maf.read(table, options) if is_maf else _read_table(table, options), options
+
+
+def _read_table(table: Table, options: Options) -> Records | Incidence:
+    if roary.recognise(table.sample):
+        return roary.read(table.load(), options)
+    found = layout.choose(table.sample, options)
+    if isinstance(found, Long):
+        for option in ("by", "ignore"):
+            for name in filter(None, [options.by] if option == "by" else options.ignore):
+                table.sample.column(name, f"--{option}")
+        return found.read(table, options)
+    if found == "wide":
+        return wide.read(table.load(), options)
+    return counts.read(table.load(), found, options)
+
+
+def _spelled(options: Options, sample: Cells, is_maf: bool) -> Options:
+    """The options with each column as the file spells it. `by`, `ignore` and `keep` may be rows."""
+    feature = options.feature
+    return replace(
+        options,
+        unit=[sample.column(name, "--unit") for name in options.unit],
+        feature=feature if is_maf else feature and sample.column(feature, "--feature"),
+        value=options.value and sample.column(options.value, "--value"),
+        ignore=[sample.find(name) or name for name in options.ignore],
+        keep=[sample.find(name) or name for name in options.keep],
+        by=options.by and (sample.find(options.by) or options.by),
     )
-    return Incidence(SparseStore.from_codes(rows, columns, *labels))
+
+
+def _read_alone(files: list[File], options: Options) -> Records | Incidence:
+    file, *others = files
+    if others:
+        raise InputError(
+            f"{file.name} is a {file.kind} file, which is read on its own. Give one file "
+            "(bcftools concat joins VCFs)."
+        )
+    if file.kind == "Matrix Market":
+        from betabern.readers import matrix_market
+
+        return matrix_market.read(file, options)
+    from betabern.readers.vcf import read_vcf
+
+    options.allow(file.name, "a VCF", "pass_only")
+    report = options.progress
+    progress = (lambda done: report(done, None)) if report else None
+    data = read_vcf(file.path, pass_only=options.pass_only, progress=progress)
+    return _padded(data, options.n_units, file.name) if options.n_units else data
+
+
+def _padded(data: Incidence, n_units: int, name: str) -> Incidence:
+    units = with_empty_units(Units(data.matrix.indptr, pl.Series(data.units)), n_units, name)
+    matrix = csr_array(data.matrix)
+    matrix.resize((n_units, data.n_features))
+    store = SparseStore(matrix, units.labels, data.store.feature_labels())
+    return replace(data, store=store, notes=(*data.notes, *units.notes))

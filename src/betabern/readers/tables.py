@@ -1,14 +1,177 @@
-"""The one path from a file to a table of text cells."""
+"""The one path from files in any container to a table of text cells."""
 
-from os import PathLike
+from __future__ import annotations
 
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from urllib.parse import unquote
+
+import numpy as np
 import polars as pl
 
-from betabern.readers.cells import Cells
+from betabern.common.errors import InputError
+from betabern.readers import limits, names
+from betabern.readers.cells import Cells, tidy_cells, unique_names
+from betabern.readers.delimited import Delimited
+from betabern.readers.files import File, Paths, find_files
+from betabern.readers.lexicon import Codes, Lexicon, tidy
+from betabern.readers.options import Progress, choice
+from betabern.readers.parquet import Parquet
+from betabern.readers.part import Part
+from betabern.readers.text import Text
+
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_table(
-    path: str | PathLike[str], *, sheet: str | None = None, decimal: str | None = None
+    path: Paths, *, sheet: str | None = None, header: int | None = None, decimal: str | None = None
 ) -> Cells:
-    """Read a table."""
-    return Cells(pl.read_csv(path, infer_schema=False), str(path))
+    """Read a table from delimited text, a workbook or Parquet, with every cell as text.
+
+    Args:
+        path: A file, a glob, a folder, "-" for standard input, or several of them.
+        sheet: The sheet of a workbook.
+        header: The number of the header's row, or 0 for none. By default it is found.
+        decimal: "point" or "comma", for numbers such as 1,234 that leave it open.
+    """
+    files = find_files(path)
+    table = Table(files, [open_part(file, sheet, header) for file in files])
+    return replace(table.load(), decimal=choice("decimal", decimal))
+
+
+def open_part(file: File, sheet: str | None, header: int | None) -> Part:
+    """The table in one file."""
+    if file.kind == "workbook":
+        from betabern.readers.workbook import Workbook
+
+        return Workbook(file, sheet, header)
+    if sheet is not None:
+        raise InputError(f"{file.name} is not a workbook. Leave out --sheet.")
+    if file.kind == "Parquet":
+        return Parquet(file)
+    if file.kind == "text":
+        return Delimited(Text(file), header)
+    raise InputError(f"{file.name} is a {file.kind} file, not a table. Give it on its own.")
+
+
+class Table:
+    """The rows of one or more files that have the same columns. Only a sample is read at first."""
+
+    def __init__(
+        self, files: list[File], parts: list[Part], progress: Progress | None = None
+    ) -> None:
+        self._parts, self._progress = parts, progress
+        self.name = parts[0].name + (f" and {len(parts) - 1:,} more" if parts[1:] else "")
+        self._partitions = _partitions(files)
+        self._headers = [
+            unique_names([*header, *(key for key in partition if key not in header)])
+            for part, partition in zip(parts, self._partitions, strict=True)
+            for header in [tidy(pl.Series(part.header, dtype=pl.String)).to_list()]
+        ]
+        self._positions = [
+            self._match(part, h) for part, h in zip(parts, self._headers, strict=True)
+        ]
+
+    @cached_property
+    def sample(self) -> Cells:
+        """The first rows."""
+        lexicon, blocks, starts = Lexicon(), [], [0]
+        for index, part in enumerate(self._parts):
+            cells = lexicon.encode(list(chain.from_iterable(part.sample)))
+            block = cells.reshape(len(part.sample), len(part.header)).T
+            wanted = list(self._positions[index].values())
+            blocks.append(self._complete(block[self._own(index, wanted)], index, wanted, lexicon))
+            starts.append(starts[-1] + len(part.sample))
+            if starts[-1] >= 25 and index:
+                break
+        return self._cells(self._headers[0], blocks, starts, lexicon)
+
+    def load(self, columns: Sequence[str] | None = None) -> Cells:
+        """Every row of these columns; by default, of all."""
+        headings = self._headers[0]
+        if columns is not None:
+            headings = {name: heading for name, heading in headings.items() if name in columns}
+        expected = sum(part.n_rows for part in self._parts)
+        remedy = "Save it as a long table, or give a lazy frame to Incidence.from_pairs."
+        limits.check(self.name, expected * len(headings), limits.CELLS, "cells", remedy)
+        lexicon, blocks, starts, done = Lexicon(), [], [0], 0
+        for index, part in enumerate(self._parts):
+            wanted = [self._positions[index][name] for name in headings]
+            for block in part.blocks(self._own(index, wanted), lexicon) if part.sample else ():
+                blocks.append(self._complete(block, index, wanted, lexicon))
+                done += block.shape[1]
+                if self._progress:
+                    self._progress(done, max(done, expected))
+            starts.append(done)
+        return self._cells(headings, blocks, starts, lexicon)
+
+    def _own(self, index: int, positions: list[int]) -> list[int]:
+        """The positions that lie in the file itself, rather than in its path."""
+        return [at for at in positions if at < len(self._parts[index].header)]
+
+    def _complete(self, block: Codes, index: int, positions: list[int], lexicon: Lexicon) -> Codes:
+        """A block of a file's own columns, with those added that its path supplies."""
+        if len(block) == len(positions):
+            return block
+        own, header = iter(block), list(self._headers[index])
+        return np.array(
+            [
+                next(own)
+                if at < len(self._parts[index].header)
+                else lexicon.encode([self._partitions[index][header[at]]]).repeat(block.shape[1])
+                for at in positions
+            ]
+        )
+
+    def _match(self, part: Part, header: dict[str, str]) -> dict[str, int]:
+        """For each column of the first file, its position in this one."""
+        first = self._headers[0]
+        if list(header) == list(first):
+            return {name: at for at, name in enumerate(first)}
+        found = {name.casefold(): at for at, name in enumerate(header)}
+        if len(found) < len(header) or sorted(found) != sorted(map(str.casefold, first)):
+            raise InputError(
+                f"{part.name} has the columns {names.listed(list(header))}, but "
+                f"{self._parts[0].name} has {names.listed(list(first))}. "
+                "Files that are read together need the same columns."
+            )
+        return {name: found[name.casefold()] for name in first}
+
+    def _cells(
+        self, headings: dict[str, str], blocks: list[Codes], starts: list[int], lexicon: Lexicon
+    ) -> Cells:
+        def place(row: int) -> str:
+            index = bisect_right(starts, row) - 1
+            return self._parts[index].place(row - starts[index])
+
+        codes = np.empty((len(headings), starts[-1]), np.uint32)
+        if blocks:
+            np.concatenate(blocks, axis=1, out=codes)
+        blocks.clear()
+        cells = tidy_cells(self.name, headings, codes, lexicon, place)
+        if not len(cells):
+            raise InputError(
+                f"{self.name} has no rows under its header ({names.listed(list(headings))}). "
+                "Give a file that holds data."
+            )
+        notes = list(dict.fromkeys(note for part in self._parts for note in part.notes))[:5]
+        if self._parts[1:]:
+            notes.insert(0, f"Read {len(self._parts):,} files as one table.")
+        return replace(cells, notes=tuple(notes), separator=self._parts[0].separator)
+
+
+def _partitions(files: list[File]) -> list[dict[str, str]]:
+    """For each file, the columns that Hive-style folders such as day=2024-05-01 stand for."""
+    folders = [file.path.parent.parts for file in files]
+    shared = set.intersection(*map(set, folders))
+    return [
+        dict(
+            unquote(f).replace(_HIVE_NULL, "").split("=", 1)
+            for f in own
+            if "=" in f and f not in shared
+        )
+        for own in folders
+    ]

@@ -1,0 +1,112 @@
+"""A count for each feature, or a frequency spectrum."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from betabern.common.checks import Floats
+from betabern.common.errors import InputError
+from betabern.incidence.data import Incidence
+from betabern.readers import names
+from betabern.readers.amounts import NUMBER
+from betabern.readers.cells import Cells
+from betabern.readers.options import Options
+
+_TIMES = {"r", "k", "j", "times", "timesseen", "seen", "seeninunits", "occurrences"}
+_EITHER = {"count", "counts", "frequency", "freq", "n", "incidence", "units", "nunits"}
+_COUNTS = _EITHER | {"x", "sites", "plots", "samples", "genomes", "documents", "days", "presences"}
+
+
+def recognise(sample: Cells, columns: list[str], options: Options) -> str | None:
+    """Which of "counts" and "spectrum" the header says that these columns are, if either."""
+    numeric = [bool((sample.amounts.kinds[sample[c]] == NUMBER).mean() > 0.5) for c in columns[:3]]
+    if numeric == [True]:
+        return "counts"
+    if len(sample) == 1 and not any(sample.headings.values()) and all(numeric) and options.n_units:
+        return "counts"
+    if len(columns) != 2 or not numeric[1] or sample.labels(columns[0]).repeats:
+        return None
+    first, second = map(names.squeezed, columns)
+    if numeric[0] and (first in _TIMES | _EITHER or second in _TIMES):
+        return "spectrum"
+    is_count = second in _COUNTS | _TIMES or names.words(columns[1])[:1] == ("n",)
+    is_unit = names.role(columns[0]) in (names.Role.UNIT, names.Role.TIME)
+    return "counts" if is_count and not is_unit else None
+
+
+def read(cells: Cells, kind: str, options: Options) -> Incidence:
+    """Read "counts" or a "spectrum"."""
+    what = "a count for each feature" if kind == "counts" else "a frequency spectrum"
+    options.allow(cells.name, what, "format", "feature", "value", "ignore", "sheet", "header")
+    if options.n_units is None:
+        raise InputError(
+            f"{cells.name} is read as {what}, which does not say how many units there were. "
+            "Give that number with --n-units. (If it heads the list, as in iNEXT, delete it there.)"
+        )
+    cells = cells.without_totals()
+    columns = [column for column in cells.columns if column not in options.ignore]
+    if cells.has_labels and len(columns) == 3 and len(cells) > 1:
+        columns = columns[1:]
+    reader = _counts if kind == "counts" else _spectrum
+    data, note = reader(cells, columns, options, options.n_units)
+    return replace(data, notes=(note, *cells.notes))
+
+
+def _counts(
+    cells: Cells, columns: list[str], options: Options, n_units: int
+) -> tuple[Incidence, str]:
+    note = "Each number was read as the count of units that showed one feature."
+    if len(cells) == 1 and all(map(cells.is_numeric, columns)):  # all on one line
+        counts = np.concatenate([_whole(cells, column, n_units) for column in columns])
+        return Incidence.from_counts(counts, n_units), note
+    if len(columns) > 2 and not options.value:
+        raise InputError(
+            f"{cells.name} has the columns {names.listed(columns)}. Name the counts with --value, "
+            "and their labels with --feature."
+        )
+    value = options.value or columns[-1]
+    counts = _whole(cells, value, n_units)
+    label = options.feature or next((column for column in columns if column != value), None)
+    if label is None:
+        return Incidence.from_counts(counts, n_units), note
+    _check_distinct(cells, label)
+    return Incidence.from_counts(dict(zip(cells.frame[label], counts, strict=True)), n_units), note
+
+
+def _spectrum(
+    cells: Cells, columns: list[str], options: Options, n_units: int
+) -> tuple[Incidence, str]:
+    if len(columns) != 2:
+        raise InputError(
+            f"{cells.name} has the columns {names.listed(columns)}, but a spectrum has two: a "
+            "count r, and the number of features seen in exactly r units. Use --ignore for others."
+        )
+    times, features = columns[::-1] if names.squeezed(columns[1]) in _TIMES else columns
+    _check_distinct(cells, times)
+    pairs = zip(_whole(cells, times, n_units), _whole(cells, features), strict=True)
+    note = f"A spectrum: {features!r} is the number of features seen in {times!r} units."
+    return Incidence.from_spectrum({int(r): int(q) for r, q in pairs}, n_units), note
+
+
+def _whole(cells: Cells, column: str, n_units: float = np.inf) -> Floats:
+    """A column of counts. They are whole, so a mark within one can only part its thousands."""
+    cells = replace(cells, decimal="comma" if cells.separator == ";" else "point")
+    counts = cells.numbers(column)
+    rules = {
+        "a count is a whole number, 0 or more. Correct it.": (counts < 0) | (counts % 1 > 0),
+        f"there are only {n_units:,} units. Count the units that showed each feature, not "
+        "individuals, or raise --n-units.": counts > n_units,
+    }
+    for rule, broken in rules.items():
+        if broken.any():
+            row = int(np.argmax(broken))
+            raise InputError(f"{cells.where(row, column)} is {cells.text(row, column)}, but {rule}")
+    return counts
+
+
+def _check_distinct(cells: Cells, column: str) -> None:
+    if (row := cells.labels(column).first_repeat()) is not None:
+        raise InputError(
+            f"{cells.where(row, column)}: {cells.text(row, column)!r} is listed twice. "
+            "Give it one row."
+        )

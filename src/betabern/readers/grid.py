@@ -1,0 +1,138 @@
+"""The part of a wide table that holds its presences."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from betabern.common.errors import InputError
+from betabern.readers import names
+from betabern.readers.cells import Cells
+from betabern.readers.lexicon import Codes, Labels
+from betabern.readers.lines import Lines, Mask
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Some rows and columns of a table.
+
+    Attributes:
+        cells: The whole table.
+        row_names: The label of each of its rows.
+        rows: The positions of the rows that are left.
+        columns: The positions of the columns that are left.
+        notes: Sentences on the rest.
+        covariates: The columns that were left out as covariates.
+    """
+
+    cells: Cells
+    row_names: Labels
+    rows: Codes
+    columns: Codes
+    notes: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, cells: Cells, claimed: Collection[object], row_names: Labels, skipped: Mask
+    ) -> Grid:
+        """All but the `claimed` columns and the `skipped` rows."""
+        columns = np.flatnonzero([column not in claimed for column in cells.columns])
+        return cls(cells, row_names, np.flatnonzero(~skipped), columns)
+
+    @cached_property
+    def codes(self) -> Codes:
+        """Rows × columns."""
+        codes = self.cells.codes[self.columns]
+        return (codes if len(self.rows) == len(self.cells) else codes[:, self.rows]).T
+
+    def where(self, row: int, column: int) -> str:
+        """The place of a cell."""
+        return self.cells.where(self.rows[row], self.cells.columns[self.columns[column]])
+
+    def headings(self) -> Labels:
+        """The labels of the columns."""
+        texts = self._names("column")
+        if not any(self.cells.headings.values()):
+            texts = [str(position + 1) for position in self.columns]
+        return Labels.from_values(
+            pl.Series([text or None for text in texts], dtype=pl.String),
+            where=lambda at: f"{self.cells.name}, column {self.columns[at] + 1}",
+        )
+
+    def row(self, position: int) -> Labels:
+        """One row of the whole table as labels."""
+        return Labels.of(
+            self.cells.codes[self.columns, position],
+            self.cells.texts,
+            where=lambda at: self.cells.where(position, self.cells.columns[self.columns[at]]),
+        )
+
+    def trimmed(self, units_in_rows: bool, keep: Collection[str]) -> Grid:
+        """Without annotations, totals and covariates, unless they are named in `keep`."""
+        grid = self
+        steps = {"text": Lines.text, "totals": Lines.totals, "covariates": Lines.covariates}
+        for holding, find in steps.items():
+            for way in ("column", "row"):
+                grid._check_left()
+                lines = grid._lines(way, are_features=units_in_rows == (way == "column"))
+                grid = grid._without(way, find(lines) & ~lines.named(keep), holding)
+        grid._check_left()
+        way = "column" if units_in_rows else "row"
+        lines = grid._lines(way, are_features=True)
+        if (unlike := lines.unlike() & ~lines.named(keep)).any():
+            name = (
+                lines.names[np.argmax(unlike)]
+                or self.cells.columns[grid.columns[np.argmax(unlike)]]
+            )
+            raise InputError(
+                f"{self.cells.name}: the {way} {name!r} is filled for every unit, with values "
+                f"unlike the other {way}s'. Give --ignore {name!r} if it describes the units, "
+                f"or --keep {name!r} if it is a feature."
+            )
+        return grid
+
+    def _check_left(self) -> None:
+        if not len(self.rows) or not len(self.columns):
+            raise InputError(
+                f"{self.cells.name} has no presences or abundances to read as a wide table. Its "
+                f"columns are {names.listed(self.cells.columns, 12)}. If it is a long table, name "
+                "them with --unit and --feature."
+            )
+
+    def _names(self, way: str) -> list[str]:
+        if way == "column":
+            headings = list(self.cells.headings.values())
+            return [headings[position] for position in self.columns]
+        return self.row_names.values.gather(self.row_names.codes[self.rows]).fill_null("").to_list()
+
+    @cached_property
+    def _kinds(self) -> NDArray[np.uint8]:
+        return self.cells.amounts.kinds[self.codes]
+
+    def _lines(self, way: str, are_features: bool) -> Lines:
+        codes, kinds = (a.T if way == "column" else a for a in (self.codes, self._kinds))
+        values = np.nan_to_num(self.cells.amounts.values)
+        return Lines(self._names(way), codes, kinds, values, are_features, way == "column")
+
+    def _without(self, way: str, dropped: Mask, holding: str) -> Grid:
+        if not dropped.any():
+            return self
+        all_names = self._names(way)
+        gone = [all_names[at] or "(no name)" for at in np.flatnonzero(dropped)]
+        remedy = " --keep restores one." if holding == "covariates" else ""
+        note = f"Left out {way}s of {holding}: {names.listed(gone)}.{remedy}"
+        if way == "row":
+            return replace(self, rows=self.rows[~dropped], notes=(*self.notes, note))
+        covariates = [self.cells.columns[at] for at in self.columns[dropped] if remedy]
+        return replace(
+            self,
+            columns=self.columns[~dropped],
+            notes=(*self.notes, note),
+            covariates=(*self.covariates, *covariates),
+        )

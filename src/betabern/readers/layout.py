@@ -1,0 +1,190 @@
+"""Whether a table is long, wide or a list of counts, and which column holds what."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+
+from betabern.common.errors import InputError
+from betabern.readers import counts, names
+from betabern.readers.amounts import BLANK, NUMBER
+from betabern.readers.cells import Cells, holds_amounts
+from betabern.readers.dates import looks_dated
+from betabern.readers.long import Long
+from betabern.readers.names import Role
+from betabern.readers.options import Options
+from betabern.readers.units import joint_codes
+
+_FEW = 5
+"""A long table may carry this many unexplained columns of numbers; more make it wide."""
+
+
+def choose(sample: Cells, options: Options) -> Long | str:
+    """The columns of a long table; or "wide", "counts" or "spectrum"."""
+    if options.format not in (None, "long"):
+        return options.format
+    columns = _Columns.of(sample, options)
+    if options.format == "long" or options.value or (options.unit and options.feature):
+        return columns.as_long()
+    is_open = not (options.unit or options.feature or options.units_in or options.by)
+    if is_open and (found := counts.recognise(sample, columns.free, options)):
+        return found
+    return "wide" if columns.is_wide() else columns.as_long()
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """The columns that no option has claimed, sorted by their names and their first rows."""
+
+    sample: Cells
+    options: Options
+    free: list[str]
+    numeric: set[str]
+    roles: dict[str, Role | None]
+
+    @classmethod
+    def of(cls, sample: Cells, options: Options) -> _Columns:
+        claimed = {*options.unit, *options.ignore, options.feature, options.value, options.by}
+        free = [column for column in sample.columns if column not in claimed]
+        kinds = sample.amounts.kinds[sample.codes]
+        numeric = set(np.compress(holds_amounts(kinds), sample.columns).tolist())
+        absent = ((kinds == BLANK) | (sample.amounts.values[sample.codes] == 0)).any(axis=1)
+        sparse = numeric & set(np.compress(absent, sample.columns).tolist())
+        roles = {column: names.role(sample.headings[column]) for column in free}
+        if sum(column in sparse and not roles[column] for column in free) > _FEW:
+            # Among the columns of a document-term matrix, "day" and "user" are only words.
+            roles |= dict.fromkeys(sparse.intersection(free[1:]))
+        for column in [column for column in free if column not in numeric][: 2 * _FEW]:
+            if looks_dated(sample.labels(column).values):
+                roles[column] = Role.TIME
+        return cls(sample, options, free, numeric, roles)
+
+    def having(self, *roles: Role | None) -> list[str]:
+        return [column for column in self.free if self.roles[column] in roles]
+
+    def repeats(self, columns: list[str]) -> bool:
+        return joint_codes([self.sample.labels(column) for column in columns]).repeats
+
+    def named(self) -> tuple[list[str], list[str]]:
+        """The columns that the options or their own names offer as units, and as features."""
+        options, people = self.options, self.having(Role.PERSON)
+        plain = [self.sample.find("unit"), self.sample.find("feature")]
+        if plain[0] in self.free and plain[1] in self.free and not options.period:
+            return list(options.unit or [plain[0]]), [options.feature or plain[1]]
+        times = self.having(Role.TIME)
+        units = (
+            list(options.unit) or (options.period and times) or self.having(Role.UNIT, Role.TIME)
+        )
+        features = [options.feature] if options.feature else self.having(Role.FEATURE)
+        if units and not options.feature and (options.unit or options.period or not features):
+            features += people
+        elif features and not options.unit and not options.period:
+            units += people
+        return units, features
+
+    def is_wide(self) -> bool:
+        units, features = self.named()
+        measured = [
+            column
+            for column in self.free
+            if column in self.numeric
+            and column not in units + features
+            and not self._is_index(column)
+        ]
+        unexplained = [c for c in measured if self.roles[c] is None and self.sample[c].any()]
+        if units and features:
+            if self.repeats(units[:1]) or self.roles.get(units[0]) is Role.TIME:
+                return False
+            if 1 < len(unexplained) <= _FEW and not (self.options.unit or self.options.units_in):
+                self.ask()
+            return len(unexplained) > 1
+        if self.options.units_in:
+            return True
+        labels = units + features + [c for c in self.free if c not in measured + units + features]
+        labels = [column for column in labels if not self._is_index(column)]
+        first_repeats = self.repeats((labels or measured or self.sample.columns)[:1])
+        if len(measured) < 2 or (len(labels) > 1 and not unexplained):
+            return False
+        if first_repeats and len(labels) + len(measured) == 3 and self.having(Role.VALUE):
+            return False
+        if first_repeats and self._could_be_long(labels, measured, bool(features)):
+            self.ask()
+        return True
+
+    def _could_be_long(self, labels: list[str], measured: list[str], has_feature: bool) -> bool:
+        """Whether a table whose first labels repeat has a second column that could be labels."""
+        if len(measured) > _FEW or self.options.unit:
+            return False
+        if len(labels) > 1:
+            return bool(self.having(Role.VALUE)) or (has_feature and self.repeats(labels[1:2]))
+        values = np.array([self.sample.amounts.values[self.sample[c]] for c in measured])
+        is_dense = bool((values[-1] > 0).all() and (values > 0).mean() > 0.9)
+        identifies = bool(np.nan_to_num(values[0 if labels else 1]).max() > 1)
+        return identifies and (is_dense or bool(labels and len(measured) == 2))
+
+    def _is_index(self, column: str) -> bool:
+        """Whether this is the column of row numbers that R and pandas write."""
+        is_first = column == self.sample.columns[0] and len(self.sample.columns) > 2
+        return is_first and self.sample.has_labels and not self.repeats([column])
+
+    def as_long(self) -> Long:
+        units, features = self.named()
+        rest = [
+            column
+            for column in self.free
+            if column not in units + features
+            and not self._is_index(column)
+            and self.sample[column].any()
+            and not names.is_remark(column)
+        ]
+        wanted = (not units) + (not features)
+        if wanted:
+            units, features = self._by_elimination(units, features, rest, wanted)
+        if len(features) > 1 or (len(units) > 1 and not self.options.unit):
+            self.ask()
+        others = [column for column in self.free if column not in units + features]
+        amounts = [c for c in others if c in self.numeric and c in rest and not names.is_measure(c)]
+        return Long.choose(self.sample, self.options, units, features[0], others, amounts)
+
+    def _by_elimination(
+        self, units: list[str], features: list[str], rest: list[str], wanted: int
+    ) -> tuple[list[str], list[str]]:
+        """Fill the open roles from the other columns, in order, if that can be done in one way."""
+        found = [c for c in rest if c not in self.numeric and self.roles[c] is not Role.VALUE]
+        if len(found) < wanted:
+            is_value = self.roles[rest[-1]] is Role.VALUE if rest else False
+            found = rest[:-1] if is_value else rest
+        if len(found) != wanted:
+            self.ask()
+        units, features = units or found[:1], features or found[-1:]
+        is_given = self.options.format == "long" or self.options.feature or self.options.value
+        if not is_given and features[0] in found and not self.repeats(units):
+            kinds = self.sample.amounts.kinds[self.sample[features[0]]]
+            is_id = self.roles[features[0]] is Role.ID
+            if not is_id and (
+                len(rest) > wanted or kinds[0] == NUMBER or features[0] in self.numeric
+            ):
+                self.ask()  # one row a unit: as likely a narrow wide table, or counts
+        return units, features
+
+    def ask(self) -> NoReturn:
+        columns = self.sample.columns
+        if len(columns) == 1:
+            raise InputError(
+                f"{self.sample.name} has only the column {columns[0]!r}. Give a table of units and "
+                "features, separated by commas, semicolons or tabs; or --format baskets if each "
+                "line lists the features of one unit."
+            )
+        other = (
+            "counts if a row gives a feature's count"
+            if len(columns) == 2
+            else ("baskets if a row lists the features of one unit")
+        )
+        raise InputError(
+            f"{self.sample.name} can be read in more than one way. Its columns are "
+            f"{names.listed(columns, 12)}. For a long table, name them with --unit and --feature "
+            "(repeat --unit for a key of several; --value names the abundances). Or give "
+            f"--format wide if each column is a feature, or --format {other}."
+        )

@@ -1,0 +1,152 @@
+"""Which rows or columns of a wide table are annotations, totals or covariates."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from betabern.common.checks import Floats
+from betabern.readers import names
+from betabern.readers.amounts import BLANK, MARK, NUMBER, TEXT
+from betabern.readers.lexicon import Codes
+
+Mask: TypeAlias = NDArray[np.bool_]
+
+_EDGE = 30
+"""How many lines at each end are looked at for covariates."""
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The rows of a table, or its columns.
+
+    Attributes:
+        names: The label of each line.
+        codes: Lines × cells: the position of each cell's value in `values`.
+        kinds: The kind of each cell.
+        values: The amounts, with 0 for a cell that has none.
+        are_features: Whether each line is a feature, rather than a unit.
+        are_columns: Whether each line is a column.
+    """
+
+    names: list[str]
+    codes: Codes
+    kinds: NDArray[np.uint8]
+    values: Floats
+    are_features: bool
+    are_columns: bool
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def named(self, chosen: Collection[str]) -> Mask:
+        """Which lines have one of these names."""
+        return pl.Series(self.names).is_in(list(chosen)).to_numpy()
+
+    def text(self) -> Mask:
+        """Lines of words. A stray word among amounts is a fault instead, for the caller to name."""
+        size = self.kinds.shape[1]
+        numbers, marks, texts = (self._count(kind) for kind in (NUMBER, MARK, TEXT))
+        if numbers.sum() > marks.sum():
+            marks = marks * (texts + marks < size)  # a line of F and M, or of A, B and C
+        wordy = texts > numbers + marks
+        if not self.are_columns:
+            wordy &= (numbers == 0) & (2 * texts >= size) & (size > 1)
+            return wordy & ~_between(~wordy)
+        is_remark = np.zeros(len(self), bool)
+        for at in np.flatnonzero(wordy | (numbers + marks == 0)):
+            is_remark[at] = names.is_remark(self.names[at])
+        is_full = 2 * self._count(BLANK) <= size
+        return is_remark | (wordy & (is_full | ((texts > 1) & ~_between(~wordy))))
+
+    def totals(self) -> Mask:
+        """Lines that sum up others, going by their names, their place and their values."""
+        hinted = pl.Series(self.names).str.contains(r"(?i)total|sum|richness|^(all|mean|av)")
+        found = self._mask([at for at in hinted.arg_true() if names.may_be_total(self.names[at])])
+        last = len(self) - 1
+        if not found.any() and not self._may_be_sum(last):
+            return found
+        sums, counts = self._margins(~found)
+        totals = [at for at in np.flatnonzero(found) if self._is_total(at, found, sums, counts)]
+        # The last line may be a total in another language, or with no label at all.
+        is_telling = np.count_nonzero(counts > 2) >= (4 if self.names[last] else 1)
+        if not found[last] and is_telling and np.allclose(2 * self.values[self.codes[last]], sums):
+            totals.append(last)
+        return self._mask(totals)
+
+    def covariates(self) -> Mask:
+        """Lines such as pH or year, going by their names and their values."""
+        if not (self.are_features or self.are_columns):
+            return self._mask([])
+        ends = sorted({*range(len(self))[:_EDGE], *range(len(self))[-_EDGE:]})
+        named = {at for at in ends if names.is_measure(self.names[at], not self.are_features)}
+        leading = set(takewhile(named.__contains__, ends)) if self.are_features else set()
+        found = []
+        for at in named:
+            line = self.values[self.codes[at]]
+            is_full = bool(
+                line[self.kinds[at] != BLANK].all() and 2 * np.count_nonzero(line) > len(line)
+            )
+            if (at in leading or is_full) and not np.isin(line, (0, 1)).all():
+                found.append(at)
+        return self._mask(found if len(found) < len(self) else [])
+
+    def unlike(self) -> Mask:
+        """Lines that are never blank or 0, and of another type than most: perhaps covariates."""
+        values, size = self.values, self.kinds.shape[1]
+        if size < 4:
+            return self._mask([])
+        is_full = (values != 0)[self.codes].all(axis=1)
+        odd = self._mask([])
+        for is_of_type in (values % 1 != 0, values > 1):
+            has_type = is_of_type[self.codes].any(axis=1)
+            if is_full[has_type].all() and 2 * has_type.sum() < len(self) and not is_full.all():
+                odd |= has_type
+        if self._count(NUMBER).sum() > self._count(MARK).sum():
+            odd |= self._count(MARK) == size  # yes and no among numbers
+        return odd
+
+    def _count(self, kind: int) -> NDArray[np.int64]:
+        return np.count_nonzero(self.kinds == kind, axis=1)
+
+    def _mask(self, positions: list[int]) -> Mask:
+        mask = np.zeros(len(self), bool)
+        mask[positions] = True
+        return mask
+
+    def _margins(self, among: Mask) -> tuple[Floats, Floats]:
+        """Across these lines, the sum of each position and its number of presences."""
+        sums, counts = np.zeros((2, self.codes.shape[1]))
+        chosen = np.flatnonzero(among)
+        for block in np.array_split(chosen, 1 + self.codes.size // 2**22):
+            values = self.values[self.codes[block]]
+            sums += values.sum(axis=0)
+            counts += (values > 0).sum(axis=0)
+        return sums, counts
+
+    def _may_be_sum(self, at: int) -> bool:
+        """A quick test: a sum is nowhere less than the first lines are."""
+        return at > 1 and bool((self.values[self.codes[at]] >= self.values[self.codes[:5]]).all())
+
+    def _is_total(self, at: int, suspects: Mask, sums: Floats, counts: Floats) -> bool:
+        """Whether a line that is named like a total is one: "total" is also a word of a corpus."""
+        at_edge = suspects[:at].all() or suspects[at:].all()
+        if names.is_total(self.names[at]) and (at_edge or not self.are_features):
+            return True
+        start = max(np.flatnonzero(suspects[:at]), default=-1) + 1
+        subtotal = self.values[self.codes[start:at]].sum(axis=0)
+        line, means = self.values[self.codes[at]], sums / max(np.count_nonzero(~suspects), 1)
+        is_mean = names.squeezed(self.names[at]) in ("mean", "average")
+        if is_mean:
+            return bool(at_edge and np.allclose(line, means, atol=0.051))
+        margins = (sums, counts, subtotal) if "total" in self.names[at].lower() else (sums, counts)
+        return bool(line.any() and any(np.allclose(line, margin) for margin in margins))
+
+
+def _between(mask: Mask) -> Mask:
+    """The positions from the first true one to the last."""
+    return np.logical_or.accumulate(mask) & np.logical_or.accumulate(mask[::-1])[::-1]

@@ -1,0 +1,144 @@
+"""What the name of a column says about it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Role(Enum):
+    """What a column holds, going by its name."""
+
+    UNIT = auto()
+    TIME = auto()
+    FEATURE = auto()
+    PERSON = auto()
+    """The features of a day, but the units that show films or products."""
+    VALUE = auto()
+    ID = auto()
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_ROLES = {
+    Role.UNIT: _set(
+        "unit site plot subplot quadrat transect station trap locality location stand releve "
+        "relevé sample survey visit checklist replicate island genome isolate strain patient "
+        "subject individual cell barcode doc document paragraph basket transaction invoice "
+        "receipt order session commit"
+    ),
+    Role.TIME: _set("date datum fecha day week month year time timestamp datetime ts dt at"),
+    Role.FEATURE: _set(
+        "feature species sp spp taxon taxa scientific otu asv zotu gene geneid orthogroup variant "
+        "allele snp mutation word term token lemma item product sku movie film"
+    ),
+    Role.PERSON: _set("user userid customer visitor client household author account player"),
+    Role.VALUE: _set(
+        "count abundance abund n freq frequency cover present presence occurrence detected "
+        "detection observed individuals reads quantity qty value biomass density number"
+    ),
+}
+_FILLERS = _set("id ids uuid name names code no nr num number label symbol key index status utc")
+_MEASURES = _set(
+    "ph lat latitude lon long lng longitude easting northing utm elevation elev altitude alt "
+    "depth temperature temp salinity moisture humidity rainfall precipitation conductivity slope "
+    "aspect area effort duration distance year month day week date time season visit replicate "
+    "rep block treatment group habitat age length start end confidence taxid"
+)
+_TEXTS = _set("note comment remark description annotation taxonomy lineage observer")
+_TOTAL = re.compile(
+    r"((grand|row|column|col|sub|overall) ?)?(totals?|sums?)"
+    r"( (count|abundance|individuals|species|reads|cover|result)s?)?|(species )?richness"
+)
+_SUMMARY = re.compile(r"\b(sub)?totals?\b|^(sums?|all|overall|mean|average)$")
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """A name as words in lower case.
+
+    >>> words("#OTU ID"), words("scientificName"), words("soil_pH")
+    (('otu', 'id'), ('scientific', 'name'), ('soil', 'ph'))
+    """
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def squeezed(name: str) -> str:
+    """A name without its letter case, spaces and punctuation."""
+    return "".join(words(name))
+
+
+def _core(name: str) -> list[str]:
+    """The words that carry meaning, without a remark in brackets or a word such as "id"."""
+    return [word for word in words(re.sub(r"[(\[].*", "", name)) if word not in _FILLERS]
+
+
+def _within(word: str, known: frozenset[str]) -> bool:
+    return word in known or word.removesuffix("s") in known
+
+
+def role(name: str) -> Role | None:
+    """What a column of this name holds.
+
+    >>> role("Plot no."), role("order_date"), role("species_count"), role("site1")
+    (<Role.UNIT: 1>, <Role.TIME: 2>, <Role.VALUE: 5>, None)
+    """
+    core = _core(re.split(r"[/\\]", name)[0])  # a corner cell may read "site/species"
+    if not core:
+        return None if not words(name) else Role.VALUE if words(name) == ("number",) else Role.ID
+    if len(core) > 1 and core[0] == "n":
+        return Role.VALUE
+    if len(core) > 1 and core[-1] in ("sp", "spp", "n"):  # "Carex sp." is one species
+        return None
+    known = [found for found, known in _ROLES.items() if core[-1] in known] or [
+        found for found, known in _ROLES.items() if _within(core[-1], known)
+    ]
+    return known[0] if known else Role.ID if words(name)[-1] == "id" else None
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether this is a blank heading, or what pandas or R makes of one."""
+    return bool(re.fullmatch(r"|Unnamed: 0|\.\.\.1|__index_level_0__|row\.?names?", name))
+
+
+def is_measure(name: str, exactly: bool = False) -> bool:
+    """Whether the name is that of a covariate or an identifier, such as "soil pH" or "plot"."""
+    core = _core(name)
+    if any(word.isdigit() for word in core) or (exactly and len(core) > 1):
+        return False
+    identifies = len(core) < 2 and role(name) in (Role.UNIT, Role.TIME, Role.ID)
+    return identifies or any(word in _MEASURES for word in core)
+
+
+def is_remark(name: str) -> bool:
+    """Whether the name is that of free text, such as "Notes"."""
+    return any(_within(word, _TEXTS) for word in words(name))
+
+
+def is_taxonomy(name: str) -> bool:
+    """Whether the name is that of the lineages in a QIIME or BIOM table."""
+    return squeezed(name) in ("taxonomy", "consensuslineage")
+
+
+def is_total(name: str) -> bool:
+    """Whether the name is plainly that of a total."""
+    return bool(_TOTAL.fullmatch(" ".join(words(name))))
+
+
+def may_be_total(name: str) -> bool:
+    """Whether the name fits a summary, though it could be a label too, as "Total Recall" is."""
+    return is_total(name) or bool(_SUMMARY.search(" ".join(words(name))))
+
+
+def listed(names: Sequence[object], most: int = 6) -> str:
+    """The first few names, quoted.
+
+    >>> listed(["a", "b", "c"], most=2)
+    "'a', 'b' and 1 more"
+    """
+    shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,249 @@
+"""Where a table lies among the titles and footnotes of a text file or a sheet."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_low
+
+from betabern.common.errors import InputError
+from betabern.common.text import counted
+from betabern.readers import names
+from betabern.readers.amounts import MARKS, MISSING
+from betabern.readers.part import Row
+
+_TITLE_ROWS = 20
+_COLUMNS_SEEN = 100
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/+\-TZ]*([eE][-+]?\d+)?%?")
+_NOTE = re.compile(
+    r"[#*†‡§¹²³©]|\(?\d+ rows?\b|(notes?|sources?|legend|key|n\.?b\.?)\s*:|(exported|generated) ",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The header of a table, the position of its first row of data, and what was assumed."""
+
+    header: Row
+    start: int
+    notes: tuple[str, ...]
+
+
+def filled(row: Row) -> Row:
+    """The cells that are not blank."""
+    return [cell for cell in row if cell]
+
+
+def extent(row: Row) -> int:
+    """The length of a row without its trailing blanks."""
+    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell), 0)
+
+
+def fitted(row: Row, width: int) -> Row:
+    """A row cut or padded to a width."""
+    return row[:width] + [""] * (width - len(row))
+
+
+def find_outline(rows: list[Row], header: int | None = None) -> Outline:
+    """The outline of a table that begins with these rows, whose cells are stripped.
+
+    `header` is the number of the header's row if the user gave it, or 0 for none.
+
+    >>> find_outline([["Spring survey"], [], ["site", "oak"], ["A", "3"]]).header
+    ['site', 'oak']
+    """
+    if header and not (header <= len(rows) and any(rows[header - 1])):
+        raise InputError(
+            f"--header is {header}, but that row is blank or too far down. Count from 1."
+        )
+    top = header - 1 if header else _top(rows)
+    first, below = rows[top], [row for row in rows[top + 1 :] if any(row)]
+    titles = [" ".join(filled(row)) for row in rows[:top] if any(row)]
+    notes = [f"Left out above the table: {names.listed(titles, 2)}."] if titles else []
+    if header != 0 and _lacks_corner(first, below):
+        return Outline(["", *first], top + 1, tuple(notes))
+    if header or (header is None and _is_header(first, below)):
+        return Outline(first, top + 1, tuple(notes))
+    if header is None:
+        notes.append(
+            f"The first row ({names.listed(filled(first), 3)}) was read as data. "
+            f"If it is the header, give --header {top + 1}."
+        )
+    return Outline([""] * max(map(len, [first, *below[:3]])), top, tuple(notes))
+
+
+def _top(rows: list[Row]) -> int:
+    """The position of the first row of the table."""
+    sizes = [len(filled(row)) for row in rows]
+    several = [size for size in sizes if size > 1]
+    usual = median_low(several) if 4 * len(several) >= sum(map(bool, sizes)) else 1
+    candidates = [
+        at
+        for at, size in enumerate(sizes)
+        if size >= max(usual - 1, 1) and not _is_title(rows[at], rows[at + 1 : at + 4], usual)
+    ] or [next(at for at, size in enumerate(sizes) if size)]
+    top = candidates[0]
+    for at in candidates[1:_TITLE_ROWS]:
+        below = [row for row in rows[at + 1 : at + 50] if any(row)]
+        if below and _outranks(rows[at], rows[top], below, after_gap=not sizes[at - 1]):
+            top = at
+    return top
+
+
+def _is_title(row: Row, following: list[Row], usual: int) -> bool:
+    cells = filled(row)
+    if usual == 1:
+        return (
+            bool(following)
+            and not _is_numeric(cells[0])
+            and not _is_numeric("".join(following[0]) or "blank")
+        )
+    if len(cells) == 1:  # unless it heads the one column beside R's row names
+        return bool(row[0]) or not following or len(filled(following[0])) != 2
+    # QIIME's header begins with "#OTU ID", and NumPy's with "# ".
+    commented = cells[0].startswith("#") and len(cells) < usual
+    return commented or cells[0].endswith(":")
+
+
+def _outranks(row: Row, top: Row, below: list[Row], after_gap: bool) -> bool:
+    """Whether a later row is the header, which makes `top` part of the title."""
+    cells, size_above = filled(row), len(filled(top))
+    if len(set(cells)) < 0.8 * len(cells) or not _is_header(row, below):
+        return False
+    known, known_above = _known(row), _known(top)
+    if known >= 2 and not known_above and not any(map(_is_numeric, cells)):
+        return True
+    if len(cells) > size_above and len(cells) >= max(map(extent, below[:3])) - 1:
+        heads_all = len(cells) >= extent(top) and not any(map(_is_amount, cells))
+        return (
+            (heads_all and _heads_amounts(row, below))
+            or (extent(top) < min(map(len, below)) and after_gap)
+            or (known > known_above and extent(row) > extent(top) + 1)
+        )
+    is_prose = len(filled(top)[0].split()) > 2
+    return after_gap and not known_above and (is_prose or _heads_amounts(row, below))
+
+
+def _known(row: Row) -> int:
+    """How many cells are usual names of columns. A title's last word does not count."""
+    return sum(len(c.split()) < 3 and names.role(c) is not None for c in row[:_COLUMNS_SEEN])
+
+
+def _is_numeric(cell: str) -> bool:
+    return bool(_NUMERIC.fullmatch(cell))
+
+
+def _is_amount(cell: str) -> bool:
+    return _is_numeric(cell) or cell.lower() in MARKS or cell.lower() in MISSING
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "9", cell)
+
+
+def _columns(row: Row, below: list[Row]) -> list[tuple[str, Row]]:
+    """Each cell of a row with the filled cells under it, repeats of the row aside."""
+    others = [other for other in below if other != row]
+    return [
+        (cell, [other[at] for other in others if len(other) > at and other[at]])
+        for at, cell in enumerate(row[:_COLUMNS_SEEN])
+    ]
+
+
+def _heads_amounts(row: Row, below: list[Row]) -> bool:
+    """Whether some word in the row stands above a column of numbers or marks."""
+    return any(
+        under
+        and not _is_numeric(cell)
+        and cell.lower() not in MISSING
+        and cell not in under
+        and all(map(_is_numeric if cell.lower() in MARKS else _is_amount, under[:50]))
+        for cell, under in _columns(row, below)
+    )
+
+
+def _is_header(row: Row, below: list[Row]) -> bool:
+    columns = [(cell, under) for cell, under in _columns(row, below) if cell or under]
+    cells = filled(row)
+    numbers = [cell for cell in cells if _is_numeric(cell)]
+    if not columns or (not columns[0][0] and len(set(cells)) == len(cells)):
+        return True  # a blank corner
+    if names.role(cells[0]) and cells[0] not in columns[0][1]:
+        return True
+    like_data = [
+        cell in under or (_shape(cell) != cell and _shape(cell) in map(_shape, under[:50]))
+        for cell, under in columns
+        if cell and not _is_numeric(cell)
+    ]
+    if _heads_amounts(row, below) and 2 * len(numbers) <= len(cells) and not all(like_data):
+        return True
+    if any(like_data):
+        return _known(row) >= 2
+    return not numbers or _are_headings(numbers, columns)
+
+
+def _are_headings(numbers: Row, columns: list[tuple[str, Row]]) -> bool:
+    """Whether numbers in a first row name the columns, as years, dates or plot numbers do."""
+    if len(columns) < 3 or len(numbers) < 2 or len(set(numbers)) < len(numbers):
+        return False
+    under = [cell for heading, cells in columns if _is_numeric(heading) for cell in cells[:50]]
+    if not all(number.isdecimal() for number in numbers):
+        is_date = re.compile(r"\d+([-/.])\d+\1\d|\d{4}-\d").match
+        return all(map(is_date, numbers)) and not any(map(is_date, under))
+    values = [float(number) for number in numbers]
+    steps = [later - earlier for earlier, later in pairwise(values)]
+    if min(steps) > 0 and (len(steps) > 3 or (max(steps) == 1 and len(steps) > 1)):
+        return True
+    return min(values) > 1 and max(map(len, under), default=0) < min(map(len, numbers))
+
+
+def _lacks_corner(header: Row, below: list[Row]) -> bool:
+    """Whether the header has no cell above the row names, as R's write.table leaves it."""
+    rows = [row for row in below if len(filled(row)) > 1]
+    longer = [row for row in rows if len(row) == len(header) + 1]
+    return (
+        2 * len(longer) > len(rows)
+        and max(map(extent, longer)) == extent(header) + 1
+        and len({row[0] for row in longer}) == len(longer)
+        and len(set(header)) > len(header) / 2
+    )
+
+
+def find_footer(tail: list[Row], sample: list[Row]) -> tuple[int, tuple[str, ...]]:
+    """How many of the last rows are footnotes, and a note that says so.
+
+    `tail` holds the last rows and `sample` the first, both without the header.
+    """
+    count, footnotes = 0, list[str]()
+    for at in reversed(range(len(tail))):
+        if not any(tail[at]):
+            continue
+        footer = tail[at:]
+        data = [row for row in (*sample[:200], *tail[:at]) if any(row) and row not in footer]
+        after_gap = any(not any(row) for row in tail[max(at - 3, 0) : at])
+        if not data or not _is_footnote(tail[at], data, after_gap):
+            break
+        count = len(footer)
+        footnotes.insert(0, " ".join(filled(tail[at])))
+    note = f"Left out {counted(len(footnotes), 'footnote')}: {names.listed(footnotes, 2)}."
+    return count, (note,) if count else ()
+
+
+def _is_footnote(row: Row, data: list[Row], after_gap: bool) -> bool:
+    """Whether a last row is prose, rather than a unit that showed little or nothing."""
+    text, *others = filled(row)
+    at = row.index(text)
+    rows = [other for other in data if len(filled(other)) > 1] or data
+    labels = [other[at] for other in rows if len(other) > at and other[at]]
+    if _is_numeric(text) or _shape(text) in map(_shape, labels):
+        return False
+    if _NOTE.match(text):
+        return not labels or 2 * sum(bool(_NOTE.match(label)) for label in labels) < len(labels)
+    length, longest = len(text.split()), max((len(label.split()) for label in labels), default=1)
+    if others:
+        is_prose = length > longest + (1 if after_gap else 2)
+        return is_prose and not (len(others) > 1 and all(map(_is_amount, others)))
+    set_apart = after_gap or len(row) < len(rows[0])
+    return length > longest + 1 or (set_apart and length > 1)

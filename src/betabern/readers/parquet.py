@@ -1,0 +1,49 @@
+"""Parquet."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import polars as pl
+
+from betabern.common.errors import InputError
+from betabern.readers import limits, names
+from betabern.readers.files import File
+from betabern.readers.lexicon import Codes, Lexicon
+from betabern.readers.part import Part, head_rows
+
+
+class Parquet(Part):
+    """The table in a Parquet file."""
+
+    def __init__(self, file: File) -> None:
+        self._file, self.name = file.unpacked(), file.name
+        with self._reading():
+            frame = pl.scan_parquet(self._file.path, glob=False, hive_partitioning=False)
+            schema = frame.collect_schema()
+            limits.check_columns(self.name, len(schema))
+            nested = [name for name, kind in schema.items() if kind.is_nested()]
+            if nested:
+                self.notes = (f"Left out columns of lists or records: {names.listed(nested)}.",)
+            self._frame = frame.drop(pl.selectors.by_name(nested)).fill_nan(None)
+            self.header = [name for name in schema if name not in nested]
+            head = self._frame.head(head_rows(len(schema)))
+            rows = head.select(pl.all().cast(pl.String).fill_null("")).collect().rows()
+            self.sample = [list(row) for row in rows]
+            self.n_rows = frame.select(pl.len()).collect().item()
+
+    def blocks(self, positions: Sequence[int], lexicon: Lexicon) -> Iterator[Codes]:
+        with self._reading():
+            yield from lexicon.encode_frame(self._frame.select(pl.nth(positions)))
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {row + 1}"
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(
+                f"{self.name} cannot be read as Parquet ({cause}). Copy or write it again."
+            ) from None

@@ -1,0 +1,38 @@
+"""gene_presence_absence.csv of Roary and Panaroo, whose cells name a gene's locus in a genome."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from betabern.readers import names, wide
+from betabern.readers.cells import Cells
+from betabern.readers.options import Options
+from betabern.readers.records import Records
+
+_ANNOTATIONS = (
+    *("Non-unique Gene name", "Annotation", "No. isolates", "No. sequences"),
+    *("Avg sequences per isolate", "Genome Fragment", "Order within Fragment"),
+    *("Accessory Fragment", "Accessory Order with Fragment", "QC", "Inference"),
+    *("Min group size nuc", "Max group size nuc", "Avg group size nuc"),
+)
+
+
+def recognise(sample: Cells) -> bool:
+    """Whether the header is Roary's or Panaroo's."""
+    return all(map(sample.find, ("Gene", *_ANNOTATIONS[:2])))
+
+
+def read(cells: Cells, options: Options) -> Records:
+    """Read it as a wide table in which any locus is a presence."""
+    annotations = [column for name in _ANNOTATIONS if (column := cells.find(name))]
+    gene = cells.column("Gene", "Roary's table")
+    # Each locus becomes "1" and each blank "0", which are added to the texts.
+    codes = (cells.codes != 0).astype(np.uint32) + 1
+    genes = cells.labels(gene)
+    codes[cells.positions[gene]] = genes.codes + 3
+    texts = pl.concat([pl.Series([None, "0", "1"]), genes.values])
+    note = f"A Roary or Panaroo table. Left out its annotations: {names.listed(annotations, 3)}."
+    table = replace(cells, codes=codes, texts=texts, notes=(note, *cells.notes))
+    options = replace(options, feature=gene, ignore=[*options.ignore, *annotations])
+    return wide.read(table, options)
