@@ -9,16 +9,23 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import as_floats, as_level, require
+from betabern.common.checks import Floats, Ints, as_counts, as_floats, as_level, require
 from betabern.common.errors import InputError
 
 Size = int | tuple[int, ...] | None
 Values = Any
 """A NumPy scalar where every input is a scalar, and otherwise an array."""
 
+LEAST_SHAPE, GREATEST_SHAPE = 1e-100, 1e100
+"""Within these, no product of three shapes overflows or underflows."""
+
 
 class Distribution(ABC):
-    """An immutable array of distributions, one for each element of the broadcast parameters."""
+    """An immutable array of distributions, one for each element of the broadcast parameters.
+
+    Methods import their compiled kernels when they are first called, which keeps numba out of
+    programs that only build distributions, update them or draw from them.
+    """
 
     _names: ClassVar[tuple[str, ...]]
 
@@ -33,16 +40,40 @@ class Distribution(ABC):
         return self._parameters[0].shape
 
     @abstractmethod
-    def ppf(self, q: ArrayLike) -> Values:
-        """The least value at which `cdf` reaches `q`."""
+    def _log_tails(self, x: Floats) -> tuple[Values, Values]:
+        """ln P(X ≤ x) and ln P(X > x)."""
 
     @abstractmethod
-    def isf(self, q: ArrayLike) -> Values:
-        """The least value at which `sf` is down to `q`."""
+    def _quantile(self, q: Floats, upper: bool) -> Values:
+        """The quantile for a lower or an upper tail."""
 
     @abstractmethod
     def var(self) -> Values:
         """The variance."""
+
+    def logcdf(self, x: ArrayLike) -> Values:
+        """ln P(X ≤ x), also where the probability underflows."""
+        return self._log_tails(self._argument(x, "x"))[0]
+
+    def logsf(self, x: ArrayLike) -> Values:
+        """ln P(X > x), also where the probability underflows."""
+        return self._log_tails(self._argument(x, "x"))[1]
+
+    def cdf(self, x: ArrayLike) -> Values:
+        """P(X ≤ x)."""
+        return np.exp(self.logcdf(x))
+
+    def sf(self, x: ArrayLike) -> Values:
+        """P(X > x), with all its digits however small it is."""
+        return np.exp(self.logsf(x))
+
+    def ppf(self, q: ArrayLike) -> Values:
+        """The least possible value at which `cdf` reaches `q`."""
+        return self._quantile(self._probability(q), upper=False)
+
+    def isf(self, q: ArrayLike) -> Values:
+        """The least possible value at which `sf` is down to `q`."""
+        return self._quantile(self._probability(q), upper=True)
 
     def std(self) -> Values:
         """The standard deviation."""
@@ -54,8 +85,22 @@ class Distribution(ABC):
 
     def interval(self, level: ArrayLike = 0.95) -> tuple[Values, Values]:
         """The ends of the interval that leaves out (1 − `level`)/2 on each side."""
-        tail = (1 - as_level(level)) / 2
+        tail = (1 - self._level(level)) / 2
         return self.ppf(tail), self.isf(tail)
+
+    def _argument(self, values: ArrayLike, name: str) -> Floats:
+        """`values` as doubles that broadcast with the parameters."""
+        numbers = as_floats(values, name)
+        common_shape(**{"the distribution": self._parameters[0], name: numbers})
+        return numbers
+
+    def _probability(self, q: ArrayLike) -> Floats:
+        q = self._argument(q, "q")
+        require((q >= 0) & (q <= 1), q, "q", "a probability, from 0 to 1")
+        return q
+
+    def _level(self, level: ArrayLike) -> Floats:
+        return as_level(self._argument(level, "level"))
 
     def __getitem__(self, index: Any) -> Self:
         return type(self)(*(each[index] for each in self._parameters))
@@ -72,9 +117,12 @@ class Distribution(ABC):
         return (self[index] for index in range(len(self)))
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and all(
-            map(np.array_equal, self._parameters, other._parameters)  # type: ignore[attr-defined]
-        )
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        return all(map(np.array_equal, self._parameters, other._parameters))
+
+    def __hash__(self) -> int:
+        return hash((self.shape, *(each.tobytes() for each in self._parameters)))
 
     def __repr__(self) -> str:
         formatter: Any = {"all": "{:.12g}".format}
@@ -95,8 +143,26 @@ def common_shape(**arrays: ArrayLike) -> tuple[int, ...]:
         raise InputError(f"The shapes must match or broadcast, but {listed}.") from None
 
 
-def as_shape(values: ArrayLike, name: str) -> np.ndarray:
+def as_shape(values: ArrayLike, name: str) -> Floats:
     """A shape parameter of a Beta distribution."""
     shapes = as_floats(values, name)
     require((shapes > 0) & (shapes < np.inf), shapes, name, "a finite number above 0")
+    within = (shapes >= LEAST_SHAPE) & (shapes <= GREATEST_SHAPE)
+    require(within, shapes, name, f"from {LEAST_SHAPE:g} to {GREATEST_SHAPE:g}")
     return shapes
+
+
+def as_outcomes(successes: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
+    """Counts of successes and of the trials that they came from."""
+    k, n = as_counts(successes, "successes"), as_counts(trials, "trials")
+    common_shape(successes=k, trials=n)
+    too_many = k > n
+    if too_many.any():
+        limit = np.broadcast_to(n, too_many.shape)[too_many][0]
+        require(~too_many, k, "successes", f"at most the number of trials, {limit}")
+    return k, n
+
+
+def draws_shape(size: Size, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of `size` draws from each of an array of distributions."""
+    return shape if size is None else (*as_counts(size, "size").ravel().tolist(), *shape)
