@@ -107,7 +107,7 @@ def _hash(column: Sequence[Hashable], name: str) -> Coded:
     known: dict[Hashable, int] = {}
     codes = np.array([known.setdefault(label, len(known)) for label in column], dtype=np.int64)
     for label, code in known.items():
-        if label is None or (isinstance(label, float | np.floating) and np.isnan(label)):
+        if label is None or label != label:  # NaN and NaT differ from themselves
             raise missing_label(name, int(np.argmax(codes == code)))
     return Coded(codes, list(known))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from betabern.common.checks import LARGEST_COUNT, Ints, as_count, as_counts, as_floats
 from betabern.common.errors import InputError
+from betabern.incidence.labels import distinct
 from betabern.incidence.spectrum import Spectrum
 from betabern.incidence.store import CountStore, Store
 
@@ -15,8 +16,10 @@ def from_counts(counts: Any, n_units: int) -> CountStore:
     """The store behind `Incidence.from_counts`."""
     labels: Sequence[Hashable] | None = None
     if hasattr(counts, "items"):
-        counts = dict(counts.items())
-        labels, counts = list(counts), list(counts.values())
+        labels = distinct(counts.keys(), "features")
+        counts = list(counts.values()) if isinstance(counts, Mapping) else counts
+    elif np.ma.isMaskedArray(counts):
+        counts = counts.astype(float).filled(np.nan)
     n_units = as_count(n_units, "n_units")
     checked = _checked(counts, n_units, labels, "Feature {!r} has the count {:.15g}")
     seen = np.flatnonzero(checked)
@@ -27,6 +30,11 @@ def from_counts(counts: Any, n_units: int) -> CountStore:
 
 def from_spectrum(spectrum: Mapping[int, int], n_units: int) -> Store:
     """The store behind `Incidence.from_spectrum`."""
+    if not hasattr(spectrum, "items"):
+        raise InputError(
+            f"The spectrum is a {type(spectrum).__name__}, but it must map r to the number of "
+            "features seen in r units, such as {1: 21, 2: 19}."
+        )
     n_units = as_count(n_units, "n_units")
     rows = sorted(row for row in spectrum.items() if row[1] != 0)
     times = _checked([r for r, _ in rows], n_units, None, "The spectrum lists the count {1:.15g}")

@@ -50,7 +50,8 @@ class Incidence(Result):
     ) -> Incidence:
         """From units × features: an array, a sparse matrix or a data frame.
 
-        A positive value is a presence. `units` and `features` label the rows and columns.
+        A positive value is a presence. `units` and `features` label the rows and columns; a data
+        frame brings its own. Rows keep their order, but those labelled by dates are sorted.
         """
         from betabern.incidence.matrices import from_matrix
 
@@ -71,13 +72,15 @@ class Incidence(Result):
         """From a long table, one row a presence. A repeated pair counts once.
 
         Args:
-            frame: A data frame, eager or lazy, or an iterable of (unit, feature) pairs.
+            frame: A data frame, or an iterable of (unit, feature) pairs. A lazy frame of Polars,
+                DuckDB, Dask or PySpark is counted by its own engine.
             unit: The column of units, or several columns that make a key.
             feature: The column of features.
             value: A column of abundances; a row with 0 is no presence.
             units: Every unit, empty ones included, in order. Without it units run by date, else
                 by number, else by first appearance.
-            n_units: How many units there were, if some have no row.
+            n_units: How many units there were, if some have no row. Where units are numbered from
+                0 or 1, the empty ones are the gaps; otherwise they are spread evenly, as None.
         """
         from betabern.incidence.pairs import from_pairs
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from numbers import Number
 from typing import Any
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.labels import distinct
@@ -18,37 +20,58 @@ _UNIT_HEADINGS = {"", "unnamed: 0", "id", "unit", "site", "plot", "sample"}
 def unpack(frame: Any) -> tuple[Any, Sequence[Hashable] | None, Sequence[Hashable]]:
     """The cells of a data frame, the labels of its units if it has any, and of its features.
 
-    Units are labelled by the one column of text or dates, else by a pandas index.
+    Units are labelled by a pandas index that is more than row numbers, else by the one column of
+    text or dates.
     """
     if nw.dependencies.is_pandas_like_dataframe(frame):
         return _unpack_pandas(frame)
     table = nw.from_native(frame)
     table = (table.collect() if isinstance(table, nw.LazyFrame) else table).to_polars()
-    numeric = [dtype.is_numeric() or dtype.to_python() is bool for dtype in table.dtypes]
+    numeric = [dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) for dtype in table.dtypes]
     at = _label_column(table.columns, numeric)
-    units = None if at is None else table.to_series(at).to_list()
+    units = None if at is None else _unit_labels(table.to_series(at))
     cells = table if at is None else table.drop(table.columns[at])
     return cells.to_numpy().reshape(table.height, cells.width), units, cells.columns
 
 
-def _unpack_pandas(frame: Any) -> tuple[Any, Sequence[Hashable], Sequence[Hashable]]:
+def _unpack_pandas(frame: Any) -> tuple[Any, Sequence[Hashable] | None, Sequence[Hashable]]:
     """Pandas has an index, sparse columns and labels that are not text, which narwhals hides."""
-    frame = frame.infer_objects()
-    names = distinct(frame.columns, "features")
-    at = _label_column(names, [dtype.kind in "biuf" for dtype in frame.dtypes])
-    units = frame.index if at is None else frame.iloc[:, at]
-    if at is not None:
-        frame = frame.drop(columns=[names[at]])
-    elif units.name is None and units.dtype.kind == "i" and not units.is_unique:
-        units = range(len(frame))  # row numbers, repeated by a concatenation
+    names, units = distinct(frame.columns, "features"), frame.index
+    if units.name is None and units.dtype.kind == "i":  # row numbers
+        numeric = [
+            dtype.kind in "biuf" or _holds_numbers(frame.iloc[:, at])
+            for at, dtype in enumerate(frame.dtypes)
+        ]
+        if (at := _label_column(names, numeric)) is not None:
+            units, frame = _unit_labels(frame.iloc[:, at]), frame.drop(columns=[names[at]])
+        elif not units.is_unique:  # as after a concatenation
+            units = None
     dtypes = set(frame.dtypes)
     if dtypes and all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
         cells = frame.sparse.to_coo()
+    elif any(dtype.kind not in "biuf" for dtype in dtypes):
+        cells = frame.astype(object).to_numpy(na_value=np.nan)
     elif len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
         cells = frame.to_numpy()
     else:
         cells = frame.to_numpy(dtype=float, na_value=np.nan)
     return cells, units, frame.columns
+
+
+def _holds_numbers(column: Any) -> bool:
+    """Whether a pandas column of objects has numbers in it, or nothing at all."""
+    values = column.dropna()
+    return values.empty or any(isinstance(value, Number | np.bool_) for value in values)
+
+
+def _unit_labels(column: Any) -> Sequence[Hashable]:
+    try:
+        return distinct(column, "units")
+    except InputError as error:
+        raise InputError(
+            f"The column {column.name!r} was taken to name the units. {error} If each row is a "
+            "(unit, feature) pair, use Incidence.from_pairs."
+        ) from None
 
 
 def _label_column(names: Sequence[Hashable], numeric: list[bool]) -> int | None:

@@ -23,7 +23,7 @@ _BLOCK_CELLS = 2**22
 
 def from_matrix(matrix: Any, units: Any, features: Any) -> tuple[SparseStore, bool]:
     """The store behind `Incidence.from_matrix`, and whether its units are dates."""
-    if hasattr(matrix, "columns") or hasattr(matrix, "collect_schema"):
+    if hasattr(type(matrix), "columns"):
         from betabern.incidence.frames import unpack
 
         matrix, own_units, own_features = unpack(matrix)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import datetime
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
 from numbers import Number
 from typing import Any
 
@@ -20,7 +21,8 @@ from betabern.incidence.sparse import pick
 MOST_UNITS = 10**8
 """Each unit takes memory, even an empty one."""
 
-_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[T ]\d\d:)")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -71,30 +73,28 @@ def arrange(
 
 def as_times(labels: Any) -> Ints | None:
     """Labels as points in time, if all are dates, timestamps, periods or ISO 8601 text."""
-    if not len(labels):
+    if isinstance(labels, pl.Series) and labels.dtype in (pl.Date, pl.Datetime):
+        return labels.to_physical().cast(pl.Int64).to_numpy()
+    try:
+        return np.array([_microseconds(label) for label in labels]) if len(labels) else None
+    except (TypeError, ValueError):
         return None
-    first = labels[0]
-    if hasattr(first, "to_timestamp"):  # a pandas period
-        labels = [getattr(label, "start_time", None) for label in labels]
-    elif isinstance(first, np.datetime64):
-        labels = np.asarray(labels, dtype="datetime64[us]").tolist()
-    elif not isinstance(first, str | datetime.date):
-        return None
-    series = _series(labels, (str,) if isinstance(first, str) else (datetime.date,))
-    if series.dtype == pl.String:
-        if not series.str.contains(_ISO_DATE).all():
-            return None
-        try:
-            series = series.str.to_datetime(time_zone="UTC")
-        except pl.exceptions.PolarsError:
-            return None
-    dated = series.dtype in (pl.Date, pl.Datetime) and not series.has_nulls()
-    return series.to_physical().cast(pl.Int64).to_numpy() if dated else None
+
+
+def _microseconds(label: Any) -> int:
+    """The time of a label since 1970. One without a time zone is taken as UTC."""
+    if isinstance(label, str) and _ISO_DATE.match(label):
+        label = datetime.fromisoformat(label)
+    elif isinstance(label, np.datetime64):
+        label = label.astype("datetime64[us]").item()
+    label = getattr(label, "start_time", label)  # a pandas period
+    moment = label if isinstance(label, datetime) else datetime.combine(label, time.min)
+    return int((moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta.resolution)
 
 
 def _as_numbers(labels: Any) -> np.ndarray | None:
     """Labels as numbers, if all are numbers or text that spells one."""
-    series = _series(labels, (str, Number))
+    series = _series(labels)
     if series.dtype == pl.String:
         whole = series.cast(pl.Int64, strict=False)
         series = series.cast(pl.Float64, strict=False) if whole.has_nulls() else whole
@@ -107,12 +107,12 @@ def _as_numbers(labels: Any) -> np.ndarray | None:
     return numbers if np.isfinite(numbers).all() else None
 
 
-def _series(labels: Any, kinds: tuple[type, ...]) -> pl.Series:
-    """Labels as a series, which is of type Null unless all are of these kinds."""
+def _series(labels: Any) -> pl.Series:
+    """Labels as a series, which is of type Null unless all are text or numbers."""
     if isinstance(labels, pl.Series):
         return labels
     labels = listed(labels)
-    if all(issubclass(kind, kinds) for kind in set(map(type, labels))):
+    if all(issubclass(kind, str | Number) for kind in set(map(type, labels))):
         return pl.Series(labels, strict=False)
     return pl.Series([None])
 
@@ -164,4 +164,4 @@ def _fill_numbers(labels: Any, places: Ints, n_units: int) -> Any:
     if not isinstance(labels[0], str):
         return range(start, start + n_units)
     spelled = pl.int_range(start, start + n_units, eager=True).cast(pl.String)
-    return spelled.scatter(places, _series(labels, (str, Number)))
+    return spelled.scatter(places, _series(labels))

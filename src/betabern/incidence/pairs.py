@@ -68,7 +68,7 @@ def _columns(frame: Any, names: list[Any]) -> Mapping[Any, Any]:
     """The named columns, each as a Polars or pandas series or a list."""
     if isinstance(frame, Mapping):
         _require_columns(names, list(frame))
-        return _equally_long({name: listed(frame[name]) for name in names})
+        return _equally_long({name: _as_column(frame[name]) for name in names})
     if not hasattr(frame, "get_column"):
         return _unzip(frame, names)
     _require_columns(names, frame.columns)
@@ -77,6 +77,11 @@ def _columns(frame: Any, names: list[Any]) -> Mapping[Any, Any]:
     if frame.implementation.is_pandas_like():
         return {name: frame.get_column(name).to_native() for name in names}
     return frame.select(names).to_polars().to_dict()
+
+
+def _as_column(values: Any) -> Any:
+    plain = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufU"
+    return pl.Series(values) if plain else listed(values)
 
 
 def _require_columns(names: list[Any], found: list[Any]) -> None:
@@ -89,21 +94,23 @@ def _require_columns(names: list[Any], found: list[Any]) -> None:
             )
 
 
-def _equally_long(columns: dict[Any, list[Any]]) -> dict[Any, list[Any]]:
+def _equally_long(columns: dict[Any, Any]) -> dict[Any, Any]:
     lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         raise InputError(f"The columns have the lengths {lengths}, but they must be equally long.")
     return columns
 
 
-def _unzip(pairs: Any, names: list[Any]) -> dict[Any, list[Any]]:
+def _unzip(pairs: Any, names: list[Any]) -> dict[Any, Any]:
     """The columns of rows that hold the unit, the feature and perhaps the value, in that order."""
     if isinstance(pairs, str | bytes) or not isinstance(pairs, Iterable):
         raise InputError(
             f"Got a {type(pairs).__name__}, but pairs must be a data frame or an iterable of "
             "(unit, feature). Use read_incidence for a file."
         )
-    rows = pairs.tolist() if isinstance(pairs, np.ndarray) else list(pairs)
+    if isinstance(pairs, np.ndarray) and pairs.shape[1:] == (len(names),):
+        return dict(zip(names, map(_as_column, pairs.T), strict=True))
+    rows = list(pairs)
     for at, row in enumerate(rows):
         if isinstance(row, Mapping):
             _require_columns(names, list(row))
