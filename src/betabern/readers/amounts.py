@@ -43,7 +43,7 @@ class Amounts:
         # Most texts are plain numbers or plain words. Only the others need the slow rules.
         unusual = np.where(
             np.isnan(point),
-            texts.str.contains(r"^[\d\s.,'’+\-−%]+([eE][+-]?\d+)?$").to_numpy(),
+            texts.str.contains(r"^[\d\s.,．，'’+\-−%]+([eE][+-]?\d+)?$").to_numpy(),
             texts.str.contains(r"^[+-]?\d{1,3}\.\d{3}$").to_numpy(),
         )
         if unusual.any():

@@ -10,6 +10,7 @@ from betabern.incidence.data import Incidence
 from betabern.readers import names
 from betabern.readers.amounts import NUMBER
 from betabern.readers.cells import Cells
+from betabern.readers.names import Role
 from betabern.readers.options import Options
 
 _TIMES = {"r", "k", "j", "times", "timesseen", "seen", "seeninunits", "occurrences"}
@@ -24,14 +25,17 @@ def recognise(sample: Cells, columns: list[str], options: Options) -> str | None
         return "counts"
     if len(sample) == 1 and not any(sample.headings.values()) and all(numeric) and options.n_units:
         return "counts"
-    if len(columns) != 2 or not numeric[1] or sample.labels(columns[0]).repeats:
+    if len(columns) != 2 or not numeric[1]:
         return None
     first, second = map(names.squeezed, columns)
-    if numeric[0] and (first in _TIMES | _EITHER or second in _TIMES):
+    if numeric[0] and (
+        first in _TIMES | _EITHER or (second in _TIMES and names.role(first) is Role.FEATURE)
+    ):
         return "spectrum"
+    if names.role(columns[0]) in (Role.UNIT, Role.TIME):
+        return None
     is_count = second in _COUNTS | _TIMES or names.words(columns[1])[:1] == ("n",)
-    is_unit = names.role(columns[0]) in (names.Role.UNIT, names.Role.TIME)
-    return "counts" if is_count and not is_unit else None
+    return "counts" if is_count and not sample.labels(columns[0]).repeats else None
 
 
 def read(cells: Cells, kind: str, options: Options) -> Incidence:

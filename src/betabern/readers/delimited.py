@@ -89,8 +89,8 @@ class Delimited(Part):
 
     def _suits_polars(self) -> bool:
         """Whether the file is long, with one row a line and nothing that Polars reads otherwise."""
-        text, separator = self._text, self._text.separator.encode()
-        if text.size < _POLARS_BYTES or len(self.header) > _POLARS_COLUMNS or separator == b" ":
+        text = self._text
+        if text.size < _POLARS_BYTES or len(self.header) > _POLARS_COLUMNS or self.separator == " ":
             return False
         with text.file.open() as stream:
             for _ in range(next(self._body(), (1,))[0] - 1):
@@ -103,7 +103,7 @@ class Delimited(Part):
                     return False
                 if b"#" in piece and (piece.startswith(b"# ") or b"\n# " in piece):
                     return False
-                if b'"' in piece and (separator + b' "' in piece or _quotes_span_lines(piece)):
+                if b'"' in piece and (b' "' in piece or _quotes_span_lines(piece)):
                     return False
         return True
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from betabern.common.errors import InputError
 from betabern.readers import counts, names
-from betabern.readers.amounts import BLANK, NUMBER
+from betabern.readers.amounts import BLANK, MARK, NUMBER
 from betabern.readers.cells import Cells, holds_amounts
 from betabern.readers.dates import looks_dated
+from betabern.readers.lexicon import Codes
 from betabern.readers.long import Long
 from betabern.readers.names import Role
 from betabern.readers.options import Options
@@ -49,8 +50,10 @@ class _Columns:
         claimed = {*options.unit, *options.ignore, options.feature, options.value, options.by}
         free = [column for column in sample.columns if column not in claimed]
         kinds = sample.amounts.kinds[sample.codes]
-        numeric = set(np.compress(holds_amounts(kinds), sample.columns).tolist())
         absent = ((kinds == BLANK) | (sample.amounts.values[sample.codes] == 0)).any(axis=1)
+        # x and y are both marks, but together they are labels.
+        letters = (kinds == MARK).all(axis=1) & ~absent & (np.ptp(sample.codes, axis=1) > 0)
+        numeric = set(np.compress(holds_amounts(kinds) & ~letters, sample.columns).tolist())
         sparse = numeric & set(np.compress(absent, sample.columns).tolist())
         roles = {column: names.role(sample.headings[column]) for column in free}
         if sum(column in sparse and not roles[column] for column in free) > _FEW:
@@ -110,7 +113,9 @@ class _Columns:
         if first_repeats and len(labels) + len(measured) == 3 and self.having(Role.VALUE):
             return False
         if first_repeats and self._could_be_long(labels, measured, bool(features)):
-            self.ask()
+            if len(labels) + len(measured) > 2:
+                self.ask()
+            return False
         return True
 
     def _could_be_long(self, labels: list[str], measured: list[str], has_feature: bool) -> bool:
@@ -119,10 +124,9 @@ class _Columns:
             return False
         if len(labels) > 1:
             return bool(self.having(Role.VALUE)) or (has_feature and self.repeats(labels[1:2]))
-        values = np.array([self.sample.amounts.values[self.sample[c]] for c in measured])
-        is_dense = bool((values[-1] > 0).all() and (values > 0).mean() > 0.9)
-        identifies = bool(np.nan_to_num(values[0 if labels else 1]).max() > 1)
-        return identifies and (is_dense or bool(labels and len(measured) == 2))
+        second = np.nan_to_num(self.sample.amounts.values[self.sample[(labels + measured)[1]]])
+        is_dense = (second > 0).mean() > 0.6 or bool(labels and len(measured) == 2)
+        return bool(is_dense and second.max() > 1 and not (second % 1).any())
 
     def _is_index(self, column: str) -> bool:
         """Whether this is the column of row numbers that R and pandas write."""
@@ -145,8 +149,16 @@ class _Columns:
         if len(features) > 1 or (len(units) > 1 and not self.options.unit):
             self.ask()
         others = [column for column in self.free if column not in units + features]
-        amounts = [c for c in others if c in self.numeric and c in rest and not names.is_measure(c)]
+        amounts = [column for column in others if column in rest and self._may_be_value(column)]
         return Long.choose(self.sample, self.options, units, features[0], others, amounts)
+
+    def _may_be_value(self, column: str) -> bool:
+        if self.roles[column] is Role.VALUE and NUMBER in self._kinds(column):
+            return True
+        return column in self.numeric and not names.is_measure(column)
+
+    def _kinds(self, column: str) -> Codes:
+        return self.sample.amounts.kinds[self.sample[column]]
 
     def _by_elimination(
         self, units: list[str], features: list[str], rest: list[str], wanted: int
@@ -161,11 +173,8 @@ class _Columns:
         units, features = units or found[:1], features or found[-1:]
         is_given = self.options.format == "long" or self.options.feature or self.options.value
         if not is_given and features[0] in found and not self.repeats(units):
-            kinds = self.sample.amounts.kinds[self.sample[features[0]]]
             is_id = self.roles[features[0]] is Role.ID
-            if not is_id and (
-                len(rest) > wanted or kinds[0] == NUMBER or features[0] in self.numeric
-            ):
+            if not is_id and (len(rest) > wanted or features[0] in self.numeric):
                 self.ask()  # one row a unit: as likely a narrow wide table, or counts
         return units, features
 

@@ -16,8 +16,9 @@ from betabern.readers.part import Row
 _TITLE_ROWS = 20
 _COLUMNS_SEEN = 100
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/+\-TZ]*([eE][-+]?\d+)?%?")
+_MEASURE = re.compile(r"[(\[].*[)\]]|[-%]|[mck]?[mgl][2²]?|count|ind\.?")
 _NOTE = re.compile(
-    r"[#*†‡§¹²³©]|\(?\d+ rows?\b|(notes?|sources?|legend|key|n\.?b\.?)\s*:|(exported|generated) ",
+    r"[#*†‡§¹²³©]|[-=_`]{3}|\(?\d+ rows?\b|(notes?|sources?|legend|key|n\.?b\.?)\s*:|(exported|generated) ",
     re.IGNORECASE,
 )
 
@@ -65,6 +66,11 @@ def find_outline(rows: list[Row], header: int | None = None) -> Outline:
     if header != 0 and _lacks_corner(first, below):
         return Outline(["", *first], top + 1, tuple(notes))
     if header or (header is None and _is_header(first, below)):
+        under = filled(rows[top + 1]) if rows[top + 1 :] else []
+        if under and not rows[top + 1][0] and all(map(_MEASURE.fullmatch, under)):
+            return Outline(
+                first, top + 2, (*notes, "Left out the row of measures under the header.")
+            )
         return Outline(first, top + 1, tuple(notes))
     if header is None:
         notes.append(
@@ -78,52 +84,49 @@ def _top(rows: list[Row]) -> int:
     """The position of the first row of the table."""
     sizes = [len(filled(row)) for row in rows]
     several = [size for size in sizes if size > 1]
-    usual = median_low(several) if 4 * len(several) >= sum(map(bool, sizes)) else 1
+    occupied = [at for at, size in enumerate(sizes) if size]
+    if 4 * len(several) < len(occupied) and max(sizes) < 3:  # one column, as of counts
+        numbers = [n for n, at in enumerate(occupied) if _is_numeric(filled(rows[at])[0])]
+        return occupied[max(numbers[0] - 1, 0) if numbers else 0]
+    usual = median_low(several)
     candidates = [
         at
         for at, size in enumerate(sizes)
         if size >= max(usual - 1, 1) and not _is_title(rows[at], rows[at + 1 : at + 4], usual)
-    ] or [next(at for at, size in enumerate(sizes) if size)]
+    ] or occupied
     top = candidates[0]
     for at in candidates[1:_TITLE_ROWS]:
-        below = [row for row in rows[at + 1 : at + 50] if any(row)]
-        if below and _outranks(rows[at], rows[top], below, after_gap=not sizes[at - 1]):
+        if _outranks(rows, at, top):
             top = at
     return top
 
 
 def _is_title(row: Row, following: list[Row], usual: int) -> bool:
     cells = filled(row)
-    if usual == 1:
-        return (
-            bool(following)
-            and not _is_numeric(cells[0])
-            and not _is_numeric("".join(following[0]) or "blank")
-        )
     if len(cells) == 1:  # unless it heads the one column beside R's row names
         return bool(row[0]) or not following or len(filled(following[0])) != 2
     # QIIME's header begins with "#OTU ID", and NumPy's with "# ".
-    commented = cells[0].startswith("#") and len(cells) < usual
+    is_last = not "".join(following[0] if following else "").startswith("# ")
+    commented = cells[0].startswith("#") and (len(cells) < usual or not is_last)
     return commented or cells[0].endswith(":")
 
 
-def _outranks(row: Row, top: Row, below: list[Row], after_gap: bool) -> bool:
-    """Whether a later row is the header, which makes `top` part of the title."""
-    cells, size_above = filled(row), len(filled(top))
-    if len(set(cells)) < 0.8 * len(cells) or not _is_header(row, below):
+def _outranks(rows: list[Row], at: int, top: int) -> bool:
+    """Whether the row `at` is the header, which makes the earlier row `top` part of the title."""
+    row, cells, cells_above = rows[at], filled(rows[at]), filled(rows[top])
+    below = [other for other in rows[at + 1 : at + 50] if any(other)]
+    if not below or len(set(cells)) < 0.8 * len(cells) or not _is_header(row, below):
         return False
-    known, known_above = _known(row), _known(top)
-    if known >= 2 and not known_above and not any(map(_is_numeric, cells)):
+    known, known_above = _known(row), _known(rows[top])
+    if known >= 2 > known_above and not any(map(_is_numeric, cells)):
         return True
-    if len(cells) > size_above and len(cells) >= max(map(extent, below[:3])) - 1:
-        heads_all = len(cells) >= extent(top) and not any(map(_is_amount, cells))
-        return (
-            (heads_all and _heads_amounts(row, below))
-            or (extent(top) < min(map(len, below)) and after_gap)
-            or (known > known_above and extent(row) > extent(top) + 1)
-        )
-    is_prose = len(filled(top)[0].split()) > 2
-    return after_gap and not known_above and (is_prose or _heads_amounts(row, below))
+    after_gap = not any(rows[at - 1])
+    heads_amounts = _heads_amounts(row, below) and not any(map(_is_amount, cells))
+    if len(cells) > len(cells_above):  # under details of the export, or names of groups of columns
+        is_wider = extent(rows[top]) < extent(row) <= min(map(len, below[:3]))
+        return heads_amounts or (is_wider and (after_gap or known > known_above))
+    in_title = len(cells_above[0].split()) > 2 or (top > 0 and any(rows[top - 1]) and at - top < 5)
+    return after_gap and not known_above and (heads_amounts or in_title)
 
 
 def _known(row: Row) -> int:
@@ -239,11 +242,12 @@ def _is_footnote(row: Row, data: list[Row], after_gap: bool) -> bool:
     labels = [other[at] for other in rows if len(other) > at and other[at]]
     if _is_numeric(text) or _shape(text) in map(_shape, labels):
         return False
+    if others and (" " not in text or (len(others) > 1 and all(map(_is_amount, others)))):
+        return text.endswith(":")
     if _NOTE.match(text):
         return not labels or 2 * sum(bool(_NOTE.match(label)) for label in labels) < len(labels)
     length, longest = len(text.split()), max((len(label.split()) for label in labels), default=1)
     if others:
-        is_prose = length > longest + (1 if after_gap else 2)
-        return is_prose and not (len(others) > 1 and all(map(_is_amount, others)))
+        return length > longest + (1 if after_gap else 2)
     set_apart = after_gap or len(row) < len(rows[0])
     return length > longest + 1 or (set_apart and length > 1)

@@ -98,8 +98,8 @@ def _doubts(labels: pl.Series, things: str) -> list[str]:
     notes, first = [], labels.head(_LABELS_COMPARED)
     if missing := labels.filter(labels.is_in(["NA", "N/A", "#N/A", "NULL"])).to_list():
         notes.append(f"Among the {things}, {names.listed(missing)} is a label like any other.")
-    lower = first.str.to_lowercase()
+    lower = first.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
     if (twins := lower.filter(lower.is_duplicated())).len():
         pair = names.listed(first.filter(lower == twins[0]).to_list(), 2)
-        notes.append(f"Some {things} differ only in letter case and count separately: {pair}.")
+        notes.append(f"Some {things} are spelled almost alike, and count separately: {pair}.")
     return notes

@@ -15,7 +15,7 @@ from betabern.readers import limits
 from betabern.readers.files import CHUNK, File, spool
 from betabern.readers.part import TAIL_ROWS, Row, head_rows
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_NARROW, _WIDE = ["utf_8", "utf_16", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be"]
 _SEPARATORS = ",;\t|"
 _NO_TABLE = re.compile(r'\s*(\{\s*"|\[\s*[{\[]|<[!?a-zA-Z][^,;\t\n]*>\s*[<\n]|%PDF)')
 
@@ -103,16 +103,20 @@ class Text:
     def _check_quotes(self, row: Row, line: int) -> None:
         """A stray quotation mark makes one cell of the rows after it."""
         for at, cell in enumerate(row):
-            _, *later = cell.split("\n")
-            whole_rows = sum(part.count(self.separator) >= len(row) - 1 for part in later)
-            unclosed = at == len(row) - 1 and later and not later[-1] and self._ends_with(cell)
-            if unclosed or (later and whole_rows == len(later) and self.separator != " "):
+            if "\n" not in cell:
+                continue
+            counts = [part.count(self.separator) for part in cell.split("\n")]
+            counts[0] += at
+            counts[-1] += len(row) - 1 - at
+            are_rows = self.separator != " " and set(counts) == {len(row) - 1}
+            if are_rows or (at == len(row) - 1 and self._ends_with(cell)):
                 raise InputError(
                     f'{self.name}, line {line}: a quotation mark (") opens a cell that takes in '
                     "the lines after it. Close the quotation or remove the mark."
                 )
 
     def _ends_with(self, cell: str) -> bool:
+        """Whether the cell runs to the end of the file, with no closing mark."""
         with self.file.path.open("rb") as stream:
             stream.seek(max(0, self.size - 200))
             end = stream.read().decode(errors="ignore").replace("\r\n", "\n").replace("\r", "\n")
@@ -148,8 +152,11 @@ def _as_utf8(file: File) -> File:
         sample += b"\0" * (len(sample) % 2 and b"\0" in sample)
     from charset_normalizer import from_bytes
 
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10).best()
-    if match is None or str(match).count("\0") > len(sample) / 200 + 5:
+    is_wide = sample.count(0) > len(sample) / 8
+    matches = from_bytes(sample, cp_isolation=_WIDE if is_wide else _NARROW, threshold=10)
+    # Its ranking is made for prose. Valid UTF-8 is UTF-8, however odd the table looks.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if match is None or len(re.findall("[\0-\b]", str(match)[:2000])) > 5:
         raise _undecodable(file.name)
     if match.encoding == "utf_8":
         return file

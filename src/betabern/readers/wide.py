@@ -12,6 +12,7 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.readers import names
+from betabern.readers.amounts import NUMBER
 from betabern.readers.cells import Cells, holds_amounts
 from betabern.readers.dates import looks_dated
 from betabern.readers.grid import Grid
@@ -40,7 +41,8 @@ def read(cells: Cells, options: Options) -> Records:
     by_column = options.by in cells.headings
     if options.by and not (by_column and in_rows):
         group_row = _row_named(cells, row_names, options.by, in_rows)
-    claimed = {label, *options.unit, *options.ignore, options.by}
+    row_numbers = filter(cells.is_numeric, candidates)
+    claimed = {label, *row_numbers, *options.unit, *options.ignore, options.by}
     for name in {*options.ignore, *options.keep} - set(cells.headings):
         if name not in row_names.values:
             cells.column(name, "--ignore" if name in options.ignore else "--keep")
@@ -92,7 +94,7 @@ def _numbers_are_labels(cells: Cells, columns: list[str]) -> bool:
     values = cells.amounts.values[cells[columns[0]]]
     values = values[~np.isnan(values)]
     is_named = names.role(heading) not in (None, Role.VALUE) or heading == "X"
-    if is_named and not labels.repeats:
+    if is_named and not (labels.repeats and NUMBER in cells.amounts.kinds[cells[columns[0]]]):
         return True
     if is_named:  # unless it is a word of a document-term matrix
         return 2 * np.count_nonzero(values) > len(values) and values.max(initial=0) > 1
@@ -112,8 +114,8 @@ def _best_label(cells: Cells, candidates: list[str], options: Options) -> str | 
     def merit(column: str) -> tuple[bool, ...]:
         labels, role = cells.labels(column), names.role(cells.headings[column])
         is_date = bool(options.period) and looks_dated(labels.values, column)
-        is_named = role in (Role.UNIT, Role.FEATURE, Role.TIME, Role.PERSON)
-        return is_date, not names.is_remark(column), not _repeats(labels), is_named
+        is_unit, is_named = role in (Role.UNIT, Role.TIME), role in (Role.FEATURE, Role.PERSON)
+        return is_date, not names.is_remark(column), is_unit, not _repeats(labels), is_named
 
     best = max(candidates, key=merit, default=None)
     return None if best and names.is_remark(best) and best != cells.columns[0] else best

@@ -1,0 +1,44 @@
+import inspect
+import io
+import sys
+
+import typer
+from typer.testing import CliRunner
+
+from betabern.cli import reading
+from betabern.cli.reading import Source, reads_incidence
+from betabern.readers.read import read_incidence
+from tests.readers.shown import shown
+
+app = typer.Typer()
+
+
+@app.command()
+@reads_incidence
+def run(source: Source, prefix: str = ""):
+    print(prefix + shown(source.read()))
+
+
+def test_a_command_gets_the_file_and_the_options(write):
+    path = write("a,b,c,d / A,1,oak,1 / A,2,elm,0")
+    options = "--unit a --unit b --feature c --value d --prefix >"
+    assert CliRunner().invoke(app, [str(path), *options.split()]).output == ">A / 1: oak; A / 2:\n"
+
+
+def test_every_keyword_is_an_option():
+    keywords = set(inspect.signature(read_incidence).parameters) - {"path", "progress"}
+    assert set(inspect.signature(run).parameters) == {"files", "prefix", *keywords}
+
+
+def test_a_long_read_shows_a_bar_on_a_terminal(write, monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    source = Source([str(write("site,species / A,oak / B,elm"))], {})
+    monkeypatch.setattr(reading, "_PATIENCE_SECONDS", 60)
+    source.read()
+    assert not terminal.getvalue()
+    monkeypatch.setattr(reading, "_PATIENCE_SECONDS", 0)
+    source.read()
+    assert "2 rows" in terminal.getvalue()

@@ -1,0 +1,154 @@
+import gzip
+import io
+import sys
+from datetime import date, datetime
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from betabern import InputError
+from betabern.readers import limits
+from betabern.readers.read import read_incidence
+from tests.readers.shown import shown
+
+LONG = "site,species / A,oak / A,elm / B,oak"
+SURVEY = "A: elm oak; B: oak"
+WIDE = [["site", "oak", "elm"], ["A", 2, True], ["B", 0.5, False]]
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def write(corner=(0, 0), **sheets):
+        path = tmp_path / "book.xlsx"
+        with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yyyy"}) as book:
+            for title, rows in sheets.items():
+                sheet = book.add_worksheet(title)
+                for at, row in enumerate(rows):
+                    sheet.write_row(corner[0] + at, corner[1], row)
+        return path
+
+    return write
+
+
+def test_a_sheet_among_titles_and_notes(workbook):
+    rows = [["Spring survey"], [], *WIDE, [], ["Counted by two people"]]
+    path = workbook((2, 1), Notes=[["By", "Jo"], ["In", "May"]], Plots=rows, Spare=[])
+    assert shown(read_incidence(path)) == SURVEY
+
+
+def test_two_tables_need_a_choice(workbook):
+    path = workbook(Trees=WIDE, Soil=[["site", "a", "b"], ["A", 1, -1]])
+    with pytest.raises(InputError, match=r"'Trees', 'Soil'. Choose one with --sheet"):
+        read_incidence(path)
+    assert shown(read_incidence(path, sheet="trees")) == SURVEY
+    with pytest.raises(InputError, match="sheet 'Soil', row 2, column 'b'"):
+        read_incidence(path, sheet="Soil")
+    with pytest.raises(InputError, match="no sheet 'Birds'"):
+        read_incidence(path, sheet="Birds")
+
+
+def test_a_workbook_keeps_dates_and_labels(workbook):
+    rows = [["date", "user"], [date(2024, 2, 1), "007"], [date(2024, 1, 2), 7]]
+    assert shown(read_incidence(workbook(Log=rows))) == "2024-01-02: 7; 2024-02-01: 007"
+
+
+def test_typed_parquet(tmp_path):
+    path = tmp_path / "log.parquet"
+    times = [datetime(2024, 1, 3, 5), datetime(2024, 1, 1, 23), datetime(2024, 1, 1, 2)]
+    columns = {"time": times, "user": [7, 8, 9], "count": [1.0, 2.0, 0.0], "tags": [[1]] * 3}
+    pl.DataFrame(columns).with_columns(pl.col("time").dt.replace_time_zone("UTC")).write_parquet(
+        path
+    )
+    assert shown(read_incidence(path, period="day")) == "2024-01-01: 8; 2024-01-02:; 2024-01-03: 7"
+    pl.DataFrame(WIDE[1:], schema=WIDE[0], orient="row").write_parquet(path)
+    assert shown(read_incidence(path)) == SURVEY
+
+
+def test_standard_input(monkeypatch, write):
+    packed = gzip.compress(write(LONG).read_bytes())
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(packed)))
+    assert shown(read_incidence("-")) == SURVEY
+
+
+def test_globs_folders_and_lists(write, tmp_path):
+    paths = [
+        write("site,species / A,oak / A,elm", "in [x]/part-2.csv"),
+        write("Species;Site / oak;A / oak;B", "in [x]/part-10.csv"),
+        write("site,species", "in [x]/part-11.csv"),
+    ]
+    write(b"", "in [x]/_SUCCESS")
+    for source in (paths, tmp_path / "in [x]", tmp_path / "*" / "*"):
+        assert shown(read_incidence(source)) == SURVEY
+    write("site,species / B,oak / ,elm", "in [x]/part-11.csv")
+    with pytest.raises(InputError, match=r"part-11.csv, line 3"):
+        read_incidence(paths)
+    write("plot,species / B,oak", "in [x]/part-11.csv")
+    with pytest.raises(InputError, match="need the same columns"):
+        read_incidence(paths)
+
+
+def test_partition_folders_are_columns(tmp_path):
+    for site, species in {"A": ["oak", "elm"], "B": ["oak"]}.items():
+        (folder := tmp_path / "run=1" / f"site={site}").mkdir(parents=True)
+        pl.DataFrame({"species": species}).write_parquet(folder / "0.parquet")
+    assert shown(read_incidence(tmp_path)) == SURVEY
+
+
+def test_progress_counts_rows(write):
+    calls = []
+    read_incidence([write(LONG), write(LONG, "b.csv")], progress=lambda *call: calls.append(call))
+    assert [done for done, _ in calls] == [3, 6]
+
+
+def test_a_cut_file_is_an_error_not_a_shorter_data_set(read, workbook):
+    frame = pl.DataFrame({"unit": range(3000), "feature": range(3000)})
+    frame.write_parquet(parquet := io.BytesIO())
+    packed = gzip.compress(frame.write_csv().encode())
+    for whole in (packed, parquet.getvalue(), workbook(Trees=WIDE).read_bytes()):
+        for size in (len(whole) // 2, len(whole) - 4):
+            with pytest.raises(InputError, match=r"data.csv (is cut short|cannot be read)"):
+                read(whole[:size])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"\n" * 100, "only blank lines"),
+        (b",,\n,,\n", "only blank cells"),
+        (b'{"id": null, "format": "BIOM"}', "JSON.*biom convert"),
+        (b"<!DOCTYPE html>\n<html>", "HTML"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(range(256)), "not text"),
+    ],
+)
+def test_files_that_are_no_table(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_missing_files(tmp_path):
+    for source, message in [("no.csv", "no file"), ("*.csv", "no file"), ("", "has no CSV")]:
+        with pytest.raises(InputError, match=message):
+            read_incidence(tmp_path / source)
+    with pytest.raises(InputError, match="from_pairs"):
+        read_incidence(pl.DataFrame({"a": [1]}))
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [("LINE_BYTES", "in one line"), ("COLUMNS", "columns"), ("CELLS", "cells")],
+)
+def test_limits_of_text(read, monkeypatch, limit, message):
+    monkeypatch.setattr(limits, limit, 3)
+    with pytest.raises(InputError, match=f"more than 3 .*{message}"):
+        read("site,a,b,c / A,1,0,1 / B,0,0,1")
+
+
+def test_limits_of_workbooks(workbook, monkeypatch):
+    far = [*WIDE, *[[]] * 9000, [None] * 9000 + ["stray"]]
+    with pytest.raises(InputError, match=r"cells on a sheet.*stray cell"):
+        read_incidence(workbook(Trees=far))
+    monkeypatch.setattr(limits, "WORKBOOK_BYTES", 1000)
+    with pytest.raises(InputError, match="bytes when unpacked"):
+        read_incidence(workbook(Trees=WIDE))

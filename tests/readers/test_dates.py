@@ -1,0 +1,96 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from betabern import InputError
+from betabern.readers.read import read_groups
+from tests.readers.shown import shown
+
+TIMES = [datetime(2024, 3, 14, 15, 30), datetime(2024, 1, 2, 0, 5), datetime(2023, 12, 31, 9)]
+
+
+def log(stamps, header="date"):
+    return " / ".join([f"{header};user", *(f"{s};u{n}" for n, s in enumerate(stamps))])
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d.%m.%y", "%m/%d/%y"),
+        *("%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%a, %d %B %Y", "%Y%m%d", "%Y-%m-%d 00:00:00"),
+    ],
+)
+def test_spellings_of_a_date(read, spelling):
+    data = read(log(time.strftime(spelling) for time in TIMES))
+    assert shown(data) == "2023-12-31: u2; 2024-01-02: u1; 2024-03-14: u0"
+    assert data.dated
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        str,
+        lambda time: time.isoformat() + ".250Z",
+        lambda time: time.strftime("%m/%d/%Y %I:%M %p"),
+        lambda time: time.replace(tzinfo=UTC).timestamp(),
+        lambda time: int(time.replace(tzinfo=UTC).timestamp() * 1000),
+        lambda time: (time - datetime(1899, 12, 30)).total_seconds() / 86400,
+    ],
+)
+def test_timestamps_by_period(read, spell):
+    data = read(log(map(spell, TIMES), "when"), period="month")
+    assert shown(data) == "2023-12: u2; 2024-01: u1; 2024-02:; 2024-03: u0"
+
+
+def test_only_a_period_makes_gaps_empty_units(read):
+    text = log(["2024-01-07", "2024-01-09", "2024-01-22", "9 Jan 2024"])
+    assert shown(read(text)) == "2024-01-07: u0; 2024-01-09: u1 u3; 2024-01-22: u2"
+    assert read(text, period="day").n_units == 16
+    weeks = "2024-01-01: u0; 2024-01-08: u1 u3; 2024-01-15:; 2024-01-22: u2"
+    assert shown(read(text, period="week")) == weeks
+
+
+def test_offsets_are_converted_to_utc(read):
+    data = read(log(["2024-01-02T01:00:00+05:30", "2024-01-01T23:00:00-0400"]), period="day")
+    assert shown(data) == "2024-01-01: u0; 2024-01-02: u1"
+
+
+def test_a_period_picks_the_column_of_dates(read):
+    text = "session,user,seen,page / s1,al,2024-01-01 10:00,home / s2,bo,2024-01-03 11:00,home"
+    assert shown(read(text, period="day")) == "2024-01-01: al; 2024-01-02:; 2024-01-03: bo"
+    wide = "date,oak,elm / 2024-01-01,1,0 / 2024-01-20,0,1 / 2024-03-01,1,0"
+    assert shown(read(wide, period="month")) == "2024-01: elm oak; 2024-02:; 2024-03: oak"
+
+
+def test_an_open_order_needs_the_option(read):
+    text = log(["01/02/2024", "03/01/2024"])
+    with pytest.raises(InputError, match=r"line 2.*2024-02-01 or 2024-01-02.*--date-order dmy"):
+        read(text)
+    assert read(text, date_order="dmy").units == ["2024-01-03", "2024-02-01"]
+    assert read(text, date_order="mdy").units == ["2024-01-02", "2024-03-01"]
+
+
+def test_groups_share_the_order_of_the_whole_file(write):
+    path = write("shop,date,user / N,01/02/2024,al / S,13/02/2024,bo / N,03/02/2024,al")
+    groups = read_groups(path, "shop", period="day")
+    assert shown(groups["N"]) == "2024-02-01: al; 2024-02-02:; 2024-02-03: al"
+
+
+@pytest.mark.parametrize("labels", ["1.2.10 1.2.11", "2024-01 2024-02", "45292 45293", "1-1 2-1"])
+def test_codes_are_not_dates(read, labels):
+    data = read(log(labels.split(), "plot"))
+    assert (data.units, data.dated) == (labels.split(), False)
+
+
+@pytest.mark.parametrize(
+    ("stamps", "options", "message"),
+    [
+        (["2024-01-30", "2024-01-31", "2024-02-30"], {}, "line 4.*'2024-02-30' is not a date"),
+        (["13/01/2024", "14/01/2024", "01/15/2024"], {}, "line 4.*is not a date"),
+        (["1", "2"], {"period": "day"}, "'1' is not a date. --period needs dates"),
+        (["2024-01-01 10:00", "2024-01-01 10:01"], {}, "time of day.*--period"),
+    ],
+)
+def test_refusals_name_the_cause(read, stamps, options, message):
+    with pytest.raises(InputError, match=message):
+        read(log(stamps), **options)
