@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,9 @@ def from_pairs(
         _require_columns(names, frame.collect_schema().names())
         return from_lazy(frame, key, feature, value, units, n_units)
     columns = _columns(frame, names)
-    rows, key_labels = _encode_key([encode(columns[name], name) for name in key])
-    features = encode(columns[feature], feature)
+    with ThreadPoolExecutor() as pool:  # hashing the labels is most of the work
+        *parts, features = pool.map(lambda name: encode(columns[name], name), [*key, feature])
+    rows, key_labels = _encode_key(parts)
     order = arrange(key_labels, units, n_units)
     rows, codes = order.positions.astype(np.int32)[rows], features.codes
     if value is not None:
