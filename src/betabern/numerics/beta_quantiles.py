@@ -1,24 +1,41 @@
-"""Quantiles and equal-density intervals of Beta(a, b), found on the logit scale."""
+"""Quantiles and equal-density intervals of Beta(a, b), found on the logit scale.
+
+Evaluating a tail is the cost, so each search starts from an asymptotic expansion and takes steps
+of high order. Most need one evaluation for each end.
+"""
 
 import math
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from betabern.numerics.compiled import Rows, elementwise, kernel
 from betabern.numerics.incomplete_beta import excess_at, from_logit, log_peak, log_tails
 
 _MOST_STEPS = 500  # bisection alone would be done by then
 _ROUNDING = 4e-16
+_FAR = 1e150
 
 
-@kernel
-def _normal_deviate(log_p: float) -> float:
-    """Within 0.0005, the z that leaves p ≤ ½ in the normal tail (Hastings's approximation)."""
-    r = math.sqrt(-2 * log_p)
-    top = 2.515517 + r * (0.802853 + r * 0.010328)
-    return r - top / (1 + r * (1.432788 + r * (0.189269 + r * 0.001308)))
+def logit_quantile(a: ArrayLike, b: ArrayLike, p: ArrayLike) -> Any:
+    """The t with P(logit X ≤ t) = p. For an upper tail, swap the shapes and negate."""
+    return _logit_quantiles(a, b, p, np.abs(ndtri(p)))
+
+
+def beta_quantile(a: ArrayLike, b: ArrayLike, p: ArrayLike, upper: bool) -> Any:
+    """The x that has probability p below it, or if `upper` above it."""
+    return expit(-logit_quantile(b, a, p) if upper else logit_quantile(a, b, p))
+
+
+def equal_density_ends(a: ArrayLike, b: ArrayLike, outside: ArrayLike) -> tuple[Any, Any]:
+    """The two points of equal density that leave probability `outside` beyond them.
+
+    Both shapes are above 1, or both are below.
+    """
+    left, right = _equal_density_logits(a, b, outside, -ndtri(np.divide(outside, 2)))
+    return expit(left), expit(right)
 
 
 @kernel
@@ -55,28 +72,35 @@ def _finish(newton: float, slope: float, x: float, y: float, total: float) -> fl
 
 
 @kernel
-def _start(a: float, b: float, log_p: float, low: float, high: float) -> float:
-    """A first guess at the logit quantile, given its asymptotes."""
-    if min(a, b) < 1:
-        return high if b < 1 and high > math.log1p(a) else low
-    # Cornish and Fisher's expansion, as it is usually written for Fisher's z.
-    z, left, right = _normal_deviate(log_p), 1 / (2 * a - 1), 1 / (2 * b - 1)
+def _cornish_fisher(a: float, b: float, z: float) -> float:
+    """About the logit that is z normal deviations low, from the expansion for Fisher's z."""
+    left, right = 1 / (2 * a - 1), 1 / (2 * b - 1)
     spread, kurtosis = (left + right) / 2, (z * z - 3) / 6
     skew = (right - left) * (kurtosis + 5 / 6 - 2 * spread / 3)
-    guess = math.log(a / b) - 2 * (z * math.sqrt(spread * (1 + kurtosis * spread)) - skew)
-    return min(max(guess, low), high)
+    return math.log(a / b) - 2 * (z * math.sqrt(spread * (1 + kurtosis * spread)) - skew)
 
 
 @kernel
-def _lower_quantile(a: float, b: float, p: float) -> float:
-    """The t with P(logit X ≤ t) = p, for 0 < p ≤ ½."""
-    log_p, peak = math.log(p), log_peak(a, b)
-    log_beta = -peak - a * math.log1p(b / a) - b * math.log1p(a / b)
+def _start(a: float, b: float, p: float, z: float, peak: float) -> tuple[float, float, float]:
+    """A first guess at the logit quantile, and a bracket around the true one."""
+    if min(a, b) > 1 + z * z:
+        return _cornish_fisher(a, b, z), -_FAR, _FAR
     # The density is below both of its exponential asymptotes, so their quantiles bracket this one.
-    low = (log_p + math.log(a) + log_beta) / a
+    log_beta = -peak - a * math.log1p(b / a) - b * math.log1p(a / b)
+    low = (math.log(p) + math.log(a) + log_beta) / a
     high = -(math.log1p(-p) + math.log(b) + log_beta) / b
-    t = _start(a, b, log_p, low, high)
-    low, high = low - 1e-9 * (1 / a + abs(low)), high + 1e-9 * (1 / b + abs(high))  # for rounding
+    if min(a, b) >= 1:
+        guess = min(max(_cornish_fisher(a, b, z), low), high)
+    else:
+        guess = high if b < 1 and high > math.log1p(a) else low
+    return guess, low - 1e-9 * (1 / a + abs(low)), high + 1e-9 * (1 / b + abs(high))  # for rounding
+
+
+@kernel
+def _lower_quantile(a: float, b: float, p: float, z: float) -> float:
+    """The t with P(logit X ≤ t) = p, for 0 < p ≤ ½, where p is the normal tail beyond z."""
+    log_p, peak = math.log(p), log_peak(a, b)
+    t, low, high = _start(a, b, p, z, peak)
     for _ in range(_MOST_STEPS):
         point = x, y, _ = from_logit(t)
         lower, _, density = log_tails(a, b, point, peak)
@@ -85,89 +109,79 @@ def _lower_quantile(a: float, b: float, p: float) -> float:
         hazard = math.exp(density - lower) if lower > -1e8 else slope
         newton = math.expm1(residual) / hazard
         reach = abs(newton) * (1 + abs(slope) + math.sqrt((a + b) * x * y))
-        if abs(residual) < 0.01 and reach < 0.005:
+        if abs(residual) < 0.02 and reach < 0.01:
             return t + _finish(newton, slope, x, y, a + b)
         low, high = (t, high) if residual > 0 else (low, t)
-        if abs(residual) < -_ROUNDING * log_p or high - low < _ROUNDING * (1 + abs(t)):
-            break
         move = _step(residual, hazard, slope - hazard)
-        if abs(move) < _ROUNDING * (1 + abs(t)):
+        resolution = _ROUNDING * (1 + abs(t))
+        if abs(residual) < -_ROUNDING * log_p or high - low < resolution or abs(move) < resolution:
             break
         t = t + move if low < t + move < high else _between(low, high)
     return t
 
 
 @elementwise(outputs=1)
-def logit_quantile(rows: Rows, results: Rows) -> None:
-    """(a, b, p) → the t with P(logit X ≤ t) = p. For an upper tail, swap the shapes and negate."""
+def _logit_quantiles(rows: Rows, results: Rows) -> None:
     for i in range(len(rows)):
-        a, b, p = rows[i, 0], rows[i, 1], rows[i, 2]
+        a, b, p, z = rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3]
         sign = 1.0
         if p > 0.5:
             a, b, p, sign = b, a, 1 - p, -1.0
         if p == 0.5 and a == b:
             results[i, 0] = 0.0
         else:
-            results[i, 0] = sign * (_lower_quantile(a, b, p) if p > 0 else -math.inf)
-
-
-def beta_quantile(a: ArrayLike, b: ArrayLike, p: ArrayLike, upper: bool) -> Any:
-    """The x that has probability p below it, or if `upper` above it."""
-    return expit(-logit_quantile(b, a, p) if upper else logit_quantile(a, b, p))
+            results[i, 0] = sign * (_lower_quantile(a, b, p, z) if p > 0 else -math.inf)
 
 
 @kernel
 def _level_ends(p: float, q: float, width: float) -> tuple[float, float]:
-    """The two logits, `width` apart, at which a density that turns at x = p is equal."""
+    """The two logits, `width` apart, at which a density that turns at x = p = 1 − q is equal."""
     centre = math.log(math.expm1(-width * p) / math.expm1(-width * q))
     return centre - width * q, centre + width * p
 
 
 @kernel
-def _level_width(a: float, b: float, p: float, q: float, log_outside: float) -> float:
-    """The width at which `_level_ends` leave this much probability outside."""
-    peak = log_peak(a, b)
-    deviate = max(_normal_deviate(log_outside - math.log(2)), 1e-3)
-    width = 2 * deviate * math.sqrt(1 / abs(a - 1) + 1 / abs(b - 1))
-    low, high = 0.0, 1e150
+def _level_width(a: float, b: float, p: float, q: float, log_target: float, z: float) -> float:
+    """The width at which `_level_ends` leave the target, two normal tails beyond z, outside."""
+    variance = 1 / abs(a - 1) + 1 / abs(b - 1)
+    # The normal width, corrected to first order in the variance of the logit.
+    correction = variance * ((1 - 13 * p * q) / 6 + z * z * (1 - p * q) / 18)
+    width = 2 * max(z, 1e-16) * math.sqrt(variance * max(1 + correction, 0.25))
+    if variance < 1e-6:
+        return width
+    peak, low, high = log_peak(a, b), 0.0, _FAR
     for _ in range(_MOST_STEPS):
         left, right = _level_ends(p, q, width)
         start, end = from_logit(left), from_logit(right)
         below, _, left_density = log_tails(a, b, start, peak)
         _, above, right_density = log_tails(a, b, end, peak)
         outside = max(below, above) + math.log1p(math.exp(-abs(below - above)))
-        residual = log_outside - outside
+        residual = log_target - outside
         low, high = (width, high) if residual < 0 else (low, width)
         if abs(residual) < _ROUNDING or high - low < _ROUNDING * (1 + width):
             break
 
-        # The speed of the left end as the width grows, and its acceleration.
-        u, v = p / math.expm1(width * p), q / math.expm1(width * q)
-        speed, turn = (u - v - q, v * (v + q) - u * (u + p)) if width > 1e-7 else (-0.5, 0.0)
-        right_speed = u - v + p if width > 1e-7 else 0.5
+        # How fast each end moves as the width grows, and the acceleration of both.
+        left_speed, right_speed, turn = -0.5, 0.5, 0.0
+        if width > 1e-7:
+            u, v = p / math.expm1(width * p), q / math.expm1(width * q)
+            left_speed, right_speed, turn = u - v - q, u - v + p, v * (v + q) - u * (u + p)
         leaving, entering = math.exp(left_density - outside), math.exp(right_density - outside)
-        slope = leaving * speed - entering * right_speed
-        second = leaving * (excess_at(a, b, start[0], start[1]) * speed**2 + turn)
+        slope = leaving * left_speed - entering * right_speed
+        second = leaving * (excess_at(a, b, start[0], start[1]) * left_speed**2 + turn)
         second -= entering * (excess_at(a, b, end[0], end[1]) * right_speed**2 + turn)
         move = _step(residual, slope, second / slope - slope)
-        if abs(move) < 1e-5 * width and abs(residual) < 1e-4:
+        if abs(move) < 3e-5 * width and abs(residual) < 2e-4:
             return width + move
-        width = width + move if low < width + move < high else _between(low, high)
+        usable = low < width + move < high and outside > -1e8  # or the slope has no digits left
+        width = width + move if usable else _between(low, high)
     return width
 
 
 @elementwise(outputs=2)
 def _equal_density_logits(rows: Rows, results: Rows) -> None:
     for i in range(len(rows)):
-        a, b, log_outside = rows[i, 0], rows[i, 1], math.log(rows[i, 2])
+        a, b, outside, z = rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3]
         p, q = (a - 1) / ((a - 1) + (b - 1)), (b - 1) / ((a - 1) + (b - 1))
-        results[i, 0], results[i, 1] = _level_ends(p, q, _level_width(a, b, p, q, log_outside))
-
-
-def equal_density_ends(a: ArrayLike, b: ArrayLike, outside: ArrayLike) -> tuple[Any, Any]:
-    """The two points of equal density that leave probability `outside` beyond them.
-
-    Both shapes are above 1, or both are below.
-    """
-    left, right = _equal_density_logits(a, b, outside)
-    return expit(left), expit(right)
+        width = _level_width(a, b, p, q, math.log(outside), z)
+        results[i, 0], results[i, 1] = _level_ends(p, q, width)

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 Rows = NDArray[np.float64]
 
-_CHUNK = 2**14
+_CHUNK = 2**15
+_HASH_BITS = 16
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ, the multiplier of Fibonacci hashing
 
 kernel = numba.njit(
     cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True
@@ -54,9 +56,41 @@ def elementwise(outputs: int) -> Callable[[Callable[[Rows, Rows], None]], Callab
 
 
 def _run(loop: Callable[[Rows, Rows], None], rows: Rows, results: Rows) -> None:
+    def run_chunk(start: int) -> None:
+        # Counts of a few trials repeat a great deal, and each distinct row is worked out once.
+        distinct, places = _merge_repeats(rows[start : start + _CHUNK].view(np.uint64))
+        values = np.empty((len(distinct), results.shape[1]))
+        loop(rows[start:].take(distinct, axis=0), values)
+        results[start : start + _CHUNK] = values.take(places, axis=0)
+
     if len(rows) <= _CHUNK:
         loop(rows, results)
         return
-    cuts = range(_CHUNK, len(rows), _CHUNK)
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        list(pool.map(loop, np.split(rows, cuts), np.split(results, cuts)))
+        list(pool.map(run_chunk, range(0, len(rows), _CHUNK)))
+
+
+@kernel
+def _merge_repeats(bits: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The rows to keep, and for each row the place of its equal among those.
+
+    A row is compared only with the last that had its hash, so a few repeats may be kept.
+    """
+    last = np.zeros(1 << _HASH_BITS, np.int32)
+    kept, places = np.empty(len(bits), np.int64), np.empty(len(bits), np.int64)
+    count = 0
+    for row in range(len(bits)):
+        mixed = np.uint64(0)
+        for word in bits[row]:
+            mixed = (mixed ^ word ^ (word >> np.uint64(32))) * _GOLDEN
+        slot = mixed >> np.uint64(64 - _HASH_BITS)
+        earlier, last[slot] = last[slot], row
+        same = earlier < row
+        for column in range(bits.shape[1]):
+            same &= bits[earlier, column] == bits[row, column]
+        if same:
+            places[row] = places[earlier]
+        else:
+            kept[count], places[row] = row, count
+            count += 1
+    return kept[:count], places

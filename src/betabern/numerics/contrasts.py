@@ -77,13 +77,15 @@ def contrast_interval(
     width = brackets[1] - brackets[0]
 
     def residual(share: Floats, start: Floats, width: Floats, p: Floats, *shapes: Floats) -> Floats:
-        return _cdf(scale, start + share * width, *shapes) - p
+        # On the probit scale the cdf is nearly straight, which saves the search some steps.
+        cdf = np.clip(_cdf(scale, start + share * width, *shapes), 1e-20, 1 - 1e-16)
+        return special.ndtri(cdf) - special.ndtri(p)
 
     root = find_root(
         residual,
         (0.0, 1.0),
         args=(brackets[0], width, targets, a, b, c, d),
-        tolerances={"xatol": 1e-12, "fatol": 1e-13},
+        tolerances={"xatol": 1e-12, "fatol": 1e-11},
     )
     # Where the bracket has collapsed to within rounding, the root is its better end.
     better_end = np.argmin(np.abs(root.f_bracket), axis=0)

@@ -19,7 +19,8 @@ def entropy(n: int, a: float, b: float) -> float:
     first, last = 0.0, float(n)
     if n > 3 * _END:
         # One more at each end, for a count so nearly certain that its neighbour has the entropy.
-        first, last = np.clip(quantile(n, a, b, _NEGLIGIBLE, [False, True], 0) + [-1, 1], 0, n)
+        first, last = quantile(n, a, b, _NEGLIGIBLE, [False, True], 0)
+        first, last = max(first - 1, 0), min(last + 1, n)
     if last - first <= 3 * _END:
         hits = np.arange(first, last + 1)
         misses, weights = n - hits, np.ones(len(hits))
