@@ -19,7 +19,7 @@ from betabern.discovery.diversity import diversity, rarefy
 from betabern.incidence.data import Incidence
 
 INEXT = """suppressMessages(library(iNEXT)); x <- scan(file("stdin"), quiet = TRUE)
-cat(system.time(iNEXT(x, q = 0:2, datatype = "incidence_freq", nboot = 50))[["elapsed"]])"""
+cat(system.time(iNEXT(x, q = c(0, 1, 2), datatype = "incidence_freq"))[["elapsed"]])"""
 
 
 def simulate(n_units, n_features):

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.timing import best_time
 from betabern.readers.vcf import read_vcf
 
-SHAPES = [(20, 100_000), (2_500, 4_000)]
+SHAPES = [(20, 50_000), (2_500, 2_000)]
 HEADER = """##fileformat=VCFv4.2
 ##contig=<ID=1>
 ##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
@@ -52,7 +52,9 @@ def count(path):
 
 
 def compare(label, path):
-    ours, bare, counting = (best_time(partial(f, path), 3) for f in (read_vcf, touch, count))
+    # The three take turns, so that a busy moment does not fall on one of them alone.
+    rounds = [[best_time(partial(f, path), 1) for f in (read_vcf, touch, count)] for _ in range(7)]
+    ours, bare, counting = np.min(rounds, axis=0)
     print(f"| {label} | {ours:.3f} | {bare / ours:.2f} | {counting / ours:.2f} |", flush=True)
 
 

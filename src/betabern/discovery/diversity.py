@@ -136,7 +136,7 @@ def rarefy(
         raise InputError("Both sizes and coverage are given, but each fixes the other. Give one.")
 
     def numbers(spectra: Spectra, at: Floats) -> Floats:
-        found = [hill_at(spectra, order, at) for order in wanted]
+        found = [hill_at(spectra, order, at) for order in wanted.tolist()]
         return np.stack([*found, coverage_at(spectra, at)], axis=1)
 
     if coverage is None:

@@ -94,7 +94,7 @@ class Spectra:
         rows, counts, weights = map(np.concatenate, zip(*drawn, strict=True))
         times, columns = np.unique(counts, return_inverse=True)
         cells = np.bincount(rows * len(times) + columns, weights, replicates * len(times))
-        features = cells.reshape(replicates, len(times))
+        features = cells.reshape(replicates, len(times)).astype(float)
         kept = (times > 0) & features.any(axis=0)
         return Spectra(self.n_units, times[kept].astype(float), features[:, kept])
 

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from betabern.common.errors import InputError
+from betabern.incidence.sparse import index_type
 
 Codes = NDArray[np.integer]
 
@@ -55,7 +56,7 @@ def combine(parts: Sequence[Coded]) -> tuple[Codes, Codes]:
 def by_first_appearance(codes: Codes) -> tuple[Codes, Codes]:
     """Codes renumbered from 0 in order of first appearance, and the first row of each."""
     n_rows = len(codes)
-    index = np.int32 if n_rows < 2**31 else np.int64
+    index = index_type(n_rows)
     first = np.full(int(codes.max(initial=0)) + 1, n_rows, dtype=index)
     np.minimum.at(first, codes, np.arange(n_rows, dtype=index))
     firsts = np.sort(first[first < n_rows])

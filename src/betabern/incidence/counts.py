@@ -19,7 +19,7 @@ def from_counts(counts: Any, n_units: int) -> CountStore:
         labels = distinct(counts.keys(), "features")
         counts = list(counts.values()) if isinstance(counts, Mapping) else counts
     elif np.ma.isMaskedArray(counts):
-        counts = counts.astype(float).filled(np.nan)
+        counts = np.ma.filled(counts.astype(float), np.nan)
     n_units = as_count(n_units, "n_units")
     checked = _checked(counts, n_units, labels, "Feature {!r} has the count {:.15g}")
     seen = np.flatnonzero(checked)

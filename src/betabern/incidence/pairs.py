@@ -29,7 +29,7 @@ def from_pairs(
     n_units: int | None,
 ) -> tuple[Store, bool]:
     """The store behind `Incidence.from_pairs`, and whether its units are dates."""
-    key = list(unit) if isinstance(unit, list | tuple) else [unit]
+    key: list[Any] = list(unit) if isinstance(unit, list | tuple) else [unit]
     names = [*key, feature, *([] if value is None else [value])]
     if not key or len(set(names)) < len(names):
         raise InputError(

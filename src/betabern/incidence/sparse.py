@@ -22,6 +22,11 @@ def pick(labels: Any, positions: NDArray[np.integer]) -> Any:
     return labels[positions]
 
 
+def index_type(largest: int) -> type[np.signedinteger]:
+    """The narrower of the two types of index that holds this number."""
+    return np.int32 if largest < 2**31 else np.int64
+
+
 def matrix_of(cells: NDArray[np.integer], shape: tuple[int, int]) -> csr_array:
     """The matrix that is true in these cells, which are numbered row by row. It sorts `cells`."""
     if (cells[1:] < cells[:-1]).any():
@@ -29,7 +34,7 @@ def matrix_of(cells: NDArray[np.integer], shape: tuple[int, int]) -> csr_array:
     fresh = np.ones(len(cells), dtype=bool)
     np.not_equal(cells[1:], cells[:-1], out=fresh[1:])
     cells = cells if fresh.all() else cells[fresh]
-    index = np.int32 if max(len(cells), *shape) < 2**31 else np.int64
+    index = index_type(max(len(cells), *shape))
     starts = np.arange(shape[0] + 1) * shape[1]
     bounds = np.searchsorted(cells, starts).astype(index)
     # Columns fit the index type, so any wrapping around in the two terms cancels.

@@ -16,7 +16,7 @@ from scipy.sparse import csc_array
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.data import Incidence
-from betabern.incidence.sparse import SparseStore, matrix_of
+from betabern.incidence.sparse import SparseStore, index_type, matrix_of
 from betabern.readers.vcf_file import open_vcf
 
 _BATCH_CALLS = 2**16
@@ -130,7 +130,7 @@ class _Tally:
         calls[:, -1] = 0
         self.n_calls += len(calls)
         missing = np.flatnonzero(calls == _MISSING) // calls.shape[1]
-        self.n_missing += np.count_nonzero(np.diff(missing, prepend=-1))
+        self.n_missing += int(np.count_nonzero(np.diff(missing, prepend=-1)))
         found = np.flatnonzero(calls > 0)
         rows = found // calls.shape[1]
         records = rows // len(samples)
@@ -154,7 +154,7 @@ class _Tally:
     def store(self, samples: list[str]) -> SparseStore:
         """Samples × alleles."""
         carriers, bounds = np.concatenate(self.carriers), np.concatenate(self.counts).cumsum()
-        bounds = bounds.astype(np.int32 if len(carriers) < 2**31 else np.int64)
+        bounds = bounds.astype(index_type(len(carriers)))
         labels = _numbered_repeats(pl.concat(self.labels, rechunk=True))
         entries = (np.ones(len(carriers), dtype=bool), carriers, bounds)
         return SparseStore(csc_array(entries, (len(samples), len(labels))).tocsr(), samples, labels)

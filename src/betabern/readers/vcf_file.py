@@ -32,7 +32,7 @@ def open_vcf(path: str | PathLike[str]) -> Any:
         raise InputError(f"Cannot read {path}: {error}. Copy or download it again.") from None
     cyvcf2.cyvcf2.set_htslib_log_level(0)  # it warns of harmless things, and errors are raised
     try:
-        return cyvcf2.VCF(str(file), threads=2)  # these unpack blocks ahead of the parser
+        return cyvcf2.VCF(str(file))
     except Exception as error:  # cyvcf2 raises nothing narrower
         raise InputError(
             f"The header of {path} is malformed or cut short. It must end in a #CHROM line with "
