@@ -65,6 +65,14 @@ def test_typed_parquet(tmp_path):
     assert shown(read_incidence(path)) == SURVEY
 
 
+def test_a_pandas_index_labels_the_rows(tmp_path):
+    import pandas as pd
+
+    path = tmp_path / "wide.parquet"
+    pd.DataFrame({"oak": [2, 1, 0], "elm": [1, 0, 0]}, index=[3, 4, 11]).to_parquet(path)
+    assert shown(read_incidence(path)) == "3: elm oak; 4: oak; 11:"
+
+
 def test_standard_input(monkeypatch, write):
     packed = gzip.compress(write(LONG).read_bytes())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(packed)))

@@ -30,6 +30,7 @@ def test_a_leading_identifier_is_no_feature(read):
         ("count / 4 / 2 / 1 / 1", {}),
         ("Tree counts, 2024 /  / count / 4 / 2 / 1 / 1", {}),
         ("4,2,1,1", {}),
+        ("5 / 4 / 2 / 1 / 1", {"format": "inext"}),
         ("4 2 1 1", {"format": "counts"}),
         ("species,n_sites / oak,4 / elm,2 / ash,1 / yew,1 / Total,8", {}),
         ('"","x" / "oak",4 / "elm",2 / "ash",1 / "yew",1', {}),
@@ -57,6 +58,10 @@ def test_counts_and_spectra(read, text, options):
 def test_bad_counts(read, text, n_units, message):
     with pytest.raises(InputError, match=message):
         read(text, n_units=n_units)
+
+
+def test_an_inext_list_states_its_units(read):
+    assert read("6,4,2,1", format="inext").summary() == "6 units, 3 features, 7 presences"
 
 
 MATRIX = "%%MatrixMarket matrix coordinate integer general / % note / 3 2 3 / 1 1 5 / 2 1 0 / 3 2 1"

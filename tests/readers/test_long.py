@@ -55,6 +55,7 @@ def test_layouts_that_need_no_option(read, text):
         ("species,site / oak,1 / elm,2 / ash,2", "1: oak; 2: ash elm"),
         ("s1,oak / s2,elm / s2,ash", "s1: oak; s2: ash elm"),
         ("1,10 / 1,11 / 2,10", "1: 10 11; 2: 10"),
+        ("0,oak,2 / 0,elm,1 / 0,ash,0", "0: elm oak"),
         ("a,b / u1,x / u1,y / u2,x", "u1: x y; u2: x"),
         ("unit,feature / u,#tag / #v,#tag", "u: #tag; #v: #tag"),
     ],

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from betabern import InputError
-from betabern.readers import delimited
+from betabern.readers.containers import delimited
 from betabern.readers.read import read_incidence
 from tests.readers.shown import shown
 

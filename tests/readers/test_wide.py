@@ -77,6 +77,11 @@ def test_layouts_that_need_no_option(read, text):
         ("pond,oak,elm / 1,3,0 / 2,0,4 / 3,1,1 / 4,0,0", "1: oak; 2: elm; 3: elm oak; 4:"),
         ("pond,oak,elm / 101,3,0 / 205,0,4 / 310,1,1", "101: oak; 205: elm; 310: elm oak"),
         ("site,101,102,103 / A,1,0,1 / B,0,0,1", "A: 101 103; B: 103"),
+        ("pond,9,0,10,3,7,21 / B,0,0,1,0,0,2 / C,1,0,0,0,0,0", "B: 10 21; C: 9"),
+        (
+            "pond,(+)-pinene,b,c / 1,3,0,0 / 2,2,0,1 / 3,0,0,0 / 4,0,0,0",
+            "1: (+)-pinene; 2: (+)-pinene c; 3:; 4:",
+        ),
         ("site,x,y,z / A,1,0,1 / B,0,2,0", "A: x z; B: y"),
         ("site,a,b / A,1,1 / B,1,1", "A: a b; B: a b"),
         ("site,a,b / A,0,0 / B,0,0", "A:; B:"),

@@ -66,7 +66,7 @@ _OPTIONS = {
     ],
     "format": Annotated[
         str | None,
-        _option("NAME", "long, wide, baskets, counts or spectrum, where the file leaves it open."),
+        _option("NAME", "long, wide, baskets, counts, spectrum or inext, if it is in doubt."),
     ],
     "blank": Annotated[
         str | None,

@@ -6,12 +6,11 @@ from itertools import islice, pairwise
 import numpy as np
 
 from betabern.common.text import counted
+from betabern.readers.containers.rows import Row, extent, filled
+from betabern.readers.containers.text import Text
 from betabern.readers.lexicon import Codes, Labels, Lexicon
 from betabern.readers.options import Options
-from betabern.readers.outline import extent, filled
-from betabern.readers.part import Row
 from betabern.readers.records import Records, numbered
-from betabern.readers.text import Text
 
 _HEADING = re.compile(r"(item|product|feature)s?[ _(]*\d*\)?|\w*_?id", re.IGNORECASE)
 _BLOCK_LINES = 50_000
@@ -72,5 +71,7 @@ def _is_heading(row: Row, line: int) -> bool:
 
 def _lead_with_labels(codes: Codes, starts: Codes) -> bool:
     """Whether each first cell occurs nowhere else, which features would hardly manage."""
-    counts = np.bincount(codes, minlength=1)
-    return len(starts) >= 5 and bool((counts[codes[starts]] == 1).all() and (counts[1:] > 1).any())
+    is_lone = np.bincount(codes)[codes] == 1
+    others = np.delete(is_lone, starts)[np.delete(codes, starts) != 0]
+    by_chance = ((others.sum() + 1) / (len(others) + 2)) ** len(starts)
+    return len(starts) > 2 and bool(is_lone[starts].all() and by_chance < 0.01)

@@ -134,7 +134,8 @@ class Cells:
     def numbers(self, column: str, missing: bool = False) -> Floats:
         """A column as numbers. With `missing`, a blank or NA is NaN instead of an error."""
         codes = self[column]
-        kinds, point, comma = (a[codes] for a in (self.amounts.kinds, *self._readings))
+        amounts = self.amounts
+        kinds, point, comma = amounts.kinds[codes], amounts.point[codes], amounts.comma[codes]
         faulty = (kinds == TEXT) | ((kinds == BLANK) & (not missing))
         if faulty.any():
             row = int(np.argmax(faulty))
@@ -142,10 +143,10 @@ class Cells:
             raise InputError(
                 f"{self.where(row, column)}: {found} is not a number. Correct it or delete the row."
             )
-        open_ = np.abs(point - comma) > 0
-        if not open_.any():
+        is_open = np.abs(point - comma) > 0
+        if not is_open.any():
             return self.amounts.values[codes]
-        row = int(np.argmax(open_))
+        row = int(np.argmax(is_open))
         text = self.text(row, column)
         mark = self.decimal or _evident_mark(point, comma) or self._usual_mark(text)
         if mark is None:
@@ -153,11 +154,7 @@ class Cells:
                 f"{self.where(row, column)}: {text!r} could be {point[row]:g} or {comma[row]:g}. "
                 "Give --decimal point or --decimal comma."
             )
-        return np.where(open_ & (mark == "comma"), comma, self.amounts.values[codes])
-
-    @property
-    def _readings(self) -> tuple[Floats, Floats]:
-        return self.amounts.point, self.amounts.comma
+        return np.where(is_open & (mark == "comma"), comma, self.amounts.values[codes])
 
     def _usual_mark(self, text: str) -> str | None:
         """The decimal mark of 1.234 or 1,234 where its own column does not settle it."""
@@ -167,7 +164,7 @@ class Cells:
 
     @cached_property
     def _mark_elsewhere(self) -> str | None:
-        return _evident_mark(*self._readings)
+        return _evident_mark(self.amounts.point, self.amounts.comma)
 
 
 def _evident_mark(point: Floats, comma: Floats) -> str | None:

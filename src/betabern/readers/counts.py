@@ -39,30 +39,38 @@ def recognise(sample: Cells, columns: list[str], options: Options) -> str | None
 
 
 def read(cells: Cells, kind: str, options: Options) -> Incidence:
-    """Read "counts" or a "spectrum"."""
-    what = "a count for each feature" if kind == "counts" else "a frequency spectrum"
+    """Read "counts", a "spectrum", or "inext": counts that the number of units precedes."""
+    what = "a frequency spectrum" if kind == "spectrum" else "a count for each feature"
     options.allow(cells.name, what, "format", "feature", "value", "ignore", "sheet", "header")
-    if options.n_units is None:
-        raise InputError(
-            f"{cells.name} is read as {what}, which does not say how many units there were. "
-            "Give that number with --n-units. (If it heads the list, as in iNEXT, delete it there.)"
-        )
     cells = cells.without_totals()
     columns = [column for column in cells.columns if column not in options.ignore]
     if cells.has_labels and len(columns) == 3 and len(cells) > 1:
         columns = columns[1:]
-    reader = _counts if kind == "counts" else _spectrum
-    data, note = reader(cells, columns, options, options.n_units)
+    if len(cells) == 1 and kind != "spectrum" and all(map(cells.is_numeric, columns)):
+        cells, columns = _stacked(cells, columns), ["counts"]
+    n_units = options.n_units
+    if kind == "inext":
+        first = int(_whole(cells, options.value or columns[-1])[0])
+        cells = cells.take(np.arange(1, len(cells)), "The first number is the number of units.")
+        n_units = n_units or first
+    if n_units is None:
+        raise InputError(
+            f"{cells.name} is read as {what}, which does not say how many units there were. "
+            "Give that number with --n-units, or --format inext if it heads the list."
+        )
+    data, note = (_spectrum if kind == "spectrum" else _counts)(cells, columns, options, n_units)
     return replace(data, notes=(note, *cells.notes))
+
+
+def _stacked(cells: Cells, columns: list[str]) -> Cells:
+    """Counts that stand on one line, as one column."""
+    codes = np.concatenate([cells[column] for column in columns])[None]
+    return replace(cells, headings={"counts": ""}, codes=codes, place=lambda _: cells.place(0))
 
 
 def _counts(
     cells: Cells, columns: list[str], options: Options, n_units: int
 ) -> tuple[Incidence, str]:
-    note = "Each number was read as the count of units that showed one feature."
-    if len(cells) == 1 and all(map(cells.is_numeric, columns)):  # all on one line
-        counts = np.concatenate([_whole(cells, column, n_units) for column in columns])
-        return Incidence.from_counts(counts, n_units), note
     if len(columns) > 2 and not options.value:
         raise InputError(
             f"{cells.name} has the columns {names.listed(columns)}. Name the counts with --value, "
@@ -70,6 +78,9 @@ def _counts(
         )
     value = options.value or columns[-1]
     counts = _whole(cells, value, n_units)
+    note = "Each number was read as the count of units that showed one feature."
+    if counts[:1].tolist() == [n_units] and options.format != "inext":
+        note += " If the first is the number of units instead, give --format inext."
     label = options.feature or next((column for column in columns if column != value), None)
     if label is None:
         return Incidence.from_counts(counts, n_units), note

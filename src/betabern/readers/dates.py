@@ -31,13 +31,13 @@ def looks_dated(texts: pl.Series, name: str = "") -> bool:
     first = texts.head(200).drop_nulls()
     if not first.str.contains(r"\d.*\d").any():
         return False
-    readings = _readings(first, expected=names.role(name) is names.Role.TIME)
+    readings = _readings(first, expected=names.is_date(name))
     return any(2 * reading.null_count() < len(first) for reading in readings.values())
 
 
 def as_dates(labels: Labels, order: str | None, required: bool) -> tuple[Labels, list[str]]:
     """The labels as times if they are dates, with notes on how they were read."""
-    texts, expected = labels.values, required or names.role(labels.name) is names.Role.TIME
+    texts, expected = labels.values, required or names.is_date(labels.name)
     if not required and not looks_dated(texts, labels.name):
         return labels, []
     readings = _readings(texts, expected, order)
@@ -76,19 +76,21 @@ def _readings(texts: pl.Series, expected: bool, order: str | None = None) -> dic
     Forms that are as often plain labels (1.2.10, 2024-05, 45292) count only where a date is
     `expected`.
     """
-    plain = texts.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
-    if not plain.null_count() and texts.str.contains(r"^\d{4}-").all():
-        return {"ymd": plain}
+    iso = texts.str.replace("T", " ", literal=True).str.strip_suffix("Z")
+    if iso.head(1).str.contains(r"^\d{4}-\d\d-\d\d [\d:.]+$").all():  # a log, perhaps a long one
+        times = iso.str.to_datetime("%F %T%.f", time_unit="us", strict=False, cache=False)
+        if not times.has_nulls():
+            return {"ymd": times}
     numbers = texts.cast(pl.Float64, strict=False)
     if expected and 2 * numbers.null_count() < len(texts):
         return {"number": _from_numbers(texts, numbers)}
     parts = texts.str.to_lowercase().str.extract_groups(_STAMP).struct.unnest()
     orders = [order] if order else ["dmy", "mdy", "ymd"]
-    times = parts.lazy().select(
+    readings = parts.lazy().select(
         (_day(key, expected or bool(order), bool(order)) + _time_of_day()).alias(key)
         for key in orders
     )
-    return times.collect().to_dict()
+    return readings.collect().to_dict()
 
 
 def _from_numbers(texts: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -151,8 +153,7 @@ def _time_of_day() -> pl.Expr:
         return pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0)
 
     half = pl.col("half")
-    hour = pl.when(half.is_null()).then(number("hour"))
-    hour = hour.otherwise(number("hour") % 12 + 12 * (half == "pm"))
+    hour = (number("hour") % 12 + 12 * (half == "pm")).fill_null(number("hour"))
     sign = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     minutes = 60 * hour + number("minute") - sign * (60 * number("hours") + number("minutes"))
     microseconds = ((60 * minutes + number("second")) * 1e6).round().cast(pl.Int64)

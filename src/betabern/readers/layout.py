@@ -23,7 +23,7 @@ _FEW = 5
 
 
 def choose(sample: Cells, options: Options) -> Long | str:
-    """The columns of a long table; or "wide", "counts" or "spectrum"."""
+    """The columns of a long table; or else the name of the format."""
     if options.format not in (None, "long"):
         return options.format
     columns = _Columns.of(sample, options)
@@ -97,7 +97,7 @@ class _Columns:
             and not self._is_index(column)
         ]
         unexplained = [c for c in measured if self.roles[c] is None and self.sample[c].any()]
-        if units and features:
+        if units and features and not (len(unexplained) > _FEW and features[0] in self.numeric):
             if self.repeats(units[:1]) or self.roles.get(units[0]) is Role.TIME:
                 return False
             if 1 < len(unexplained) <= _FEW and not (self.options.unit or self.options.units_in):
@@ -105,6 +105,8 @@ class _Columns:
             return len(unexplained) > 1
         if self.options.units_in:
             return True
+        if len(self.free) > 1 and self.free[0] in measured and self.free[1] not in self.numeric:
+            measured.remove(self.free[0])  # numbers ahead of a column of labels are labels too
         labels = units + features + [c for c in self.free if c not in measured + units + features]
         labels = [column for column in labels if not self._is_index(column)]
         first_repeats = self.repeats((labels or measured or self.sample.columns)[:1])
@@ -166,8 +168,10 @@ class _Columns:
         """Fill the open roles from the other columns, in order, if that can be done in one way."""
         found = [c for c in rest if c not in self.numeric and self.roles[c] is not Role.VALUE]
         if len(found) < wanted:
-            is_value = self.roles[rest[-1]] is Role.VALUE if rest else False
-            found = rest[:-1] if is_value else rest
+            ends_in_value = len(rest) > 1 and (
+                self.roles[rest[-1]] is Role.VALUE or (len(rest) > wanted and rest[-2] in found)
+            )
+            found = rest[:-1] if ends_in_value else rest
         if len(found) != wanted:
             self.ask()
         units, features = units or found[:1], features or found[-1:]
@@ -189,7 +193,7 @@ class _Columns:
         other = (
             "counts if a row gives a feature's count"
             if len(columns) == 2
-            else ("baskets if a row lists the features of one unit")
+            else "baskets if a row lists the features of one unit"
         )
         raise InputError(
             f"{self.sample.name} can be read in more than one way. Its columns are "

@@ -19,8 +19,7 @@ class Lexicon:
     """Gives each distinct text a code. The blank has 0."""
 
     def __init__(self) -> None:
-        self._categories = pl.Categories.random()
-        self._type = pl.Categorical(self._categories)
+        self._type = pl.Categorical(pl.Categories.random())
         self._blank = pl.Series([""], dtype=self._type)  # Polars forgets categories not in use
 
     def encode(self, texts: Sequence[str] | pl.Series) -> Codes:
@@ -35,18 +34,20 @@ class Lexicon:
 
     def finish(self, codes: Codes) -> tuple[Codes, pl.Series]:
         """The codes with stray spaces and other spellings of an accent merged, and their texts."""
-        texts = self._texts()
+        texts = self._texts(codes)
         untidy = texts.str.contains(_UNTIDY).arg_true()
         raw = texts.gather(untidy)
         tidied = tidy(raw)
         if not tidied.equals(raw):
             merged = np.arange(len(texts), dtype=codes.dtype)
             merged[untidy.to_numpy()] = self.encode(tidied)
-            codes, texts = merged[codes], self._texts()
+            codes, texts = merged[codes], self._texts(merged)
         return codes, texts.scatter(0, None)
 
-    def _texts(self) -> pl.Series:
-        return self._categories.to_series().fill_null("")
+    def _texts(self, codes: Codes) -> pl.Series:
+        """The text of each code up to the greatest of these."""
+        every = pl.int_range(int(codes.max(initial=0)) + 1, dtype=pl.UInt32, eager=True)
+        return every.cat.to(self._type).cast(pl.String)
 
 
 def tidy(texts: pl.Series) -> pl.Series:
@@ -100,8 +101,15 @@ class Labels:
     def take(self, rows: Codes) -> Labels:
         """The labels of these rows."""
         return Labels.of(
-            self.codes[rows], self.values, name=self.name, where=lambda at: self.where(rows[at])
+            self.codes[rows],
+            self.values,
+            name=self.name,
+            where=lambda at: self.where(int(rows[at])),
         )
+
+    def at(self, rows: Codes) -> Labels:
+        """The labels of these rows, with `values` left as they are."""
+        return Labels(self.codes[rows], self.values)
 
     def renamed(self, values: pl.Series) -> Labels:
         """With other labels in place of `values`. Those that have become equal are merged."""

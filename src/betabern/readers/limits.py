@@ -25,3 +25,9 @@ def check_line(name: str, length: int) -> None:
 def check_columns(name: str, count: int) -> None:
     """Refuse a table of this width if it is too wide."""
     check(name, count, COLUMNS, "columns", "Save it as a long table or as Matrix Market.")
+
+
+def check_cells(name: str, count: int) -> None:
+    """Refuse a table with this many cells in use if it is too large."""
+    remedy = "Save it as a long table, or give a lazy frame to Incidence.from_pairs."
+    check(name, count, CELLS, "cells", remedy)

@@ -58,6 +58,10 @@ class Long:
     def read(self, table: Table, options: Options) -> Records:
         """Read the table."""
         options.allow(table.name, "a long table", *_OPTIONS)
+        if options.by:
+            table.sample.column(options.by, "--by")
+        for name in options.ignore:
+            table.sample.column(name, "--ignore")
         columns = [*self.units, self.feature, self.value, options.by, *self.doubtful]
         cells = self._without_totals(table.load([column for column in columns if column]))
         self._check_doubtful(cells)
@@ -114,7 +118,7 @@ class Long:
         # Beside counts, in a column that the user did not name, a blank may be "not counted".
         is_open = not options.value and bool((cells.amounts.values[codes[:1000]] > 1).any())
         present, said = presences(
-            cells, codes, lambda at: cells.where(rows[at], value), options.blank, is_open
+            cells, codes, lambda at: cells.where(int(rows[at]), value), options.blank, is_open
         )
         return rows[present], notes + said
 

@@ -1,7 +1,5 @@
 """Matrix Market, as SciPy, R's Matrix and 10x Genomics write it."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 from scipy.io import mminfo, mmread
@@ -9,11 +7,11 @@ from scipy.sparse import coo_array
 
 from betabern.common.errors import InputError
 from betabern.readers import limits
+from betabern.readers.containers.text import Text
 from betabern.readers.files import File
 from betabern.readers.lexicon import Labels
 from betabern.readers.options import Options
 from betabern.readers.records import Records, numbered
-from betabern.readers.text import Text
 
 
 def read(file: File, options: Options) -> Records:
@@ -35,8 +33,7 @@ def read(file: File, options: Options) -> Records:
     elif not options.units_in:
         note += f" If it is the other way round, as in 10x files, give --units-in {other}."
     positions = [axis[matrix.data > 0] for axis in matrix.coords]
-    features = labels[1 - unit_axis]
-    features = replace(features, codes=features.codes[positions[1 - unit_axis]])
+    features = labels[1 - unit_axis].at(positions[1 - unit_axis])
     units = [labels[unit_axis]]
     return Records(file.name, units, features, positions[unit_axis], None, (note,), units_in)
 

@@ -74,7 +74,9 @@ def squeezed(name: str) -> str:
 
 def _core(name: str) -> list[str]:
     """The words that carry meaning, without a remark in brackets or a word such as "id"."""
-    return [word for word in words(re.sub(r"[(\[].*", "", name)) if word not in _FILLERS]
+    return [
+        word for word in words(re.sub(r"(?<=.)[(\[][^()]*[)\]]$", "", name)) if word not in _FILLERS
+    ]
 
 
 def _within(word: str, known: frozenset[str]) -> bool:
@@ -98,6 +100,11 @@ def role(name: str) -> Role | None:
         found for found, known in _ROLES.items() if _within(core[-1], known)
     ]
     return known[0] if known else Role.ID if words(name)[-1] == "id" else None
+
+
+def is_date(name: str) -> bool:
+    """Whether the name promises dates. A week's 2024-05 is none."""
+    return role(name) is Role.TIME and not {"week", "year"} & set(words(name))
 
 
 def is_unnamed(name: str) -> bool:

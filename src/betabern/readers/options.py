@@ -13,7 +13,7 @@ Progress: TypeAlias = Callable[[int, int | None], None]
 _CHOICES = {
     "units_in": ("rows", "columns"),
     "period": ("day", "week", "month"),
-    "format": ("long", "wide", "baskets", "counts", "spectrum"),
+    "format": ("long", "wide", "baskets", "counts", "spectrum", "inext"),
     "blank": ("absent", "present"),
     "date_order": ("dmy", "mdy", "ymd"),
     "decimal": ("point", "comma"),

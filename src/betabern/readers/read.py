@@ -1,26 +1,27 @@
 """From files to an `Incidence`: tell the format, and hand over to its reader."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import polars as pl
-from scipy.sparse import csr_array
 
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
-from betabern.incidence.sparse import SparseStore
-from betabern.readers import baskets, counts, layout, maf, roary, wide
+from betabern.readers import baskets, counts, layout, maf, roary
 from betabern.readers.cells import Cells
-from betabern.readers.delimited import Delimited
+from betabern.readers.containers.delimited import Delimited
+from betabern.readers.containers.part import Part
+from betabern.readers.containers.text import Text
 from betabern.readers.files import File, Paths, find_files
 from betabern.readers.long import Long
 from betabern.readers.options import Options, Progress
-from betabern.readers.part import Part
 from betabern.readers.records import Records
 from betabern.readers.tables import Table, open_part
-from betabern.readers.text import Text
 from betabern.readers.units import Units, with_empty_units
+from betabern.readers.wide import reader as wide
 
 
 def read_incidence(
@@ -58,7 +59,7 @@ def read_incidence(
         units_in: "rows" or "columns": which way a wide table or a matrix runs.
         n_units: How many units there were, empty ones included.
         period: "day", "week" or "month" makes units from dates; one with no row is empty.
-        format: "long", "wide", "baskets", "counts" or "spectrum", where the file leaves it open.
+        format: "long", "wide", "baskets", "counts", "spectrum" or "inext", if it is in doubt.
         blank: "absent" or "present": what a blank or NA cell means beside explicit zeros.
         date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2024.
         sheet: The sheet of a workbook.
@@ -102,7 +103,9 @@ def _read(path: Paths, options: Options) -> tuple[Records | Incidence, Options]:
     table = Table(files, parts, options.progress)
     is_maf = maf.recognise(table.sample)
     options = _spelled(options, table.sample, is_maf)
-    return maf.read(table, options) if is_maf else _read_table(table, options), options
+    with ThreadPoolExecutor() as pool:
+        pool.submit(import_module, "scipy.sparse")  # slow, and needed next: load it meanwhile
+        return maf.read(table, options) if is_maf else _read_table(table, options), options
 
 
 def _read_table(table: Table, options: Options) -> Records | Incidence:
@@ -110,9 +113,6 @@ def _read_table(table: Table, options: Options) -> Records | Incidence:
         return roary.read(table.load(), options)
     found = layout.choose(table.sample, options)
     if isinstance(found, Long):
-        for option in ("by", "ignore"):
-            for name in filter(None, [options.by] if option == "by" else options.ignore):
-                table.sample.column(name, f"--{option}")
         return found.read(table, options)
     if found == "wide":
         return wide.read(table.load(), options)
@@ -154,8 +154,10 @@ def _read_alone(files: list[File], options: Options) -> Records | Incidence:
 
 
 def _padded(data: Incidence, n_units: int, name: str) -> Incidence:
+    from betabern.incidence.sparse import SparseStore
+
     units = with_empty_units(Units(data.matrix.indptr, pl.Series(data.units)), n_units, name)
-    matrix = csr_array(data.matrix)
+    matrix = data.matrix.copy()
     matrix.resize((n_units, data.n_features))
     store = SparseStore(matrix, units.labels, data.store.feature_labels())
     return replace(data, store=store, notes=(*data.notes, *units.notes))

@@ -9,7 +9,6 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
-from betabern.incidence.sparse import SparseStore
 from betabern.readers import names
 from betabern.readers.lexicon import Codes, Labels
 from betabern.readers.options import Options
@@ -74,6 +73,8 @@ class Records:
         return replace(self, keys=keys, notes=(*self.notes, *notes, *doubts))
 
     def _build(self, options: Options) -> Incidence:
+        from betabern.incidence.sparse import SparseStore
+
         units = arrange(self.keys, options, self.name)
         rows = units.positions if self.owners is None else units.positions[self.owners]
         store = SparseStore.from_codes(

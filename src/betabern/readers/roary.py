@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from betabern.readers import names, wide
+from betabern.readers import names
 from betabern.readers.cells import Cells
 from betabern.readers.options import Options
 from betabern.readers.records import Records
+from betabern.readers.wide import reader as wide
 
 _ANNOTATIONS = (
     *("Non-unique Gene name", "Annotation", "No. isolates", "No. sequences"),
@@ -27,7 +28,7 @@ def read(cells: Cells, options: Options) -> Records:
     """Read it as a wide table in which any locus is a presence."""
     annotations = [column for name in _ANNOTATIONS if (column := cells.find(name))]
     gene = cells.column("Gene", "Roary's table")
-    # Each locus becomes "1" and each blank "0", which are added to the texts.
+    # The texts become a blank, "0" for no locus, "1" for any, and then the genes.
     codes = (cells.codes != 0).astype(np.uint32) + 1
     genes = cells.labels(gene)
     codes[cells.positions[gene]] = genes.codes + 3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -15,13 +15,13 @@ import polars as pl
 from betabern.common.errors import InputError
 from betabern.readers import limits, names
 from betabern.readers.cells import Cells, tidy_cells, unique_names
-from betabern.readers.delimited import Delimited
+from betabern.readers.containers.delimited import Delimited
+from betabern.readers.containers.parquet import Parquet
+from betabern.readers.containers.part import Part
+from betabern.readers.containers.text import Text
 from betabern.readers.files import File, Paths, find_files
 from betabern.readers.lexicon import Codes, Lexicon, tidy
 from betabern.readers.options import Progress, choice
-from betabern.readers.parquet import Parquet
-from betabern.readers.part import Part
-from betabern.readers.text import Text
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -45,7 +45,7 @@ def read_table(
 def open_part(file: File, sheet: str | None, header: int | None) -> Part:
     """The table in one file."""
     if file.kind == "workbook":
-        from betabern.readers.workbook import Workbook
+        from betabern.readers.containers.workbook import Workbook
 
         return Workbook(file, sheet, header)
     if sheet is not None:
@@ -78,35 +78,35 @@ class Table:
     @cached_property
     def sample(self) -> Cells:
         """The first rows."""
-        lexicon, blocks, starts = Lexicon(), [], [0]
+        headings = self._headers[0]
+        rows = _Rows(len(headings), len(self._parts[0].sample))
         for index, part in enumerate(self._parts):
-            cells = lexicon.encode(list(chain.from_iterable(part.sample)))
+            cells = rows.lexicon.encode(list(chain.from_iterable(part.sample)))
             block = cells.reshape(len(part.sample), len(part.header)).T
             wanted = list(self._positions[index].values())
-            blocks.append(self._complete(block[self._own(index, wanted)], index, wanted, lexicon))
-            starts.append(starts[-1] + len(part.sample))
-            if starts[-1] >= 25 and index:
+            rows.add(self._complete(block[self._own(index, wanted)], index, wanted, rows.lexicon))
+            rows.starts.append(rows.count)
+            if index and rows.count >= 25:
                 break
-        return self._cells(self._headers[0], blocks, starts, lexicon)
+        return self._cells(headings, rows)
 
-    def load(self, columns: Sequence[str] | None = None) -> Cells:
+    def load(self, columns: Collection[str] | None = None) -> Cells:
         """Every row of these columns; by default, of all."""
         headings = self._headers[0]
         if columns is not None:
             headings = {name: heading for name, heading in headings.items() if name in columns}
         expected = sum(part.n_rows for part in self._parts)
-        remedy = "Save it as a long table, or give a lazy frame to Incidence.from_pairs."
-        limits.check(self.name, expected * len(headings), limits.CELLS, "cells", remedy)
-        lexicon, blocks, starts, done = Lexicon(), [], [0], 0
+        limits.check_cells(self.name, expected * len(headings))
+        rows = _Rows(len(headings), expected)
         for index, part in enumerate(self._parts):
             wanted = [self._positions[index][name] for name in headings]
-            for block in part.blocks(self._own(index, wanted), lexicon) if part.sample else ():
-                blocks.append(self._complete(block, index, wanted, lexicon))
-                done += block.shape[1]
+            for block in part.blocks(self._own(index, wanted), rows.lexicon) if part.sample else ():
+                rows.add(self._complete(block, index, wanted, rows.lexicon))
+                limits.check_cells(self.name, rows.count * len(headings))
                 if self._progress:
-                    self._progress(done, max(done, expected))
-            starts.append(done)
-        return self._cells(headings, blocks, starts, lexicon)
+                    self._progress(rows.count, max(rows.count, expected))
+            rows.starts.append(rows.count)
+        return self._cells(headings, rows)
 
     def _own(self, index: int, positions: list[int]) -> list[int]:
         """The positions that lie in the file itself, rather than in its path."""
@@ -140,18 +140,14 @@ class Table:
             )
         return {name: found[name.casefold()] for name in first}
 
-    def _cells(
-        self, headings: dict[str, str], blocks: list[Codes], starts: list[int], lexicon: Lexicon
-    ) -> Cells:
+    def _cells(self, headings: dict[str, str], rows: _Rows) -> Cells:
+        starts = rows.starts
+
         def place(row: int) -> str:
             index = bisect_right(starts, row) - 1
             return self._parts[index].place(row - starts[index])
 
-        codes = np.empty((len(headings), starts[-1]), np.uint32)
-        if blocks:
-            np.concatenate(blocks, axis=1, out=codes)
-        blocks.clear()
-        cells = tidy_cells(self.name, headings, codes, lexicon, place)
+        cells = tidy_cells(self.name, headings, rows.codes[:, : rows.count], rows.lexicon, place)
         if not len(cells):
             raise InputError(
                 f"{self.name} has no rows under its header ({names.listed(list(headings))}). "
@@ -161,6 +157,25 @@ class Table:
         if self._parts[1:]:
             notes.insert(0, f"Read {len(self._parts):,} files as one table.")
         return replace(cells, notes=tuple(notes), separator=self._parts[0].separator)
+
+
+class _Rows:
+    """Codes gathered block by block into one array, since fresh memory is slow to touch."""
+
+    def __init__(self, width: int, expected: int) -> None:
+        self.lexicon, self.count = Lexicon(), 0
+        self.codes = np.empty((width, expected + expected // 8), np.uint32)
+        self.starts = [0]
+        """The first row of each file."""
+
+    def add(self, block: Codes) -> None:
+        """Append columns × rows."""
+        end = self.count + block.shape[1]
+        if end > self.codes.shape[1]:
+            filled, self.codes = self.codes, np.empty((len(block), end + end // 2), np.uint32)
+            self.codes[:, : self.count] = filled[:, : self.count]
+        self.codes[:, self.count : end] = block
+        self.count = end
 
 
 def _partitions(files: list[File]) -> list[dict[str, str]]:

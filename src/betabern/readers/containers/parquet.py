@@ -1,5 +1,6 @@
 """Parquet."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -7,9 +8,10 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.readers import limits, names
+from betabern.readers.containers.part import Part
+from betabern.readers.containers.rows import head_rows
 from betabern.readers.files import File
 from betabern.readers.lexicon import Codes, Lexicon
-from betabern.readers.part import Part, head_rows
 
 
 class Parquet(Part):
@@ -24,8 +26,9 @@ class Parquet(Part):
             nested = [name for name, kind in schema.items() if kind.is_nested()]
             if nested:
                 self.notes = (f"Left out columns of lists or records: {names.listed(nested)}.",)
-            self._frame = frame.drop(pl.selectors.by_name(nested)).fill_nan(None)
-            self.header = [name for name in schema if name not in nested]
+            index = [name for name in _pandas_index(self._file) if name in schema]
+            self.header = [name for name in dict.fromkeys([*index, *schema]) if name not in nested]
+            self._frame = frame.select(pl.selectors.by_name(self.header)).fill_nan(None)
             head = self._frame.head(head_rows(len(schema)))
             rows = head.select(pl.all().cast(pl.String).fill_null("")).collect().rows()
             self.sample = [list(row) for row in rows]
@@ -47,3 +50,9 @@ class Parquet(Part):
             raise InputError(
                 f"{self.name} cannot be read as Parquet ({cause}). Copy or write it again."
             ) from None
+
+
+def _pandas_index(file: File) -> list[str]:
+    """The columns that label the rows, which pandas writes last."""
+    about = json.loads(pl.read_parquet_metadata(file.path).get("pandas", "{}"))
+    return [column for column in about.get("index_columns", ()) if isinstance(column, str)]

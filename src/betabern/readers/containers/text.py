@@ -12,8 +12,8 @@ from typing import Any
 
 from betabern.common.errors import InputError
 from betabern.readers import limits
+from betabern.readers.containers.rows import TAIL_ROWS, Row, head_rows, stripped
 from betabern.readers.files import CHUNK, File, spool
-from betabern.readers.part import TAIL_ROWS, Row, head_rows
 
 _NARROW, _WIDE = ["utf_8", "utf_16", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be"]
 _SEPARATORS = ",;\t|"
@@ -121,11 +121,6 @@ class Text:
             stream.seek(max(0, self.size - 200))
             end = stream.read().decode(errors="ignore").replace("\r\n", "\n").replace("\r", "\n")
         return end.endswith(cell[-40:])
-
-
-def stripped(row: Row) -> Row:
-    """A row without spaces around its cells."""
-    return [cell.strip() for cell in row]
 
 
 def _separator(lines: list[str]) -> str:

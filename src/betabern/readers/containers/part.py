@@ -2,18 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
+from betabern.readers.containers.rows import Row
 from betabern.readers.lexicon import Codes, Lexicon
-
-Row: TypeAlias = list[str]
-
-TAIL_ROWS = 40
-
-
-def head_rows(width: int) -> int:
-    """How many rows to look at before reading a table of this width."""
-    return max(25, min(1000, 100_000 // max(width, 1)))
 
 
 class Part(ABC):

@@ -71,7 +71,9 @@ class Lines:
         if not found.any() and not self._may_be_sum(last):
             return found
         sums, counts = self._margins(~found)
-        totals = [at for at in np.flatnonzero(found) if self._is_total(at, found, sums, counts)]
+        totals = [
+            at for at in np.flatnonzero(found).tolist() if self._is_total(at, found, sums, counts)
+        ]
         # The last line may be a total in another language, or with no label at all.
         is_telling = np.count_nonzero(counts > 2) >= (4 if self.names[last] else 1)
         if not found[last] and is_telling and np.allclose(2 * self.values[self.codes[last]], sums):
@@ -88,10 +90,9 @@ class Lines:
         found = []
         for at in named:
             line = self.values[self.codes[at]]
-            is_full = bool(
-                line[self.kinds[at] != BLANK].all() and 2 * np.count_nonzero(line) > len(line)
-            )
-            if (at in leading or is_full) and not np.isin(line, (0, 1)).all():
+            share = np.count_nonzero(line) / len(line)
+            is_full = share > 1 / 2 and line[self.kinds[at] != BLANK].all()
+            if (is_full or (at in leading and share > 1 / 3)) and not np.isin(line, (0, 1)).all():
                 found.append(at)
         return self._mask(found if len(found) < len(self) else [])
 
@@ -139,7 +140,7 @@ class Lines:
             return True
         start = max(np.flatnonzero(suspects[:at]), default=-1) + 1
         subtotal = self.values[self.codes[start:at]].sum(axis=0)
-        line, means = self.values[self.codes[at]], sums / max(np.count_nonzero(~suspects), 1)
+        line, means = self.values[self.codes[at]], sums / max(int(np.sum(~suspects)), 1)
         is_mean = names.squeezed(self.names[at]) in ("mean", "average")
         if is_mean:
             return bool(at_edge and np.allclose(line, means, atol=0.051))

@@ -1,26 +1,19 @@
-"""Where a table lies among the titles and footnotes of a text file or a sheet."""
+"""Where a table begins under the titles of a text file or a sheet, and whether it has a header."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median_low
 
 from betabern.common.errors import InputError
-from betabern.common.text import counted
 from betabern.readers import names
 from betabern.readers.amounts import MARKS, MISSING
-from betabern.readers.part import Row
+from betabern.readers.containers.rows import Row, extent, filled, is_amount, is_numeric, shape
 
 _TITLE_ROWS = 20
 _COLUMNS_SEEN = 100
-_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/+\-TZ]*([eE][-+]?\d+)?%?")
 _MEASURE = re.compile(r"[(\[].*[)\]]|[-%]|[mck]?[mgl][2²]?|count|ind\.?")
-_NOTE = re.compile(
-    r"[#*†‡§¹²³©]|[-=_`]{3}|\(?\d+ rows?\b|(notes?|sources?|legend|key|n\.?b\.?)\s*:|(exported|generated) ",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -30,21 +23,6 @@ class Outline:
     header: Row
     start: int
     notes: tuple[str, ...]
-
-
-def filled(row: Row) -> Row:
-    """The cells that are not blank."""
-    return [cell for cell in row if cell]
-
-
-def extent(row: Row) -> int:
-    """The length of a row without its trailing blanks."""
-    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell), 0)
-
-
-def fitted(row: Row, width: int) -> Row:
-    """A row cut or padded to a width."""
-    return row[:width] + [""] * (width - len(row))
 
 
 def find_outline(rows: list[Row], header: int | None = None) -> Outline:
@@ -66,8 +44,7 @@ def find_outline(rows: list[Row], header: int | None = None) -> Outline:
     if header != 0 and _lacks_corner(first, below):
         return Outline(["", *first], top + 1, tuple(notes))
     if header or (header is None and _is_header(first, below)):
-        under = filled(rows[top + 1]) if rows[top + 1 :] else []
-        if under and not rows[top + 1][0] and all(map(_MEASURE.fullmatch, under)):
+        if rows[top + 1 :] and _lists_measures(rows[top + 1]):
             return Outline(
                 first, top + 2, (*notes, "Left out the row of measures under the header.")
             )
@@ -86,9 +63,9 @@ def _top(rows: list[Row]) -> int:
     several = [size for size in sizes if size > 1]
     occupied = [at for at, size in enumerate(sizes) if size]
     if 4 * len(several) < len(occupied) and max(sizes) < 3:  # one column, as of counts
-        numbers = [n for n, at in enumerate(occupied) if _is_numeric(filled(rows[at])[0])]
+        numbers = [n for n, at in enumerate(occupied) if is_numeric(filled(rows[at])[0])]
         return occupied[max(numbers[0] - 1, 0) if numbers else 0]
-    usual = median_low(several)
+    usual = sorted(several)[(len(several) - 1) // 2]
     candidates = [
         at
         for at, size in enumerate(sizes)
@@ -118,10 +95,10 @@ def _outranks(rows: list[Row], at: int, top: int) -> bool:
     if not below or len(set(cells)) < 0.8 * len(cells) or not _is_header(row, below):
         return False
     known, known_above = _known(row), _known(rows[top])
-    if known >= 2 > known_above and not any(map(_is_numeric, cells)):
+    if known >= 2 > known_above and not any(map(is_numeric, cells)):
         return True
     after_gap = not any(rows[at - 1])
-    heads_amounts = _heads_amounts(row, below) and not any(map(_is_amount, cells))
+    heads_amounts = _heads_amounts(row, below) and not any(map(is_amount, cells))
     if len(cells) > len(cells_above):  # under details of the export, or names of groups of columns
         is_wider = extent(rows[top]) < extent(row) <= min(map(len, below[:3]))
         return heads_amounts or (is_wider and (after_gap or known > known_above))
@@ -129,21 +106,14 @@ def _outranks(rows: list[Row], at: int, top: int) -> bool:
     return after_gap and not known_above and (heads_amounts or in_title)
 
 
+def _lists_measures(row: Row) -> bool:
+    """Whether a row only says what each column is measured in: "(%)", "m2"."""
+    return any(row) and not row[0] and all(map(_MEASURE.fullmatch, filled(row)))
+
+
 def _known(row: Row) -> int:
     """How many cells are usual names of columns. A title's last word does not count."""
     return sum(len(c.split()) < 3 and names.role(c) is not None for c in row[:_COLUMNS_SEEN])
-
-
-def _is_numeric(cell: str) -> bool:
-    return bool(_NUMERIC.fullmatch(cell))
-
-
-def _is_amount(cell: str) -> bool:
-    return _is_numeric(cell) or cell.lower() in MARKS or cell.lower() in MISSING
-
-
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "9", cell)
 
 
 def _columns(row: Row, below: list[Row]) -> list[tuple[str, Row]]:
@@ -159,26 +129,29 @@ def _heads_amounts(row: Row, below: list[Row]) -> bool:
     """Whether some word in the row stands above a column of numbers or marks."""
     return any(
         under
-        and not _is_numeric(cell)
+        and not is_numeric(cell)
         and cell.lower() not in MISSING
         and cell not in under
-        and all(map(_is_numeric if cell.lower() in MARKS else _is_amount, under[:50]))
+        and all(map(is_numeric if cell.lower() in MARKS else is_amount, under[:50]))
         for cell, under in _columns(row, below)
     )
 
 
 def _is_header(row: Row, below: list[Row]) -> bool:
+    """A header's cells differ in kind from those under them, and do not recur there."""
     columns = [(cell, under) for cell, under in _columns(row, below) if cell or under]
     cells = filled(row)
-    numbers = [cell for cell in cells if _is_numeric(cell)]
+    numbers = [cell for cell in cells if is_numeric(cell)]
     if not columns or (not columns[0][0] and len(set(cells)) == len(cells)):
         return True  # a blank corner
     if names.role(cells[0]) and cells[0] not in columns[0][1]:
         return True
+    if _are_distinct_ids(numbers, below):
+        return True
     like_data = [
-        cell in under or (_shape(cell) != cell and _shape(cell) in map(_shape, under[:50]))
+        cell in under or (shape(cell) != cell and shape(cell) in map(shape, under[:50]))
         for cell, under in columns
-        if cell and not _is_numeric(cell)
+        if cell and not is_numeric(cell)
     ]
     if _heads_amounts(row, below) and 2 * len(numbers) <= len(cells) and not all(like_data):
         return True
@@ -187,11 +160,17 @@ def _is_header(row: Row, below: list[Row]) -> bool:
     return not numbers or _are_headings(numbers, columns)
 
 
+def _are_distinct_ids(numbers: Row, below: list[Row]) -> bool:
+    """Whether many whole numbers all differ, as those in the rows below are far from doing."""
+    are_ids = len(set(numbers)) == len(numbers) > 5 and all(map(str.isdecimal, numbers))
+    return are_ids and bool(below) and all(len(set(row)) < 0.7 * len(numbers) for row in below[:5])
+
+
 def _are_headings(numbers: Row, columns: list[tuple[str, Row]]) -> bool:
     """Whether numbers in a first row name the columns, as years, dates or plot numbers do."""
     if len(columns) < 3 or len(numbers) < 2 or len(set(numbers)) < len(numbers):
         return False
-    under = [cell for heading, cells in columns if _is_numeric(heading) for cell in cells[:50]]
+    under = [cell for heading, cells in columns if is_numeric(heading) for cell in cells[:50]]
     if not all(number.isdecimal() for number in numbers):
         is_date = re.compile(r"\d+([-/.])\d+\1\d|\d{4}-\d").match
         return all(map(is_date, numbers)) and not any(map(is_date, under))
@@ -212,42 +191,3 @@ def _lacks_corner(header: Row, below: list[Row]) -> bool:
         and len({row[0] for row in longer}) == len(longer)
         and len(set(header)) > len(header) / 2
     )
-
-
-def find_footer(tail: list[Row], sample: list[Row]) -> tuple[int, tuple[str, ...]]:
-    """How many of the last rows are footnotes, and a note that says so.
-
-    `tail` holds the last rows and `sample` the first, both without the header.
-    """
-    count, footnotes = 0, list[str]()
-    for at in reversed(range(len(tail))):
-        if not any(tail[at]):
-            continue
-        footer = tail[at:]
-        data = [row for row in (*sample[:200], *tail[:at]) if any(row) and row not in footer]
-        after_gap = any(not any(row) for row in tail[max(at - 3, 0) : at])
-        if not data or not _is_footnote(tail[at], data, after_gap):
-            break
-        count = len(footer)
-        footnotes.insert(0, " ".join(filled(tail[at])))
-    note = f"Left out {counted(len(footnotes), 'footnote')}: {names.listed(footnotes, 2)}."
-    return count, (note,) if count else ()
-
-
-def _is_footnote(row: Row, data: list[Row], after_gap: bool) -> bool:
-    """Whether a last row is prose, rather than a unit that showed little or nothing."""
-    text, *others = filled(row)
-    at = row.index(text)
-    rows = [other for other in data if len(filled(other)) > 1] or data
-    labels = [other[at] for other in rows if len(other) > at and other[at]]
-    if _is_numeric(text) or _shape(text) in map(_shape, labels):
-        return False
-    if others and (" " not in text or (len(others) > 1 and all(map(_is_amount, others)))):
-        return text.endswith(":")
-    if _NOTE.match(text):
-        return not labels or 2 * sum(bool(_NOTE.match(label)) for label in labels) < len(labels)
-    length, longest = len(text.split()), max((len(label.split()) for label in labels), default=1)
-    if others:
-        return length > longest + (1 if after_gap else 2)
-    set_apart = after_gap or len(row) < len(rows[0])
-    return length > longest + 1 or (set_apart and length > 1)

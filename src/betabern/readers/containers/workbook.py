@@ -11,10 +11,12 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.readers import limits, names
+from betabern.readers.containers.footer import find_footer
+from betabern.readers.containers.outline import find_outline
+from betabern.readers.containers.part import Part
+from betabern.readers.containers.rows import TAIL_ROWS, Row, head_rows
 from betabern.readers.files import CHUNK, File
 from betabern.readers.lexicon import Codes, Lexicon
-from betabern.readers.outline import find_footer, find_outline
-from betabern.readers.part import TAIL_ROWS, Part, Row, head_rows
 
 _ABOUT = re.compile(r"notes?|read ?me|about|info|meta ?data|legend|key|cover|contents", re.I)
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')

@@ -7,11 +7,13 @@ import numpy as np
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.readers.containers.footer import find_footer
+from betabern.readers.containers.outline import find_outline
+from betabern.readers.containers.part import Part
+from betabern.readers.containers.rows import Row, extent, fitted, stripped
+from betabern.readers.containers.text import Text
 from betabern.readers.files import CHUNK
 from betabern.readers.lexicon import Codes, Lexicon
-from betabern.readers.outline import extent, find_footer, find_outline, fitted
-from betabern.readers.part import Part, Row
-from betabern.readers.text import Text, stripped
 
 _BLOCK_CELLS = 500_000
 _POLARS_BYTES = 2**20
@@ -35,8 +37,8 @@ class Delimited(Part):
             sample = [stripped(row) for _, row in islice(self._body(), len(sample))]
         self.sample = [fitted(row, len(self.header)) for row in sample]
         self.notes = outline.notes + footer_notes
-        lengths = [sum(map(len, row)) + len(row) + 1 for row in text.head]
-        self.n_rows = int(text.size / np.mean(lengths))
+        lengths = [sum(map(len, row)) + len(row) for row in sample if any(row)]
+        self.n_rows = int(text.size / np.mean(lengths)) if lengths else 0
 
     def place(self, row: int) -> str:
         line, _ = next(islice(self._body(), row, None))

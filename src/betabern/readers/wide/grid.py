@@ -14,7 +14,7 @@ from betabern.common.errors import InputError
 from betabern.readers import names
 from betabern.readers.cells import Cells
 from betabern.readers.lexicon import Codes, Labels
-from betabern.readers.lines import Lines, Mask
+from betabern.readers.wide.lines import Lines, Mask
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,6 @@ class Grid:
     columns: Codes
     notes: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
-
-    @classmethod
-    def of(
-        cls, cells: Cells, claimed: Collection[object], row_names: Labels, skipped: Mask
-    ) -> Grid:
-        """All but the `claimed` columns and the `skipped` rows."""
-        columns = np.flatnonzero([column not in claimed for column in cells.columns])
-        return cls(cells, row_names, np.flatnonzero(~skipped), columns)
 
     @cached_property
     def codes(self) -> Codes:
@@ -116,7 +108,9 @@ class Grid:
         return self.cells.amounts.kinds[self.codes]
 
     def _lines(self, way: str, are_features: bool) -> Lines:
-        codes, kinds = (a.T if way == "column" else a for a in (self.codes, self._kinds))
+        codes, kinds = self.codes, self._kinds
+        if way == "column":
+            codes, kinds = codes.T, kinds.T
         values = np.nan_to_num(self.cells.amounts.values)
         return Lines(self._names(way), codes, kinds, values, are_features, way == "column")
 

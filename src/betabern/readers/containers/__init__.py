@@ -1,0 +1,1 @@
+"""Text, workbooks and Parquet: from bytes to the raw cells under a header."""

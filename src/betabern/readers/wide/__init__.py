@@ -1,0 +1,1 @@
+"""Wide tables, with their labels, annotations, totals and covariates."""
