@@ -1,0 +1,230 @@
+"""What the three estimators share: the scikit-learn interface around the sampling loop."""
+
+from __future__ import annotations
+
+import warnings
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from betabern.common.checks import Floats, as_count, as_floats, require
+from betabern.common.errors import InputError
+from betabern.common.text import counted
+from betabern.latent import encoding
+from betabern.latent.chains import Chain, run_chains, threads
+from betabern.latent.diagnostics import LEAST_DRAWS, Diagnostics
+from betabern.processes.buffet_prior import BuffetPrior
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+MOST_COMPONENTS = 2000
+_BLOCK_CELLS = 2**16
+
+
+class LatentFeatures(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, metaclass=ABCMeta
+):
+    """A matrix explained by features whose number is learned. NaN is a missing value."""
+
+    def __init__(
+        self,
+        *,
+        max_components: int = 100,
+        mass: float | None = None,
+        concentration: float | None = None,
+        n_chains: int = 2,
+        n_warmup: int = 20,
+        n_draws: int = 80,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.max_components = max_components
+        self.mass = mass
+        self.concentration = concentration
+        self.n_chains = n_chains
+        self.n_warmup = n_warmup
+        self.n_draws = n_draws
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    @abstractmethod
+    def _validate(self, X: Any, reset: bool) -> Any:
+        """X as a dense or sparse matrix of floats."""
+
+    @abstractmethod
+    def _sampler(self, data: Any) -> Callable[..., Chain]:
+        """What starts a chain on these data, given the prior and the most features allowed."""
+
+    @abstractmethod
+    def _describe(self, model: Any) -> None:
+        """Set the fitted attributes that are particular to the model."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the features of X, rows × columns. `y` is ignored.
+
+        Ctrl-C stops every chain and leaves the estimator unfitted. A `ConvergenceWarning` says
+        when the chains disagree.
+        """
+        vars(self).pop("_model", None)
+        most = as_count(self.max_components, "max_components", 1)
+        require(most <= MOST_COMPONENTS, most, "max_components", f"at most {MOST_COMPONENTS:,}")
+        rngs = self._generator().spawn(as_count(self.n_chains, "n_chains", 1))
+        n_warmup = as_count(self.n_warmup, "n_warmup")
+        n_draws = as_count(self.n_draws, "n_draws", LEAST_DRAWS)
+        fixed = _positive(self.mass, "mass"), _positive(self.concentration, "concentration")
+        data = _informative_rows(self._validate(X, reset=True))
+        start = partial(self._sampler(data), BuffetPrior(data.shape[0], *fixed), most)
+        runs = run_chains(
+            start, rngs, n_warmup, n_draws, effective_n_jobs(self.n_jobs), self.verbose
+        )
+
+        draws = {name: np.array([run.trace[name] for run in runs]) for name in runs[0].trace}
+        self.diagnostics_ = Diagnostics.of(draws)
+        self.mass_ = float(draws["mass"].mean())
+        self.concentration_ = float(draws["concentration"].mean())
+        model = max(runs, key=lambda run: run.merit).estimate
+        self.components_ = model.loadings.astype(float)
+        self.n_components_, self.prevalence_ = len(model.rates), model.rates
+        self._describe(model)
+        self._model, self._models = model, [draw for run in runs for draw in run.models]
+        if not self.diagnostics_.converged:
+            warnings.warn(self.diagnostics_.verdict(), ConvergenceWarning, stacklevel=2)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Rows × features: each row's likeliest memberships, or weights.
+
+        If no feature was found there is one column of zeros, so that a pipeline can go on.
+        """
+        data = self._new_rows(X)
+        return self._padded(self._by_block(partial(encoding.encode, self._model), data))
+
+    def membership_proba(self, X: Any) -> Floats:
+        """Rows × features: the probability that each row has each feature."""
+        data = self._new_rows(X)
+        return self._padded(self._by_block(partial(encoding.memberships, self._model), data))
+
+    def inverse_transform(self, X: Any) -> Floats:
+        """The rows, without noise, that the output of `transform` stands for."""
+        check_is_fitted(self)
+        codes = check_array(X, dtype=np.float64, ensure_min_features=0)
+        if codes.shape[1] not in (self.n_components_, self._n_features_out):
+            raise InputError(
+                f"X has {counted(codes.shape[1], 'column')}, but the model has "
+                f"{counted(self.n_components_, 'feature')}. Pass what transform returns."
+            )
+        return self._model.signal(codes[:, : self.n_components_])
+
+    def denoise(self, X: Any) -> Floats:
+        """The posterior mean of every cell without its noise, averaged over all chains."""
+        data = self._new_rows(X)
+        return self._by_block(partial(encoding.denoise, self._models), data)
+
+    def impute(self, X: Any, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """A dense copy of X with each NaN replaced by its posterior mean, over all chains.
+
+        With `return_std`, also the standard deviation of each missing value, noise included. It
+        is 0 where the value was observed.
+        """
+        data = self._new_rows(X)
+        filled = data.toarray() if issparse(data) else data.copy()
+        missing, std = np.isnan(filled), np.zeros(data.shape)
+        if missing.any():
+            gappy = np.flatnonzero(missing.any(axis=1))
+            predicted = self._by_block(partial(encoding.predict, self._models), data[gappy])
+            filled[missing], std[missing] = predicted[missing[gappy]].T
+        return (filled, std) if return_std else filled
+
+    def score_samples(self, X: Any) -> Floats:
+        """The log-likelihood of each row's observed values, with its memberships integrated out.
+
+        It is an estimate by annealed importance sampling, which errs on the low side.
+        """
+        data = self._new_rows(X)
+        return self._by_block(partial(encoding.log_evidence, self._model), data)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log-likelihood of a row, as `PCA.score` gives it. `y` is ignored."""
+        return float(self.score_samples(X).mean())
+
+    def to_datatree(self) -> DataTree:
+        """The traces, as the `posterior` group of the xarray DataTree that ArviZ reads."""
+        import xarray as xr
+
+        check_is_fitted(self)
+        draws = self.diagnostics_.draws
+        n_chains, n_draws = draws["mass"].shape
+        posterior = xr.Dataset(
+            {name: (("chain", "draw"), values) for name, values in draws.items()},
+            coords={"chain": np.arange(n_chains), "draw": np.arange(n_draws)},
+            attrs={"inference_library": "betabern", "model": type(self).__name__},
+        )
+        return xr.DataTree.from_dict({"posterior": posterior})
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return max(self.n_components_, 1)
+
+    def _generator(self) -> np.random.Generator:
+        if isinstance(self.random_state, np.random.Generator):
+            return self.random_state
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31, size=4))
+
+    def _new_rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._validate(X, reset=False)
+
+    def _padded(self, codes: Floats) -> Floats:
+        return codes if self.n_components_ else np.zeros((len(codes), 1))
+
+    def _by_block(self, function: Callable[[Any], Floats], data: Any) -> Floats:
+        """Apply `function` to blocks of rows, in threads."""
+        size = max(_BLOCK_CELLS // (data.shape[1] + self.n_components_), 32)
+        starts = range(0, data.shape[0], size)
+        with threads(effective_n_jobs(self.n_jobs)) as pool:
+            return np.concatenate(list(pool.map(lambda at: function(data[at : at + size]), starts)))
+
+
+def _positive(value: float | None, name: str) -> float | None:
+    if value is None:
+        return None
+    number = as_floats(value, name)
+    require(
+        (number >= 1e-6) & (number <= 1e6), number, name, "from 1e-6 to 1e6, or None to learn it"
+    )
+    return float(number)
+
+
+def _informative_rows(data: Any) -> Any:
+    """The rows with an observed value. The others say nothing of the features."""
+    if issparse(data):
+        gaps = np.bincount(data.tocoo().row[np.isnan(data.data)], minlength=data.shape[0])
+    else:
+        gaps = np.isnan(data).sum(axis=1)
+    rows = np.flatnonzero(gaps < data.shape[1])
+    if len(rows) < 2:
+        raise InputError(
+            f"X has {counted(len(rows), 'sample')} with an observed value, but features are what "
+            "rows share. Give at least 2 such rows."
+        )
+    return data if len(rows) == data.shape[0] else data[rows]

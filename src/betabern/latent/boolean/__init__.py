@@ -1,0 +1,1 @@
+"""Binary data as an OR of binary features."""

@@ -1,0 +1,95 @@
+"""One Markov chain of the Boolean model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from betabern.latent.boolean import sweeps
+from betabern.latent.boolean.bits import pack, unpack
+from betabern.latent.boolean.model import BooleanModel, Channel
+from betabern.latent.boolean.search import climb, search
+from betabern.latent.boolean.state import Binary, State
+from betabern.latent.chains import Checkpoint, traced
+from betabern.latent.encoding import Dice
+from betabern.processes.buffet_prior import Buffet, BuffetPrior
+
+
+@dataclass
+class BooleanChain:
+    """A state and its rates. A covered cell is likelier to be 1 than one that is not.
+
+    Attributes:
+        most: The most features allowed.
+        density: The prior probability that a feature covers a column.
+    """
+
+    prior: BuffetPrior
+    most: int
+    state: State
+    density: float
+    channel: Channel
+    rng: np.random.Generator
+    concentration: float = 1.0
+
+    @classmethod
+    def start(
+        cls,
+        data: Binary,
+        prior: BuffetPrior,
+        most: int,
+        rng: np.random.Generator,
+        checkpoint: Checkpoint,
+    ) -> BooleanChain:
+        """A chain at the best mode that a search finds."""
+        state = search(data, prior, most, rng, checkpoint)
+        return cls(prior, most, state, *state.mean_rates(), rng)
+
+    def step(self) -> dict[str, float]:
+        buffet = self.prior.sample(self.state.counts, self.rng)
+        self.concentration = buffet.concentration
+        state = self._with_new_members(buffet)
+        n_features, n_columns = state.patterns.shape
+        logistics = self.rng.logistic(size=n_features * n_columns + 1)
+        dice = Dice(logistics, logistics[:0], np.arange(n_columns) * n_features)
+        self.state = state.with_new_patterns(self.density, self.channel, dice)
+        self.density, covered, uncovered = self.rng.beta(*(self.state.tallies.T + 1))
+        if covered > uncovered:  # a Metropolis–Hastings step that keeps the two in order
+            self.channel = Channel(covered, uncovered)
+        return traced(
+            self.state.counts,
+            self.prior.n_units,
+            buffet,
+            false_positive_rate=self.channel.uncovered,
+            false_negative_rate=1 - self.channel.covered,
+        )
+
+    def model(self) -> BooleanModel:
+        return self._model(self.state, self.channel)
+
+    def estimate(self) -> tuple[float, BooleanModel]:
+        state = climb(self.state, self.prior)
+        return state.merit(self.prior), self._model(state, state.mean_rates()[1])
+
+    def _with_new_members(self, buffet: Buffet) -> State:
+        state, n_columns = self.state, self.state.patterns.shape[1]
+        proposals = self.rng.poisson(buffet.own_features, self.prior.n_units)
+        spare = min(self.most - len(state.counts), proposals.sum())
+        members, counts = (
+            np.pad(state.members, ((0, 0), (0, spare))),
+            np.pad(state.counts, (0, spare)),
+        )
+        patterns = np.pad(pack(state.patterns), ((0, spare), (0, 0)))
+        sweeps.sweep_rows(
+            *(*state.data.rows, members, patterns, counts, n_columns),
+            *((self.density, *self.channel), buffet.seats, proposals, self.rng),
+        )
+        # The patterns are drawn in turn, in an order that must not tell of their birth either.
+        alive = self.rng.permutation(np.flatnonzero(counts))
+        return State(state.data, members, unpack(patterns, n_columns)).keeping(alive)
+
+    def _model(self, state: State, channel: Channel) -> BooleanModel:
+        order = np.argsort(-state.counts, kind="stable")[: (state.counts > 1).sum()]
+        rates = self.prior.next_rates(state.counts[order], self.concentration)
+        return BooleanModel(state.patterns[order], rates, channel)

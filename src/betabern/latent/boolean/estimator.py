@@ -1,0 +1,150 @@
+"""`BooleanIBP`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from betabern.common.checks import as_floats, require
+from betabern.common.errors import InputError
+from betabern.incidence.data import Incidence
+from betabern.latent.base import LatentFeatures
+from betabern.latent.boolean.chain import BooleanChain
+from betabern.latent.boolean.model import BooleanModel
+from betabern.latent.boolean.state import Binary
+
+MOST_CELLS = 10**9
+
+
+class BooleanIBP(LatentFeatures):
+    """Binary data as an OR of binary features, with false positives and false negatives.
+
+    A cell is covered if its row has a feature that includes its column. A covered cell is 1 but
+    for false negatives, and any other is 0 but for false positives. Which rows have which features
+    has an Indian buffet prior, so their number is learned.
+
+    X is an array, a data frame, a sparse matrix or an `Incidence`, of at most 10⁹ cells. NaN is a
+    missing value. The columns of an `Incidence` are matched to those of the fit by their labels.
+
+    Args:
+        binarize: A value above this is a 1. With None, X must hold only 0, 1 and NaN.
+
+    The other arguments are those of `LinearGaussianIBP`.
+
+    Attributes:
+        n_components_: The number of features found.
+        components_: Features × columns, 1 where the feature covers the column. Commonest first.
+        prevalence_: The probability that a row has each feature.
+        false_positive_rate_: The probability of a 1 in a cell that no feature covers.
+        false_negative_rate_: The probability of a 0 in a covered cell.
+        mass_, concentration_: The posterior means of the process's parameters.
+        diagnostics_: Traces, R-hat and effective sample sizes.
+
+    >>> rng = np.random.default_rng(0)
+    >>> clean = (rng.random((300, 3)) < 0.3) @ (rng.random((3, 60)) < 0.3)
+    >>> model = BooleanIBP(random_state=0).fit(clean ^ (rng.random(clean.shape) < 0.05))
+    >>> model.n_components_, round(model.false_positive_rate_, 2)
+    (3, 0.05)
+    """
+
+    def __init__(
+        self,
+        *,
+        binarize: float | None = 0.0,
+        max_components: int = 100,
+        mass: float | None = None,
+        concentration: float | None = None,
+        n_chains: int = 2,
+        n_warmup: int = 20,
+        n_draws: int = 80,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            max_components=max_components,
+            mass=mass,
+            concentration=concentration,
+            n_chains=n_chains,
+            n_warmup=n_warmup,
+            n_draws=n_draws,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            random_state=random_state,
+        )
+        self.binarize = binarize
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _validate(self, X: Any, reset: bool) -> csr_array:
+        """X as a sparse matrix that stores each 1, and NaN for each missing cell."""
+        if isinstance(X, Incidence):
+            return self._learn_labels(X) if reset else self._match_labels(X)
+        data = validate_data(
+            self, X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan"
+        )
+        if reset:
+            self._labels = getattr(self, "feature_names_in_", range(data.shape[1]))
+        if not issparse(data):
+            return csr_array(self._binarized(data))
+        if self.binarize is not None and self._binarized(np.zeros(1)):
+            raise InputError(
+                f"binarize is {self.binarize}, which would turn every zero of a sparse matrix "
+                "into a 1. Use 0 or more."
+            )
+        matrix = csr_array(data, copy=True)
+        matrix.sum_duplicates()
+        matrix.data = self._binarized(matrix.data)
+        matrix.eliminate_zeros()
+        return matrix
+
+    def _binarized(self, values: Any) -> Any:
+        missing = np.isnan(values)
+        if self.binarize is None:
+            rule = "0, 1 or NaN; or set binarize to a threshold"
+            require(missing | (values == 0) | (values == 1), values, "X", rule)
+            return values.astype(np.float32)
+        threshold = as_floats(self.binarize, "binarize")
+        require(np.isfinite(threshold), threshold, "binarize", "finite, or None")
+        return np.where(missing, np.float32("nan"), values > threshold)
+
+    def _learn_labels(self, data: Incidence) -> csr_array:
+        matrix = self._validate(data.matrix, reset=True)
+        self._labels = data.features
+        if all(isinstance(label, str) for label in data.features):
+            self.feature_names_in_ = np.array(data.features, dtype=object)
+        return matrix
+
+    def _match_labels(self, data: Incidence) -> csr_array:
+        """The data in the columns of the fit. Labels that the fit never saw are left out."""
+        places = {label: place for place, label in enumerate(self._labels)}
+        columns = np.array([places.get(label, -1) for label in data.features], np.int64)
+        known = np.flatnonzero(columns >= 0)
+        if len(columns) and not len(known):
+            raise InputError(
+                f"These data share no label with those of the fit: they have {data.features[0]!r}, "
+                f"and it had {self._labels[0]!r}. Label both alike."
+            )
+        stored = data.matrix[:, known].tocoo()
+        cells = stored.row, columns[known][stored.col]
+        return csr_array((stored.data, cells), (data.n_units, len(places)), np.float32)
+
+    def _sampler(self, data: csr_array) -> Callable[..., BooleanChain]:
+        n_rows, n_columns = data.shape
+        if n_rows * n_columns > MOST_CELLS:
+            raise InputError(
+                f"X has {n_rows:,} × {n_columns:,} cells, but at most {MOST_CELLS:,} can be "
+                "fitted. Drop the rarest columns, or fit a sample of the rows."
+            )
+        return partial(BooleanChain.start, Binary.of(data))
+
+    def _describe(self, model: BooleanModel) -> None:
+        self.false_positive_rate_ = float(model.channel.uncovered)
+        self.false_negative_rate_ = float(1 - model.channel.covered)

@@ -1,0 +1,151 @@
+"""Finding where to start a chain of the Boolean model.
+
+These moves are greedy, so they serve before sampling starts and after it ends, never during it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import betaln, logit, rel_entr
+
+from betabern.common.checks import Ints
+from betabern.latent.boolean.bits import Cells, Words, count, pack, unpack
+from betabern.latent.boolean.model import sweep_fixed
+from betabern.latent.boolean.state import Binary, State, union
+from betabern.latent.chains import Checkpoint
+from betabern.latent.compiled import Flags
+from betabern.latent.directions import independent, log_cosh, skewness, two_means, whitened
+from betabern.latent.encoding import Dice
+from betabern.processes.buffet_prior import BuffetPrior
+
+_MOST_ROUNDS = 40
+_PATIENCE = 3
+
+
+def search(
+    data: Binary, prior: BuffetPrior, most: int, rng: np.random.Generator, checkpoint: Checkpoint
+) -> State:
+    """Seed features where ones are unexplained, and drop others, while that finds better modes."""
+    n_rows, n_columns = len(data.rows.ones), len(data.columns.ones)
+    best = State(data, np.zeros((n_rows, 0), bool), np.zeros((0, n_columns), bool))
+    for start in _from_components(data, most, rng):
+        checkpoint()
+        best = max(best, climb(start, prior), key=lambda state: state.merit(prior))
+    failures = 0
+    for _ in range(_MOST_ROUNDS):
+        before = best.merit(prior)
+        trial = climb(_seeded(best, most, rng, checkpoint), prior)
+        best = max(best, trial, key=lambda state: state.merit(prior))
+        for feature in _entangled(best, rng):
+            checkpoint()
+            trial = climb(best.keeping(np.arange(len(best.patterns)) != feature), prior)
+            best = max(best, trial, key=lambda state: state.merit(prior))
+        failures = 0 if best.merit(prior) > before + 1 + 0.005 * n_rows else failures + 1
+        if failures == _PATIENCE:
+            break
+    return best
+
+
+def climb(state: State, prior: BuffetPrior) -> State:
+    """A mode nearby, without the features that lower the merit."""
+    for _ in range(3):
+        density, channel = state.mean_rates()
+        state = state.with_new_patterns(density, channel, Dice.loaded(state.patterns.shape[1]))
+        members, odds = state.members.copy(), logit(prior.next_rates(state.counts, 1))
+        dice = Dice.loaded(len(members))
+        sweep_fixed(state.data.rows, members, state.patterns, odds, channel, np.ones(1), dice)
+        state = replace(state, members=members)
+        state = _pruned(state.keeping((state.counts > 1) & (state.patterns.sum(axis=1) > 1)), prior)
+    return state
+
+
+def _pruned(state: State, prior: BuffetPrior) -> State:
+    """Drop the weakest feature until each that is left raises the merit."""
+    while len(state.patterns):
+        packed = pack(state.patterns)
+        once, twice = np.zeros((2, *state.cover.shape), np.uint64)
+        for rows, pattern in zip(state.members.T, packed, strict=True):
+            twice[rows] |= once[rows] & pattern
+            once[rows] |= pattern
+        sole = [cells & ~twice for cells in state.data.rows]
+        without = np.repeat(state.tallies[None], len(packed), axis=0)
+        for tallies, rows, pattern in zip(without, state.members.T, packed, strict=True):
+            bared = [count(cells[rows] & pattern).sum() for cells in sole]
+            tallies[1] -= bared
+            tallies[2] += bared
+        without[:, 0] -= np.column_stack(
+            [state.patterns.sum(axis=1), (~state.patterns).sum(axis=1)]
+        )
+        change = betaln(*(without.T + 1)).sum(axis=0) - betaln(*(state.tallies.T + 1)).sum()
+        change += prior.cost(state.counts)
+        if change.max() < 0:
+            break
+        state = state.keeping(np.arange(len(packed)) != change.argmax())
+    return state
+
+
+def _from_components(data: Binary, most: int, rng: np.random.Generator) -> Iterator[State]:
+    """Starts from independent components: where features seldom overlap, their OR is a sum."""
+    ones = data.ones.astype(np.float32)
+    share = ones.mean(axis=0)
+    values = ones * (1 / np.sqrt(share * (1 - share) + share.mean() / 2 + 1e-9)).astype(np.float32)
+    values = values.toarray() if share.mean() > 0.05 else values.tocsr()
+    white = whitened(values, most, spare=1, rng=rng)[:, :most]
+    for contrast in (skewness, log_cosh):
+        sources = independent(white, contrast, rng)
+        loadings = ones.T @ sources
+        signs = np.sign(np.sum(loadings**3, axis=0))
+        yield State(data, two_means(sources * signs), two_means(loadings * signs).T)
+
+
+def _entangled(state: State, rng: np.random.Generator, most: int = 4) -> Ints:
+    """A few features, last first, whose rows or columns lie mostly within another's.
+
+    Such a feature is often a piece of the other, which would grow if it were gone.
+    """
+    nested = np.zeros(len(state.patterns), bool)
+    for sets in (state.members.T.astype(np.float32), state.patterns.astype(np.float32)):
+        shared = sets @ sets.T
+        nested |= (shared > 0.7 * shared.diagonal()).sum(axis=0) > 1
+    return np.sort(rng.permutation(np.flatnonzero(nested))[:most])[::-1]
+
+
+def _seeded(state: State, most: int, rng: np.random.Generator, checkpoint: Checkpoint) -> State:
+    """The state with more features, each a block of uncovered cells that is rich in ones."""
+    members, patterns = list(state.members.T), list(state.patterns)
+    by_row = Cells(*(cells & ~state.cover for cells in state.data.rows))
+    cover = union(state.patterns.T, state.members.T)
+    by_column = Cells(*(cells & ~cover for cells in state.data.columns))
+    background = state.mean_rates()[1].uncovered
+    for _ in range(min(len(patterns) // 2 + 4, most - len(patterns))):
+        checkpoint()
+        unexplained = count(by_column.ones)
+        if not unexplained.any():
+            break
+        seed = rng.choice(len(unexplained), p=unexplained / unexplained.sum())
+        rows = unpack(by_column.ones[seed], len(by_row.ones))
+        for _ in range(4):
+            columns = _richest(by_column, pack(rows[None]), background)
+            rows = _richest(by_row, pack(columns[None]), background)
+        for side, lines, across in ((by_row, rows, columns), (by_column, columns, rows)):
+            for cells in side:
+                cells[lines] &= ~pack(across[None])
+        members.append(rows)
+        patterns.append(columns)
+    if not patterns:
+        return state
+    return State(state.data, np.column_stack(members), np.array(patterns))
+
+
+def _richest(cells: Cells, across: Words, background: float) -> Flags:
+    """The lines that, where they cross `across`, make the block least like the background."""
+    ones, zeros = (count(side & across) for side in cells)
+    excess = (ones - background * (ones + zeros)) / np.sqrt(ones + zeros + 1)
+    order = np.argsort(-excess)
+    hits, size = ones[order].cumsum(), (ones + zeros)[order].cumsum()
+    surprise = rel_entr(hits, size * background) + rel_entr(size - hits, size * (1 - background))
+    taken = np.arange(1, len(order) + 1)
+    merit = surprise * (hits > size * background) + betaln(taken + 1, len(order) - taken + 1)
+    last = 1 + merit[1:].argmax() if len(order) > 1 else 0
+    return excess >= excess[order[last]]

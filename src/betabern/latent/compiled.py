@@ -1,0 +1,60 @@
+"""What the compiled sweeps share."""
+
+from typing import TypeAlias
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from betabern.common.checks import Floats, Ints
+
+Flags: TypeAlias = NDArray[np.bool_]
+
+# Sums may be reordered, so that they run on vectors; infinities keep their meaning.
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+@kernel
+def shuffle_shared(order: Ints, counts: Ints, width: int, rng: np.random.Generator) -> int:
+    """Put the features with a positive count at the front of `order`; return how many there are.
+
+    They come in a fresh random order. A fixed one would bias the chain, since a feature's place
+    tells when it was born.
+    """
+    size = 0
+    for feature in range(width):
+        if counts[feature] > 0:
+            place = int(rng.random() * (size + 1))
+            order[size] = order[place]
+            order[place] = feature
+            size += 1
+    return size
+
+
+@kernel
+def free_slots(slots: Ints, counts: Ints, wanted: int) -> bool:
+    """Put the first `wanted` features with a count of 0 into `slots`, if there are that many."""
+    found = 0
+    for feature in range(len(counts)):
+        if found < wanted and counts[feature] == 0:
+            slots[found] = feature
+            found += 1
+    return found == wanted
+
+
+@kernel
+def add(target: Floats, factor: float, values: Floats) -> None:
+    """target += factor · values, without a temporary array."""
+    for index in range(len(values)):
+        target[index] += factor * values[index]
+
+
+@kernel
+def project(residual: Floats, loading: Floats, precision: Floats) -> tuple[float, float]:
+    """The products of a loading with a residual and with itself, weighted by `precision`."""
+    pull = norm = 0.0
+    for column in range(len(residual)):
+        weighted = precision[column] * loading[column]
+        pull += weighted * residual[column]
+        norm += weighted * loading[column]
+    return pull, norm

@@ -1,0 +1,150 @@
+"""Which features a row has, given a fitted model.
+
+Each row gets a short Gibbs chain of its own, which starts at the prior and raises the likelihood
+to a power, the heat, that grows to 1. The chain's random numbers come from a fixed table, at a
+place that the row's values decide. So a row's result is the same on every call, whatever other
+rows come with it.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from scipy.special import expit
+
+from betabern.common.checks import Floats, Ints
+
+_TABLE_SIZE = 2**18
+_AVERAGED_SWEEPS = 30
+_PREDICTING_SWEEPS = 8
+
+
+class Dice(NamedTuple):
+    """Tables of random numbers, and the place in them that each row has reached."""
+
+    logistics: Floats
+    normals: Floats
+    places: Ints
+
+    @classmethod
+    def loaded(cls, n_rows: int) -> Dice:
+        """Dice that always pick the likeliest value, which makes a sweep greedy."""
+        return cls(np.zeros(1), np.zeros(1), np.zeros(n_rows, np.int64))
+
+
+class Model(Protocol):
+    """A finite set of features. A row's codes are its memberships, or its weights."""
+
+    @property
+    def loadings(self) -> Any:
+        """Features × columns."""
+
+    @property
+    def rates(self) -> Floats:
+        """The prior probability that a row has each feature."""
+
+    def sharpness(self) -> float:
+        """About the most that one feature changes a row's log-likelihood."""
+
+    def prepare(self, block: Any) -> tuple[Any, Any]:
+        """Rows of data as the two arrays that `sweep` reads."""
+
+    def sweep(
+        self, rows: tuple[Any, Any], codes: Floats, heats: Floats, dice: Dice
+    ) -> tuple[Floats, Floats]:
+        """Update `codes` once at each heat.
+
+        Returns the last sweep's log odds of each membership, and each row's log weight in
+        annealed importance sampling.
+        """
+
+    def signal(self, codes: Floats) -> Floats:
+        """The rows that these codes give, without noise."""
+
+    def observe(self, signal: Floats) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of what is observed, given the signal."""
+
+
+def memberships(model: Model, block: Any) -> Floats:
+    """The probability that each row has each feature."""
+    return _averages(model, model.prepare(block))[0]
+
+
+def encode(model: Model, block: Any) -> Floats:
+    """The likeliest codes that lie near each row's posterior mean."""
+    rows = model.prepare(block)
+    chances, means = _averages(model, rows)
+    codes = np.where(chances > 0.5, means, 0.0)
+    model.sweep(rows, codes, np.ones(10), Dice.loaded(len(codes)))
+    return codes
+
+
+def log_evidence(model: Model, block: Any) -> Floats:
+    """Each row's log probability with its codes integrated out, by annealed importance sampling."""
+    rows = model.prepare(block)
+    codes = np.zeros((block.shape[0], len(model.rates)))
+    return model.sweep(rows, codes, _heats(model, 600, coldest=0.01), _dice(rows))[1]
+
+
+def denoise(models: Sequence[Model], block: Any) -> Floats:
+    """The posterior mean of the signal."""
+    total = sum(signal for _, signal in _signals(models, block))
+    return np.asarray(total) / (len(models) * _PREDICTING_SWEEPS)
+
+
+def predict(models: Sequence[Model], block: Any) -> Floats:
+    """Rows × columns × (mean, standard deviation) of a fresh observation of each cell."""
+    mean, spread = np.zeros(block.shape), np.zeros(block.shape)
+    for count, (model, signal) in enumerate(_signals(models, block), start=1):
+        expected, noise = model.observe(signal)
+        # Welford's update, which keeps its digits where the mean dwarfs the spread.
+        surprise = expected - mean
+        mean += surprise / count
+        spread += surprise * (expected - mean) + noise**2
+    return np.stack([mean, np.sqrt(spread / count)], axis=-1)
+
+
+def _signals(models: Sequence[Model], block: Any) -> Iterator[tuple[Model, Floats]]:
+    rows = models[0].prepare(block)
+    dice = _dice(rows)
+    for model in models:
+        for codes, _ in _samples(model, rows, dice, 16, _PREDICTING_SWEEPS):
+            yield model, model.signal(codes)
+
+
+def _averages(model: Model, rows: tuple[Any, Any]) -> tuple[Floats, Floats]:
+    """The posterior means of the memberships and of the codes."""
+    chances, means = np.zeros((2, len(rows[0]), len(model.rates)))
+    for codes, log_odds in _samples(model, rows, _dice(rows), 60, _AVERAGED_SWEEPS):
+        chances += expit(log_odds)
+        means += codes
+    return chances / _AVERAGED_SWEEPS, means / _AVERAGED_SWEEPS
+
+
+def _samples(
+    model: Model, rows: tuple[Any, Any], dice: Dice, n_heats: int, n_samples: int
+) -> Iterator[tuple[Floats, Floats]]:
+    codes = np.zeros((len(rows[0]), len(model.rates)))
+    model.sweep(rows, codes, _heats(model, n_heats, coldest=2), dice)
+    for _ in range(n_samples):
+        yield codes, model.sweep(rows, codes, np.ones(1), dice)[0]
+
+
+def _heats(model: Model, n_heats: int, coldest: float) -> Floats:
+    """0, then a geometric climb to 1 from where a feature is worth `coldest` in log-likelihood."""
+    return np.append(0, np.geomspace(coldest / max(model.sharpness(), 2 * coldest), 1, n_heats))
+
+
+def _dice(rows: tuple[Any, Any]) -> Dice:
+    places = [zlib.crc32(row) % _TABLE_SIZE for row in rows[0]]
+    return Dice(*_tables(), np.array(places, np.int64))
+
+
+@cache
+def _tables() -> tuple[Floats, Floats]:
+    rng = np.random.default_rng(0)
+    return rng.logistic(size=_TABLE_SIZE), rng.standard_normal(_TABLE_SIZE)

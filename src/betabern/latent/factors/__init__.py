@@ -1,0 +1,1 @@
+"""Real data as a sum of sparse, real-weighted factors."""

@@ -1,0 +1,104 @@
+"""A fitted model of real data: offset + codes · loadings + Gaussian noise."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from betabern.common.checks import Floats, Ints
+from betabern.latent.compiled import Flags, add, kernel, project
+from betabern.latent.encoding import Dice
+
+
+@dataclass(frozen=True)
+class GaussianModel:
+    """Features in the units of the data.
+
+    Attributes:
+        noise: The standard deviation in each column: 0 if it was constant, and infinite if it was
+            never observed. Neither kind says anything of a row's features.
+        weighted: Whether a feature that is present has a standard normal weight, or the weight 1.
+    """
+
+    loadings: Floats
+    offset: Floats
+    noise: Floats
+    rates: Floats
+    weighted: bool
+
+    def sharpness(self) -> float:
+        return float(np.square(self.loadings / self._unit()).sum(axis=1).max(initial=0)) / 2
+
+    def prepare(self, block: Floats) -> tuple[Floats, Flags]:
+        seen = ~np.isnan(block) & (self.noise > 0) & np.isfinite(self.noise)
+        return np.ascontiguousarray(np.where(seen, block, 0.0)), np.ascontiguousarray(seen)
+
+    def sweep(
+        self, rows: tuple[Floats, Flags], codes: Floats, heats: Floats, dice: Dice
+    ) -> tuple[Floats, Floats]:
+        (values, seen), unit = rows, self._unit()
+        log_odds, log_weights = np.empty_like(codes), np.zeros(len(codes))
+        anneal(
+            (values - self.signal(codes)) / unit,
+            seen,
+            codes,
+            np.ascontiguousarray(self.loadings / unit),
+            logit(self.rates),
+            self.weighted,
+            heats,
+            *dice,
+            log_odds,
+            log_weights,
+        )
+        return log_odds, log_weights - seen @ np.log(math.sqrt(math.tau) * unit)
+
+    def signal(self, codes: Floats) -> Floats:
+        return codes @ self.loadings + self.offset
+
+    def observe(self, signal: Floats) -> tuple[Floats, Floats]:
+        return signal, self.noise
+
+    def _unit(self) -> Floats:
+        return np.where((self.noise > 0) & np.isfinite(self.noise), self.noise, 1.0)
+
+
+@kernel
+def anneal(
+    residual: Floats,
+    seen: Flags,
+    codes: Floats,
+    loadings: Floats,
+    prior_log_odds: Floats,
+    weighted: bool,
+    heats: Floats,
+    logistics: Floats,
+    normals: Floats,
+    places: Ints,
+    log_odds: Floats,
+    log_weights: Floats,
+) -> None:
+    """`Model.sweep` for noise of variance 1. The last two arguments receive its results."""
+    precision = np.empty(residual.shape[1])
+    for row in range(len(residual)):
+        left, own, place, last_heat = residual[row], codes[row], places[row], 0.0
+        for column in range(len(left)):
+            precision[column] = seen[row, column]
+        for heat in heats:
+            log_weights[row] -= (heat - last_heat) * project(left, left, precision)[0] / 2
+            last_heat = heat
+            for feature in range(len(own)):
+                place = place + 1 if place + 1 < len(logistics) else 0
+                pull, norm = project(left, loadings[feature], precision)
+                pull, norm = heat * (pull + own[feature] * norm), heat * norm
+                gain = pull - norm / 2
+                if weighted:
+                    gain = (pull * pull / (1 + norm) - math.log(1 + norm)) / 2
+                log_odds[row, feature] = prior_log_odds[feature] + gain
+                code = 1.0 if log_odds[row, feature] > logistics[place] else 0.0
+                if weighted and code:
+                    code = pull / (1 + norm) + normals[place] / math.sqrt(1 + norm)
+                if code != own[feature]:
+                    add(left, own[feature] - code, loadings[feature])
+                    own[feature] = code
+        places[row] = place

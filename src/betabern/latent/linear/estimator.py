@@ -1,0 +1,47 @@
+"""`LinearGaussianIBP`."""
+
+from collections.abc import Callable
+from functools import partial
+
+from betabern.common.checks import Floats
+from betabern.latent.linear.chain import LinearChain
+from betabern.latent.real import RealFeatures
+from betabern.latent.scaling import Scaled
+
+
+class LinearGaussianIBP(RealFeatures):
+    """Real data as a sum of binary features: X = offset + ZA + noise.
+
+    Z has an Indian buffet prior, so the number of its columns is learned. Each column of X has its
+    own scale and noise level. NaN is a missing value.
+
+    Args:
+        max_components: The most features allowed.
+        mass: The process's mean number of features in a row. None learns it.
+        concentration: The process's concentration. None learns it.
+        n_chains: How many chains to run, each from a search of its own.
+        n_warmup: Sweeps to discard after the search.
+        n_draws: Sweeps to keep.
+        n_jobs: How many threads to use; -1 is one a core. Results do not depend on it.
+        verbose: Whether to show progress. None shows it in a terminal.
+        random_state: A seed, a `RandomState` or a `Generator`.
+
+    Attributes:
+        n_components_: The number of features found.
+        components_: A, features × columns, in the units of X. The commonest feature is first.
+        prevalence_: The probability that a row has each feature.
+        offset_: The mean of a row that has no feature.
+        noise_std_: The standard deviation of the noise in each column.
+        mass_, concentration_: The posterior means of the process's parameters.
+        diagnostics_: Traces, R-hat and effective sample sizes.
+
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> Z = rng.random((300, 3)) < 0.3
+    >>> X = Z @ rng.normal(size=(3, 20)) + rng.normal(scale=0.3, size=(300, 20))
+    >>> LinearGaussianIBP(random_state=0).fit_transform(X).shape
+    (300, 3)
+    """
+
+    def _sampler(self, data: Floats) -> Callable[..., LinearChain]:
+        return partial(LinearChain.start, Scaled.of(data))

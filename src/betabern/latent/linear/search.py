@@ -1,0 +1,59 @@
+"""Finding where to start a chain. From a random start, Gibbs sampling never finds the features."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from betabern.common.checks import Floats
+from betabern.latent.chains import Checkpoint
+from betabern.latent.compiled import Flags
+from betabern.latent.directions import independent, log_cosh, skewness, two_means, whitened
+from betabern.latent.linear.modes import Mode, climb, orient, prune
+from betabern.latent.linear.state import State
+from betabern.latent.scaling import Scaled
+from betabern.processes.buffet_prior import BuffetPrior
+
+_MOST_ROUNDS = 30
+
+
+def search(
+    data: Scaled, prior: BuffetPrior, most: int, rng: np.random.Generator, checkpoint: Checkpoint
+) -> Mode:
+    """Add candidate features and prune, for as long as that finds a better mode.
+
+    Candidates come in turn from the data and from what the best mode so far leaves of them.
+    """
+    offset = np.ones((prior.n_units, 1), bool)
+    best = Mode.of(State(offset, data.values, data.seen), prior, spread=1.0)
+    failures = 0
+    for turn in range(_MOST_ROUNDS):
+        checkpoint()
+        source = best.residual() if turn % 2 else best.state.values
+        source = (source - source.mean(axis=0)) / np.sqrt(best.noise)
+        pool = np.hstack([best.state.members, _candidates(source, most, rng)])
+        trial = prune(Mode.of(replace(best.state, members=pool), prior, best.spread), prior, most)
+        checkpoint()
+        trial = climb(trial, prior, rng, n_draws=2)
+        failures = 0 if _is_progress(trial, best) else failures + 1
+        best = max(best, trial, key=lambda mode: mode.merit)
+        if failures == 2:
+            break
+    return orient(best, prior, data.origin())
+
+
+def _is_progress(trial: Mode, best: Mode) -> bool:
+    """Whether the gain is more than polish, which sampling will do anyway."""
+    return trial.merit - best.merit > 1 + 0.005 * len(best.state.values)
+
+
+def _candidates(values: Floats, most: int, rng: np.random.Generator) -> Flags:
+    """Ways to split the rows in two, each along a direction in which they are far from normal."""
+    white = whitened(values, most, spare=2, rng=rng)
+    sources = np.hstack([independent(white, contrast, rng) for contrast in (skewness, log_cosh)])
+    # Regressing a split on the components and splitting again drops the demand that features be
+    # uncorrelated, which independent component analysis makes.
+    for _ in range(6):
+        split = two_means(sources)
+        sources = white @ (white.T @ split)
+    split ^= split.mean(axis=0) > 0.5
+    return split[:, split.sum(axis=0) > 1]

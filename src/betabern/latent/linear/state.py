@@ -1,0 +1,85 @@
+"""Memberships and data, with the regression of the one on the other."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints
+from betabern.latent.compiled import Flags
+from betabern.latent.linear import sweeps
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The posterior of the loadings, the offset first.
+
+    Attributes:
+        inverse: M = (ZᵀZ + I/ρ)⁻¹.
+        means: H = M ZᵀX.
+        squares: For each column, the sum of squares that is left, the prior's share included.
+    """
+
+    inverse: Floats
+    means: Floats
+    squares: Floats
+
+
+@dataclass(frozen=True)
+class State:
+    """Z, whose first column is all ones, and X with its missing values filled in.
+
+    Attributes:
+        offset_spread: The offset's prior variance, in units of the noise's.
+    """
+
+    members: Flags
+    values: Floats
+    seen: Flags
+    offset_spread: float = 1e6
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Floats, Floats]:
+        design = self.members.astype(float)
+        squares = np.einsum("ij,ij->j", self.values, self.values)
+        return design.T @ design, design.T @ self.values, squares
+
+    @property
+    def counts(self) -> Ints:
+        """How many rows have each feature."""
+        return self._moments[0][0, 1:].astype(np.int64)
+
+    def regress(self, spread: float) -> Regression:
+        """The regression in which a loading has prior variance `spread` times the noise's."""
+        gram, cross, squares = self._moments
+        ridge = np.append(1 / self.offset_spread, np.full(len(gram) - 1, 1 / spread))
+        inverse = np.linalg.inv(gram + np.diag(ridge))
+        inverse = (inverse + inverse.T) / 2
+        means = np.linalg.solve(gram + np.diag(ridge), cross)
+        return Regression(inverse, means, np.maximum(squares - (means * cross).sum(axis=0), 0))
+
+    def swept(
+        self,
+        noise: Floats,
+        spread: float,
+        seats: float,
+        proposals: Ints,
+        most: int,
+        rng: np.random.Generator,
+        greedy: bool = False,
+    ) -> State:
+        """The state after one collapsed sweep that allows `most` features."""
+        fit, (n_rows, width) = self.regress(spread), self.members.shape
+        room = min(most + 1, width + int(proposals.sum()))
+        members, counts = np.zeros((n_rows, room), bool), np.zeros(room, np.int64)
+        inverse, means = spread * np.eye(room), np.zeros((room, len(noise)))
+        members[:, :width], counts[:width] = self.members, self._moments[0][0]
+        inverse[:width, :width], means[:width] = fit.inverse, fit.means
+        values = self.values if self.seen.all() else self.values.copy()
+        sweeps.sweep(
+            *(values, self.seen, members, counts, inverse, means, width),
+            *(noise, spread, seats, proposals, greedy, rng),
+        )
+        return State(members[:, counts > 0], values, self.seen, self.offset_spread)

@@ -1,0 +1,138 @@
+"""The collapsed Gibbs sweep for X = ZA + noise, with A integrated out.
+
+Given Z, column d of A is normal with mean H[:, d] and covariance σ_d² M, where
+M = (ZᵀZ + I/ρ)⁻¹ and H = M ZᵀX. With one row left out of both, that row is normal with mean zᵀH
+and variance σ_d² (1 + zᵀMz). Leaving it out changes M and H by rank one: by u uᵀ/(1 − zᵀu) and
+−u rᵀ, where u = Mz and r is the row's residual. The sweep applies those changes on the fly, and
+writes to M and H only when a row has changed.
+"""
+
+import math
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints
+from betabern.latent.compiled import Flags, add, free_slots, kernel, shuffle_shared
+
+
+@kernel
+def sweep(
+    values: Floats,
+    seen: Flags,
+    members: Flags,
+    counts: Ints,
+    inverse: Floats,
+    means: Floats,
+    width: int,
+    noise: Floats,
+    spread: float,
+    seats: float,
+    proposals: Ints,
+    greedy: bool,
+    rng: np.random.Generator,
+) -> None:
+    """Draw each row's features, and then its missing values.
+
+    Args:
+        members: Z, with a column for every feature that there is room for. Column 0 is the
+            offset, which every row has; those from `width` on are empty.
+        inverse, means: M and H, in which an empty feature has its prior.
+        noise: σ², for each column.
+        spread: ρ.
+        seats: A feature of m other rows has prior probability m / seats.
+        proposals: For each row, a draw from the prior of how many features it has to itself.
+        greedy: Take the likeliest value instead of a draw.
+    """
+    n_columns, room = values.shape[1], len(counts)
+    order, old_gain, gain = np.empty(room, np.int64), np.empty(room), np.empty(room)
+    precision, old_left, left = np.empty(n_columns), np.empty(n_columns), np.empty(n_columns)
+    for row in range(len(values)):
+        own, n_seen, leverage = members[row], 0, 0.0
+        for feature in range(room):
+            old_gain[feature] = 0.0
+        for column in range(n_columns):
+            old_left[column] = values[row, column]
+            precision[column] = seen[row, column] / noise[column]
+            n_seen += seen[row, column]
+        for feature in range(width):
+            if own[feature]:
+                counts[feature] -= 1
+                add(old_gain, 1.0, inverse[feature, :width])
+                add(old_left, -1.0, means[feature])
+        for feature in range(width):
+            leverage += old_gain[feature] * own[feature]
+
+        # Without the row: `left` is its residual, `gain` is Mz and `inflation` is 1 + zᵀMz.
+        old_inflation = inflation = 1 / (1 - leverage)
+        misfit = 0.0
+        for feature in range(room):
+            gain[feature] = old_gain[feature] * inflation
+        for column in range(n_columns):
+            left[column] = old_left[column] = old_left[column] * inflation
+            misfit += precision[column] * left[column] ** 2
+
+        changed = n_seen < n_columns
+        for place in range(shuffle_shared(order, counts, width, rng)):
+            feature = order[place]
+            if feature == 0:
+                continue
+            sign, lever = 1.0 - 2.0 * own[feature], old_gain[feature]
+            new_misfit = 0.0
+            for column in range(n_columns):
+                loading = means[feature, column] - lever * old_left[column]
+                new_misfit += precision[column] * (left[column] - sign * loading) ** 2
+            variance = inverse[feature, feature] + lever * lever * old_inflation
+            new_inflation = inflation + 2 * sign * gain[feature] + variance
+            log_ratio = _log_ratio(n_seen, new_misfit, new_inflation, misfit, inflation)
+            odds = counts[feature] / (seats - counts[feature])
+            against = math.exp(min(-log_ratio, 50.0)) * (odds if own[feature] else 1 / odds)
+            if (0.5 if greedy else rng.random()) * (1 + against) < 1:
+                own[feature], changed = not own[feature], True
+                misfit, inflation = new_misfit, new_inflation
+                add(left, -sign, means[feature])
+                add(left, sign * lever, old_left)
+                add(gain, sign, inverse[feature, :width])
+                add(gain, sign * lever * old_inflation, old_gain[:width])
+
+        # Metropolis–Hastings on the row's own features, each of which adds ρ to the inflation.
+        alone, wanted = 0, proposals[row]
+        for feature in range(width):
+            alone += own[feature] and counts[feature] == 0
+        if wanted != alone and free_slots(order, counts, wanted):
+            new_inflation = max(inflation + (wanted - alone) * spread, 1.0)
+            log_ratio = _log_ratio(n_seen, misfit, new_inflation, misfit, inflation)
+            if math.log(1.0 if greedy else rng.random()) < log_ratio:
+                inflation, changed = new_inflation, True
+                for feature in range(width):
+                    if counts[feature] == 0:
+                        own[feature], gain[feature] = False, 0.0
+                for place in range(wanted):
+                    own[order[place]], gain[order[place]] = True, spread
+                    width = max(width, order[place] + 1)
+
+        for feature in range(width):
+            counts[feature] += own[feature]
+        if not changed:
+            continue
+        for column in range(n_columns):
+            if not seen[row, column]:
+                error = 0.0 if greedy else rng.standard_normal()
+                error *= math.sqrt(noise[column] * inflation)
+                values[row, column] += error - left[column]
+                left[column] = error
+        for feature in range(width):
+            leaving, joining = old_gain[feature], gain[feature] / inflation
+            for column in range(n_columns):
+                means[feature, column] += joining * left[column] - leaving * old_left[column]
+            leaving *= old_inflation
+            for other in range(width):
+                inverse[feature, other] += leaving * old_gain[other] - joining * gain[other]
+
+
+@kernel
+def _log_ratio(
+    n_seen: int, new_misfit: float, new_inflation: float, misfit: float, inflation: float
+) -> float:
+    """The change in a row's log-likelihood."""
+    widening = n_seen * math.log(new_inflation / inflation)
+    return (misfit / inflation - new_misfit / new_inflation - widening) / 2

@@ -1,0 +1,69 @@
+"""Real data on the common scale that the samplers work in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints
+from betabern.latent.compiled import Flags
+from betabern.latent.gaussian import GaussianModel
+
+LEAST_NOISE = 1e-8
+"""A variance on the common scale that keeps noiseless data within reach of doubles."""
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """The columns that vary, centred and scaled, with 0 where a value is missing.
+
+    A column's scale is √(E x⁴ / E x²) about its mean. That is √3 standard deviations for a normal
+    column, but the height of the spikes for one that is nearly always the same, which the
+    standard deviation would blow up into outliers.
+    """
+
+    values: Floats
+    seen: Flags
+    columns: Ints
+    centre: Floats
+    scale: Floats
+    ever_seen: Flags
+
+    @classmethod
+    def of(cls, data: Floats) -> Scaled:
+        """From data with NaN where a value is missing."""
+        seen = ~np.isnan(data)
+        low, high = (np.nan_to_num(extreme.reduce(data)) for extreme in (np.fmin, np.fmax))
+        width = high - low
+        # Constant columns are left out, though the samplers need one column to run on.
+        columns = np.flatnonzero(width) if width.any() else seen.sum(axis=0).argmax(keepdims=True)
+        kept = np.ascontiguousarray(seen[:, columns])
+        values = np.where(kept, (data - low)[:, columns], 0) / np.where(width, width, 1)[columns]
+        mean = values.sum(axis=0) / kept.sum(axis=0)
+        values = (values - mean) * kept
+        squares = values**2
+        size = np.sqrt((squares**2).sum(axis=0) / squares.sum(axis=0)) if width.any() else 1.0
+        low[columns] += mean * width[columns]
+        values = np.ascontiguousarray(values / size)
+        return cls(values, kept, columns, low, size * width[columns], seen.any(axis=0))
+
+    def origin(self) -> Floats:
+        """Where the data's own zero lies on the common scale."""
+        return -self.centre[self.columns] / np.where(self.scale, self.scale, np.inf)
+
+    def typical_noise(self, variance: Floats) -> float:
+        """The median over columns of the noise's standard deviation, in the data's units."""
+        return float(np.median(np.sqrt(variance) * self.scale))
+
+    def model(
+        self, loadings: Floats, offset: Floats, variance: Floats, rates: Floats, weighted: bool
+    ) -> GaussianModel:
+        """A model on the common scale, in the data's units and with its commonest feature first."""
+        order = np.argsort(-rates, kind="stable")
+        full = np.zeros((len(rates), len(self.centre)))
+        full[:, self.columns] = loadings[order] * self.scale
+        centre, noise = self.centre.copy(), np.where(self.ever_seen, 0.0, np.inf)
+        centre[self.columns] += offset * self.scale
+        noise[self.columns] = np.sqrt(variance) * self.scale
+        return GaussianModel(full, centre, noise, rates[order], weighted)
