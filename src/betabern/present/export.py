@@ -7,19 +7,25 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.common.output import replacing
+from betabern.readers.files import Paths, find_files
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^\s*[+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?\s*$"
 
 
-def check_destination(path: str | PathLike[str], source: str | PathLike[str] | None = None) -> None:
-    """Refuse, before any work is done, a `path` of an unknown kind or one that is the `source`."""
+def check_destination(path: str | PathLike[str], sources: Paths = ()) -> None:
+    """Refuse, before any work is done, a `path` of an unknown kind or one among the `sources`."""
     target = Path(path)
     if target.suffix.lower() not in {*_SEPARATORS, ".parquet"}:
         raise InputError(f"Cannot write {path}: its name must end in .csv, .tsv or .parquet.")
-    if source is not None and target.exists() and Path(source).exists() and target.samefile(source):
-        raise InputError(f"Cannot write {path}: it is the input. Name another file.")
+    if not target.exists():
+        return
+    for source in map(Path, [sources] if isinstance(sources, str | PathLike) else sources):
+        # Looking into a pipe would use up its contents.
+        is_pipe = str(source) == "-" or source.is_fifo() or source.is_char_device()
+        if not is_pipe and any(target.samefile(file.path) for file in find_files(source)):
+            raise InputError(f"Cannot write {path}: it is the input. Name another file.")
 
 
 def write_table(frame: pl.DataFrame, path: str | PathLike[str]) -> None:

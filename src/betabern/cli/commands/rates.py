@@ -1,0 +1,144 @@
+"""`betabern rates`: shrink and rank the rates in a table."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from betabern.cli.printing import Json, show
+from betabern.cli.reading import Decimal, Header, Sheet
+
+if TYPE_CHECKING:
+    from betabern.rates.ranking import Report
+    from betabern.readers.trials import Trials
+
+
+def _column(text: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=text, show_default=False)
+
+
+def run(
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...",
+            help="A table of successes and trials, or with one 0/1 row a trial.",
+            show_default=False,
+        ),
+    ],
+    successes: Annotated[str | None, _column("The successes, or each trial's 0 or 1.")] = None,
+    trials: Annotated[str | None, _column("The trials.")] = None,
+    failures: Annotated[str | None, _column("The failures, in place of --trials.")] = None,
+    label: Annotated[
+        list[str] | None, _column("What a rate belongs to. Rows that share it are summed.")
+    ] = None,
+    by: Annotated[str | None, _column("Fit a prior for each value of this column.")] = None,
+    covariate: Annotated[
+        list[str] | None, _column("A number that the prior's mean depends on. Repeat for more.")
+    ] = None,
+    log_trials: Annotated[
+        bool, typer.Option("--log-trials", help="Let the prior's mean depend on ln(trials).")
+    ] = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            metavar="RATE", help="Give the chance of exceeding this. [default: the average]"
+        ),
+    ] = None,
+    level: Annotated[float, typer.Option(help="The probability that an interval holds.")] = 0.95,
+    top: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="Print this many rows. [default: 20; in JSON, all]"),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write every row to a .csv, .tsv or .parquet file."),
+    ] = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    decimal: Decimal = None,
+    as_json: Json = False,
+) -> None:
+    """Shrink rates toward each other, and rank them.
+
+    \b
+    Example:
+      betabern rates ads.csv --successes clicks --trials views --out ranked.csv
+    """
+    import numpy as np
+
+    from betabern.common.checks import as_level
+    from betabern.present.export import check_destination, write_table
+    from betabern.rates.pooling import fit_prior
+    from betabern.rates.ranking import as_threshold
+    from betabern.readers.trials import read_trials
+
+    as_level(level, "--level")
+    if threshold is not None:
+        as_threshold(threshold)
+    if out:
+        check_destination(out, files)
+    data = read_trials(
+        files,
+        successes=successes,
+        trials=trials,
+        failures=failures,
+        labels=label or (),
+        by=by,
+        covariates=covariate or (),
+        sheet=sheet,
+        header=header,
+        decimal=decimal,
+    )
+    covariates = dict(data.covariates)
+    if log_trials:
+        covariates["ln(trials)"] = np.log(np.maximum(data.trials, 1))
+    pooling = fit_prior(data.successes, data.trials, covariates=covariates, groups=data.groups)
+    ranking = pooling.rank(threshold, level)
+    if out:
+        write_table(_whole_table(data, ranking, typed=out.suffix.lower() == ".parquet"), out)
+    show(_labelled(data, ranking, top, out), as_json)
+
+
+def _whole_table(data: Trials, ranking: Report, typed: bool) -> Any:
+    """The user's columns, in ranked order, and then the results."""
+    from betabern.readers.trials import with_columns
+
+    columns = ranking.content.columns
+    results = {
+        name: columns[name] for name in columns if name not in ("row", "successes", "trials")
+    }
+    return with_columns((data.typed_frame() if typed else data.frame)[columns["row"]], results)
+
+
+def _labelled(data: Trials, ranking: Report, top: int | None, out: Path | None) -> Report:
+    """The ranking with labels in place of positions."""
+    table = ranking.content
+    results = dict(table.columns)
+    ranks, rows = results.pop("rank"), results.pop("row")
+    labels = {
+        f"{name} (label)" if name in table.columns else name: data.frame[name][rows]
+        for name in data.labels
+    }
+    columns = {"rank": ranks, **(labels or {"row": rows + 1}), **results}
+    if top is not None:
+        columns = {name: values[:top] for name, values in columns.items()}
+    if out:
+        notes = (f"Wrote {len(rows):,} rows to {out}.",)
+    else:
+        notes = (
+            ("Give --out FILE for every row.",)
+            if top is None and len(rows) > table.max_rows
+            else ()
+        )
+    table = replace(
+        table,
+        columns=columns,
+        lead=(" ".join(data.notes), *table.lead),
+        notes=notes,
+        max_rows=table.max_rows if top is None else top,
+    )
+    return replace(ranking, content=table, facts={**ranking.facts, "reading_notes": data.notes})

@@ -1,0 +1,200 @@
+"""A table of successes out of trials: one row for each rate, or one row for each trial."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from betabern.common.checks import LARGEST_COUNT, Floats, Ints
+from betabern.common.errors import InputError
+from betabern.common.text import counted
+from betabern.readers import names
+from betabern.readers.amounts import MARK
+from betabern.readers.cells import Cells
+from betabern.readers.files import Paths
+from betabern.readers.tables import read_table
+from betabern.readers.trial_columns import Columns, choose_columns, outcome_values
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Rows of successes and trials, with the rest of the user's table.
+
+    Attributes:
+        successes: The successes of each row.
+        trials: Its trials.
+        frame: The user's columns, row for row: the counts as numbers, and the rest as text.
+        labels: The columns of `frame` that tell which row is which.
+        covariates: The columns that the prior's mean depends on, as numbers.
+        groups: The group of each row, if there are groups.
+        notes: Sentences on how the table was read.
+    """
+
+    successes: Ints
+    trials: Ints
+    frame: pl.DataFrame
+    labels: list[str]
+    covariates: dict[str, Floats]
+    groups: list[str] | None
+    notes: tuple[str, ...]
+
+    def typed_frame(self) -> pl.DataFrame:
+        """`frame`, with text as numbers or dates wherever writing those gives the same text."""
+        return pl.DataFrame([_typed(column) for column in self.frame])
+
+
+def read_trials(
+    path: Paths,
+    *,
+    successes: str | None = None,
+    trials: str | None = None,
+    failures: str | None = None,
+    labels: Sequence[str] = (),
+    by: str | None = None,
+    covariates: Sequence[str] = (),
+    sheet: str | None = None,
+    header: int | None = None,
+    decimal: str | None = None,
+) -> Trials:
+    """Read successes and trials. Columns that are not named are found by their usual names.
+
+    Args:
+        path: A table in any container that `read_table` reads.
+        successes: The column of successes; with one row a trial, the column of 0 or 1.
+        trials: The column of trials.
+        failures: The column of failures, in place of `trials`.
+        labels: The columns that name a row. Rows that share their values are summed.
+        by: The column of groups.
+        covariates: Numeric columns to read.
+        sheet: The sheet of a workbook.
+        header: The number of the header's row, or 0 for none. By default it is found.
+        decimal: "point" or "comma", for numbers that leave it open.
+    """
+    cells = read_table(path, sheet=sheet, header=header, decimal=decimal)
+    columns = choose_columns(cells, successes, trials, failures, labels, by, covariates)
+    if columns.by:
+        _require_filled(cells, columns.by, "group")
+    if size := columns.trials or columns.failures:
+        cells, k, n = _aggregated(cells, columns, size)
+        kind = "trials" if columns.trials else "failures"
+        note = f"successes from {columns.successes!r}, {kind} from {size!r}"
+    else:
+        k, n = _outcomes(cells, columns.successes), np.ones(len(cells), dtype=np.int64)
+        note = f"each is one trial of {columns.successes!r}"
+    note = f"Read {counted(len(n), 'row')}: {note}."
+    if labels or not size:
+        cells, k, n = _summed(cells, columns, k, n)
+        note += f" Summed by {names.listed(columns.shown)}, they make {counted(len(n), 'rate')}."
+    if size:
+        counts = pl.Series(columns.successes, k), pl.Series(size, n if columns.trials else n - k)
+        frame = cells.frame.with_columns(counts)
+    else:
+        frame = with_columns(cells.frame.drop(columns.successes), {"successes": k, "trials": n})
+    return Trials(
+        k,
+        n,
+        frame,
+        columns.shown,
+        {column: cells.numbers(column) for column in columns.covariates},
+        cells.frame[columns.by].to_list() if columns.by else None,
+        (note, *cells.notes),
+    )
+
+
+def with_columns(frame: pl.DataFrame, added: dict[str, Ints | Floats]) -> pl.DataFrame:
+    """`frame` with more columns. A name that it has already gets the prefix "betabern_"."""
+    for name, values in added.items():
+        while name in frame.columns:
+            name = f"betabern_{name}"
+        frame = frame.hstack([pl.Series(name, values, nan_to_null=True)])
+    return frame
+
+
+def _typed(column: pl.Series) -> pl.Series:
+    for kind in (pl.Int64, pl.Float64, pl.Date) if column.dtype == pl.String else ():
+        typed = (
+            column.str.to_date("%F", strict=False)
+            if kind == pl.Date
+            else column.cast(kind, strict=False)
+        )
+        if typed.null_count() == column.null_count() and typed.cast(pl.String).equals(column):
+            return typed
+    return column
+
+
+def _aggregated(cells: Cells, columns: Columns, size: str) -> tuple[Cells, Ints, Ints]:
+    cells = cells.without_totals()
+    k = _counts(cells, columns.successes)
+    n = _counts(cells, size) + (k if columns.failures else 0)
+    if (k > n).any():
+        row = int(np.argmax(k > n))
+        raise InputError(
+            f"{cells.where(row, columns.successes)}: {k[row]:,} successes in {n[row]:,} trials. "
+            "Successes cannot exceed trials: correct the row, or check --successes and --trials."
+        )
+    # A row of sums, wherever it stands and whatever it is called, would count each trial twice.
+    for row in np.flatnonzero((2 * k == k.sum()) & (2 * n == n.sum())) if len(n) > 2 else ():
+        texts = [cells.text(row, column) for column in columns.labels]
+        if any(map(names.may_be_total, texts)) or (texts and not any(texts)):
+            kept = np.delete(np.arange(len(n)), row)
+            return cells.take(kept, f"Left out the totals at {cells.place(row)}."), k[kept], n[kept]
+    return cells, k, n
+
+
+def _counts(cells: Cells, column: str) -> Ints:
+    _refuse(cells, column, cells.amounts.kinds[cells[column]] == MARK, "a count")
+    values = cells.numbers(column)
+    whole = (values >= 0) & (values == np.floor(values)) & (values <= LARGEST_COUNT)
+    _refuse(cells, column, ~whole, "a count: a whole number, 0 or more")
+    return values.astype(np.int64)
+
+
+def _summed(cells: Cells, columns: Columns, k: Ints, n: Ints) -> tuple[Cells, Ints, Ints]:
+    """For each label its sums, and the columns that are the same in all its rows."""
+    key = columns.shown
+    for column in key:
+        _require_filled(cells, column, "label")
+    codes = pl.DataFrame([pl.Series(str(at), cells[column]) for at, column in enumerate(key)])
+    first = pl.col("index").first().over(codes.columns)
+    first_of_row = codes.with_row_index().select(first).to_series().to_numpy()
+    firsts = np.flatnonzero(first_of_row == np.arange(len(cells)))
+    if len(firsts) == len(cells) > 1 and not (columns.trials or columns.failures):
+        raise InputError(
+            f"{cells.name} has one trial for each value of {names.listed(key)}, which gives no "
+            "rates. Give --label the column whose rates you want, or give --trials."
+        )
+    varying = {column: cells[column] != cells[column][first_of_row] for column in cells.columns}
+    for column in columns.covariates:
+        _refuse(cells, column, varying[column], "the same as in the first row of its label")
+    counts = (columns.successes, columns.trials, columns.failures)
+    kept = [column for column in cells.columns if column in counts or not varying[column].any()]
+    own = replace(
+        cells,
+        headings={column: cells.headings[column] for column in kept},
+        codes=cells.codes[[cells.positions[column] for column in kept]],
+    )
+    k, n = (np.bincount(first_of_row, values)[firsts].astype(np.int64) for values in (k, n))
+    return own.take(firsts), k, n
+
+
+def _outcomes(cells: Cells, column: str) -> Ints:
+    outcomes = outcome_values(cells, column)
+    rule = "0 or 1, as a single trial is (for counts, name their trials with --trials)"
+    _refuse(cells, column, np.isnan(outcomes), rule)
+    return outcomes.astype(np.int64)
+
+
+def _require_filled(cells: Cells, column: str, kind: str) -> None:
+    _refuse(cells, column, cells[column] == 0, f"a {kind}")
+
+
+def _refuse(cells: Cells, column: str, faulty: np.ndarray, rule: str) -> None:
+    if faulty.any():
+        row = int(np.argmax(faulty))
+        found = repr(text) if (text := cells.text(row, column)) else "a blank"
+        raise InputError(
+            f"{cells.where(row, column)}: {found} is not {rule}. Correct it or delete the row."
+        )
