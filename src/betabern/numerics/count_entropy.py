@@ -18,9 +18,9 @@ def entropy(n: int, a: float, b: float) -> float:
     """−Σ P(k) ln P(k) over BetaBinomial(n, a, b)."""
     first, last = 0.0, float(n)
     if n > 3 * _END:
-        # One more at each end, for a count so nearly certain that its neighbour has the entropy.
-        first, last = quantile(n, a, b, _NEGLIGIBLE, [False, True], 0)
-        first, last = max(first - 1, 0), min(last + 1, n)
+        # A count that is nearly certain has all its entropy in the little that is left.
+        negligible = _NEGLIGIBLE * min(a, b) / (a + b)
+        first, last = quantile(n, a, b, negligible, [False, True], 0)
     if last - first <= 3 * _END:
         hits = np.arange(first, last + 1)
         misses, weights = n - hits, np.ones(len(hits))
@@ -42,7 +42,6 @@ def _summation_rule(n: int, first: float, last: float) -> tuple[Floats, Floats, 
     end_weights[-2:] = 1 - 1 / 24, 1 / 24  # the formula's first correction, as a difference
 
     start, stop = first + _END - 0.5, last - _END + 0.5
-    # Offsets from the start keep their digits where the range is narrow beside n.
     half = (np.log1p((stop - start) / start) + np.log1p((stop - start) / (n - stop))) / _PANELS / 2
     offsets = (half * (2 * np.arange(_PANELS)[:, None] + 1 + _NODES)).ravel()
     logits = np.log(start / (n - start)) + offsets

@@ -20,6 +20,9 @@ from betabern.numerics.incomplete_beta import EDGE, excess_at, from_logit, log_d
 
 Floats = NDArray[np.float64]
 
+NARROWEST = 1e20
+"""With both shapes above this, doubles are too coarse to place the nodes across an arm."""
+
 _NEGLIGIBLE = 1e-18
 _TOLERANCE = 3e-13
 _MOST_ROUNDS = 12

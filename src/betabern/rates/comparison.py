@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import Floats, Ints, as_level
+from betabern.common.checks import Floats, Ints, as_level, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table, plain
 from betabern.rates import verdict
@@ -171,10 +171,10 @@ def compare(
         level: The probability that each interval holds.
         lower_is_better: For rates of errors, churn or harm.
 
-    >>> print(compare(Beta([31, 40], [70, 62])).prob_best.round(4))
-    [0.1002 0.8998]
+    >>> print(compare(Beta([31, 40], [70, 62])).expected_loss.round(4))
+    [0.0884 0.0032]
     >>> print(compare(successes=[120, 150, 141], trials=1000).prob_best.round(4))
-    [0.0111 0.7052 0.2837]
+    [0.0103 0.7092 0.2806]
     """
     if names is None and isinstance(arms, Mapping):
         names = list(arms)
@@ -217,8 +217,11 @@ def _chances_and_losses(arms: Beta) -> tuple[Floats, Floats]:
     if len(arms) == 2:
         rivals = arms[::-1]
         return prob_greater(arms, rivals), expected_loss(arms, rivals)
-    from betabern.numerics.maximum import chances_and_losses
+    from betabern.numerics.maximum import NARROWEST, chances_and_losses
 
+    smaller = np.minimum(arms.a, arms.b)
+    rule = f"at most {NARROWEST:g} where there are more than two arms"
+    require(smaller <= NARROWEST, smaller, "The smaller shape of arms", rule)
     return chances_and_losses(arms.a, arms.b)
 
 

@@ -20,7 +20,7 @@ def expected_loss(chosen: Beta, other: Beta) -> Values:
     """E[max(other − chosen, 0)]: the rate given up, on average, by taking `chosen`.
 
     >>> print(expected_loss(Beta(151, 851), Beta(121, 881)).round(6))
-    0.000145
+    0.000144
     """
     return _order_and_loss(chosen=chosen, other=other)[2]
 

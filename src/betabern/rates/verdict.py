@@ -85,7 +85,7 @@ def _headline(result: Comparison) -> str:
         )
     loss = 100 * result.expected_loss[best]
     cost = "less than 0.000001" if loss < 1e-6 else _two_digits(loss)
-    return f"{opening} Choosing {name} gives up {cost} percentage points on average."
+    return f"{opening} The expected loss from choosing {name} is {cost} percentage points."
 
 
 def _two_digits(value: float) -> str:
