@@ -1,9 +1,17 @@
 from . import latent as latent
 from .common.errors import InputError as InputError
 from .discovery.backtesting import backtest as backtest
+from .discovery.budget import plan_budget as plan_budget
 from .discovery.classical import richness as richness
+from .discovery.description import describe as describe
+from .discovery.diversity import diversity as diversity
+from .discovery.diversity import rarefy as rarefy
+from .discovery.forecasting import Forecast as Forecast
 from .discovery.forecasting import forecast as forecast
+from .discovery.groups import forecast_groups as forecast_groups
+from .discovery.planning import plan as plan
 from .incidence.data import Incidence as Incidence
+from .incidence.spectrum import Spectrum as Spectrum
 from .processes.bernoulli import BernoulliProcess as BernoulliProcess
 from .processes.beta import BetaProcess as BetaProcess
 from .processes.binomial import BinomialProcess as BinomialProcess
@@ -17,3 +25,4 @@ from .rates.pooling import fit_prior as fit_prior
 from .rates.thompson import thompson_sample as thompson_sample
 from .readers.read import read_groups as read_groups
 from .readers.read import read_incidence as read_incidence
+from .readers.vcf import read_vcf as read_vcf

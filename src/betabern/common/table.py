@@ -114,6 +114,10 @@ class Result(ABC):
     def table(self) -> Table:
         """The columns and the sentences around them."""
 
+    def tables(self) -> list[Table]:
+        """What is printed, for a result that has more to show than its table."""
+        return [self.table()]
+
     def to_frame(self, backend: str = "polars") -> Any:
         """The table as a tidy data frame of "polars", "pandas" or "pyarrow"."""
         return self.table().to_frame(backend)
@@ -123,10 +127,10 @@ class Result(ABC):
         return {"rows": self.table().records()}
 
     def __repr__(self) -> str:
-        return self.table().to_text()
+        return "\n\n".join(table.to_text() for table in self.tables())
 
     def _repr_html_(self) -> str:
-        return self.table().to_html()
+        return "\n".join(table.to_html() for table in self.tables())
 
 
 def plain(value: Any) -> Any:

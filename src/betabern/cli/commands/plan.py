@@ -1,0 +1,74 @@
+"""`betabern plan`."""
+
+from typing import Annotated
+
+import typer
+
+from betabern.cli.modelling import Level, MinCount, Model, Ordered, PoolSize
+from betabern.cli.printing import Json, show
+from betabern.cli.reading import Source, reads_incidence
+from betabern.common.errors import InputError
+
+
+@reads_incidence
+def run(
+    source: Source,
+    features: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="The total wanted, those already seen included."),
+    ] = None,
+    coverage: Annotated[
+        float | None, typer.Option(metavar="C", help="The coverage wanted, such as 0.99.")
+    ] = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(metavar="AMOUNT", help="What can be spent. Needs --cost and --detection."),
+    ] = None,
+    cost: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RATE=AMOUNT", help="A unit's cost at a detection rate. Repeat it."),
+    ] = None,
+    detection: Annotated[
+        float | None, typer.Option(metavar="RATE", help="The detection rate of the units in hand.")
+    ] = None,
+    level: Level = 0.9,
+    ordered: Ordered = None,
+    model: Model = "bending",
+    min_count: MinCount = 1,
+    pool_size: PoolSize = None,
+    as_json: Json = False,
+) -> None:
+    """Say how many more units a goal needs, or how best to spend a budget.
+
+    Example: betabern plan plots.csv --features 250
+
+    Example: betabern plan plots.csv --budget 5000 --detection 0.8 --cost 0.5=40 --cost 0.8=100
+    """
+    from betabern.common.checks import as_level
+    from betabern.discovery.budget import plan_budget
+    from betabern.discovery.forecasting import forecast
+    from betabern.discovery.planning import plan
+
+    if sum(goal is not None for goal in (features, coverage, budget)) != 1:
+        raise InputError("A plan needs one goal: give --features K, --coverage C or --budget.")
+    if len({budget is None, not cost, detection is None}) > 1:
+        raise InputError("--budget, --cost and --detection go together. Give all three.")
+    as_level(level, "--level")
+    costs = dict(map(_cost, cost or []))
+    fit = forecast(
+        source.read(), ordered=ordered, model=model, min_count=min_count, pool_size=pool_size
+    )
+    if budget is None or detection is None:
+        show(plan(fit, features=features, coverage=coverage, level=level), as_json)
+    else:
+        show(plan_budget(fit, budget, costs, detection=detection, level=level), as_json)
+
+
+def _cost(text: str) -> tuple[float, float]:
+    rate, _, amount = text.partition("=")
+    try:
+        return float(rate), float(amount)
+    except ValueError:
+        raise InputError(
+            f"--cost is {text!r}, but it must be RATE=AMOUNT, as in 0.8=100."
+        ) from None

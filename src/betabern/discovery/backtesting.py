@@ -1,0 +1,175 @@
+"""`backtest`: how would past forecasts have done on these data?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints, Seed, as_count, as_level
+from betabern.common.errors import InputError
+from betabern.common.table import Result, Table
+from betabern.discovery.classical import interval_headings
+from betabern.discovery.forecasting import forecast
+from betabern.discovery.good_toulmin import good_toulmin
+from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.discovery.rarefaction import expected_features
+from betabern.discovery.scoring import (
+    FEWEST_UNITS,
+    error,
+    interval_score,
+    ordered_splits,
+    random_splits,
+)
+from betabern.incidence.data import Incidence
+
+_SMALLEST_PILOT = 3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Backtest(Result):
+    """Forecasts from part of the units, beside what the others held. Each array has one a trial.
+
+    Attributes:
+        data: All the units.
+        ordered: Whether each pilot was the start of the record, rather than a random pick.
+        level: The level of the intervals.
+        n_units: The units in the pilot.
+        more: The units forecast.
+        truth: The new features that they held.
+        chao2: What Chao2 extrapolation forecast.
+        good_toulmin: What the smoothed Good–Toulmin estimator forecast.
+        draws: Draws × trials of betabern's forecast.
+    """
+
+    data: Incidence
+    ordered: bool
+    level: float
+    n_units: Ints
+    more: Ints
+    truth: Ints
+    chao2: Floats
+    good_toulmin: Floats
+    draws: Floats
+
+    @property
+    def median(self) -> Floats:
+        """Each trial's forecast."""
+        return quantile_of(self.draws, 0.5)
+
+    @property
+    def interval(self) -> tuple[Floats, Floats]:
+        """The ends of each trial's interval."""
+        return interval_of(self.draws, self.level)
+
+    @property
+    def errors(self) -> dict[str, float]:
+        """Each method's mean distance from the truth, on the scale ln(1 + count)."""
+        methods = {"betabern": self.median, "chao2": self.chao2, "good_toulmin": self.good_toulmin}
+        return {name: float(error(values, self.truth).mean()) for name, values in methods.items()}
+
+    @property
+    def coverage(self) -> float:
+        """How often the interval held the truth."""
+        low, high = self.interval
+        return float(np.mean((low <= self.truth) & (self.truth <= high)))
+
+    @property
+    def interval_score(self) -> float:
+        """The interval's mean width, plus a penalty for each miss. Lower is better."""
+        return float(interval_score(*self.interval, self.truth, self.level).mean())
+
+    def sentence(self) -> str:
+        """The result in words."""
+        ours, chao2, toulmin = (f"{np.exp(value):,.2f}" for value in self.errors.values())
+        trials = len(self.truth)
+        return (
+            f"The {self.level * 100:g}% interval held the truth in {round(self.coverage * trials)} "
+            f"of {trials} trials. The forecast was typically off by a factor of {ours}, against "
+            f"{chao2} for Chao2 extrapolation and {toulmin} for Good–Toulmin."
+        )
+
+    def table(self) -> Table:
+        low, high = self.interval
+        how = (
+            "Each row forecasts, from the start of the record, the new features in what came next."
+            if self.ordered
+            else "Each row forecasts, from a random pick of units, the new features in the others."
+        )
+        return Table(
+            {
+                "units": self.n_units,
+                "more": self.more,
+                "truth": self.truth,
+                "median": self.median,
+                "low": low,
+                "high": high,
+                "chao2": self.chao2,
+                "good_toulmin": self.good_toulmin,
+            },
+            lead=(self.data.summary(), *self.data.notes, how),
+            notes=(
+                self.sentence(),
+                "The trials share units, so they tend to hit or miss together.",
+            ),
+            headings={"median": "forecast", "chao2": "Chao2", "good_toulmin": "Good–Toulmin"}
+            | interval_headings(self.level),
+            formats=dict.fromkeys(("chao2", "good_toulmin"), ",.0f"),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.data.to_dict(),
+            "ordered": self.ordered,
+            "level": self.level,
+            "errors": self.errors,
+            "coverage": self.coverage,
+            "interval_score": self.interval_score,
+            "trials": self.table().records(),
+            "summary": self.sentence(),
+        }
+
+
+def backtest(
+    data: Incidence,
+    *,
+    ordered: bool | None = None,
+    level: float = 0.9,
+    repeats: int = 6,
+    rng: Seed = 0,
+    **options: Any,
+) -> Backtest:
+    """Forecast held-out units from the rest, beside Chao2 extrapolation and Good–Toulmin.
+
+    Pilots are random picks of 5%, 20% and 50% of the units, `repeats` times each. If `ordered`,
+    which is the default for dates, they are the first 10% to 50%, and forecast as many units again.
+    Other options go to `forecast`.
+    """
+    whole = forecast(data, ordered=ordered, **options)  # refuses what no pilot could fit
+    level, repeats = float(as_level(level)), as_count(repeats, "repeats", least=1)
+    if data.n_units < 2 * _SMALLEST_PILOT:
+        raise InputError(
+            f"The data have {data.n_units} units, but a backtest needs {2 * _SMALLEST_PILOT}: "
+            "half to forecast from and half to check."
+        )
+    fewest = min(FEWEST_UNITS, data.n_units // 2)
+    splits = (
+        ordered_splits(data, fewest) if whole.ordered else random_splits(data, rng, repeats, fewest)
+    )
+    trials = []
+    for pilot, more, truth in splits:
+        spectrum, n = pilot.spectrum, pilot.n_units
+        if not pilot.n_features or whole.min_count > min(spectrum.times[-1], n - 1):
+            continue
+        draws = forecast(pilot, ordered=whole.ordered, **options).new_features(more).draws
+        chao2 = expected_features(spectrum, n + more) - pilot.n_features
+        trials.append((n, more, truth, chao2, good_toulmin(spectrum, more), draws))
+    if not trials:
+        raise InputError("No pilot holds a feature to forecast from. A backtest needs more data.")
+    n_units, horizons, truths, chao2s, toulmins, all_draws = map(
+        np.array, zip(*trials, strict=True)
+    )
+    return Backtest(
+        data, whole.ordered, level, n_units, horizons, truths, chao2s, toulmins, all_draws.T
+    )

@@ -1,0 +1,138 @@
+"""`plan_budget`: more units, or deeper ones?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints, as_counts, as_floats, as_level, require
+from betabern.common.errors import InputError
+from betabern.common.table import Result, Table
+from betabern.common.text import counted, number
+from betabern.discovery.bending import BendingPosterior
+from betabern.discovery.classical import interval_headings
+from betabern.discovery.forecasting import Forecast, fitted
+from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.incidence.data import Incidence
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Budget(Result):
+    """What a budget buys at each detection rate.
+
+    Attributes:
+        fit: The forecast behind it.
+        detection: The detection rates on offer.
+        cost: The cost of a unit at each.
+        more: How many units the budget buys at each.
+        draws: Draws × options: the number of new features.
+        means: The mean number for each option.
+        level: The level of the intervals.
+    """
+
+    fit: Forecast
+    detection: Floats
+    cost: Floats
+    more: Ints
+    draws: Floats
+    means: Floats
+    level: float
+
+    @property
+    def best(self) -> int:
+        """The position of the option with the most new features on average."""
+        return int(np.argmax(self.means))
+
+    def sentence(self) -> str:
+        """The answer in words."""
+        at = self.best
+        low, high = interval_of(self.draws[:, at], self.level)
+        median = float(quantile_of(self.draws[:, at], 0.5))
+        return (
+            f"The budget goes furthest on {counted(self.more[at], 'unit')} at a detection rate of "
+            f"{self.detection[at]:g}: about {counted(median, 'new feature')} "
+            f"({self.level * 100:g}% interval: {number(low)} to {number(high)})."
+        )
+
+    def table(self) -> Table:
+        low, high = interval_of(self.draws, self.level)
+        return Table(
+            {
+                "detection": self.detection,
+                "cost": self.cost,
+                "more": self.more,
+                "median": quantile_of(self.draws, 0.5),
+                "mean": self.means,
+                "low": low,
+                "high": high,
+            },
+            lead=(self.fit.data.summary(), *self.fit.data.notes),
+            notes=(self.sentence(), *self.fit.notes),
+            headings={"more": "more units", "median": "new features"}
+            | interval_headings(self.level),
+            formats={"mean": ",.1f"},
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        options = self.table().records()
+        return {
+            **self.fit.data.to_dict(),
+            "level": self.level,
+            "options": options,
+            "best": options[self.best],
+            "summary": self.sentence(),
+            "notes": list(self.fit.notes),
+        }
+
+
+def plan_budget(
+    data: Incidence | Forecast,
+    budget: float,
+    costs: Mapping[float, float],
+    *,
+    detection: float,
+    level: float = 0.9,
+) -> Budget:
+    """The best trade between more units and deeper ones.
+
+    A unit shows a feature that it has with some chance, its detection rate. Deeper sequencing or
+    a longer search raises it, at a price.
+
+    Args:
+        data: The units in hand, or a forecast made from them with other options.
+        budget: What can be spent.
+        costs: The cost of one unit at each detection rate.
+        detection: The detection rate of the units in hand, which the data cannot tell.
+        level: The level of the intervals.
+
+    >>> data = Incidence.from_counts([9, 7, 4, 3, 2, 2, 1, 1, 1, 1], n_units=10)
+    >>> options = plan_budget(data, 1000, {0.4: 10, 0.8: 50}, detection=0.8)
+    >>> options.more.tolist(), options.best
+    ([100, 20], 0)
+    """
+    rates, prices = as_floats(list(costs), "costs"), as_floats(list(costs.values()), "costs")
+    for name, value in {"the detection rate": rates, "detection": np.float64(detection)}.items():
+        require((value > 0) & (value <= 1), value, name, "above 0 and at most 1")
+    require(np.isfinite(prices) & (prices > 0), prices, "the cost", "positive")
+    if not len(rates):
+        raise InputError("There are no costs. Give the cost of a unit at each detection rate.")
+    require(budget >= prices.min(), budget, "budget", f"at least one unit's cost, {prices.min():g}")
+    more = as_counts(np.floor(budget / prices * (1 + 1e-12)), "the number of units bought")
+
+    fit = fitted(data)
+    posterior, arrivals = fit.posterior, fit.arrivals
+    if not isinstance(posterior, BendingPosterior):
+        raise InputError("A budget is planned with the default model. Leave out model='plain'.")
+    columns = []
+    for units, depth in zip(more, rates / detection, strict=True):
+        effort = arrivals.effort(float(units))
+        # Thinning a rare feature is nearly the same as having fewer units, which also holds
+        # under drift. The exchangeable fit gives the small factor that makes it exact.
+        alike = effort * depth
+        exact = posterior.mean_new(effort, depth) / np.maximum(posterior.mean_new(alike), 1e-300)
+        columns.append(arrivals.capped(arrivals.curves.mean_new(alike) * exact))
+    draws = np.column_stack([arrivals.counts(means) for means in columns])
+    return Budget(fit, rates, prices, more, draws, np.mean(columns, axis=1), float(as_level(level)))

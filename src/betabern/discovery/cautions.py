@@ -1,0 +1,61 @@
+"""Checks of what a forecast assumes: that order does not matter, and that the rare end is whole."""
+
+import numpy as np
+from scipy.special import kolmogorov, ndtr
+
+from betabern.common.checks import Ints
+from betabern.discovery.rarefaction import expected_features
+from betabern.incidence.data import Incidence
+from betabern.incidence.spectrum import Spectrum
+
+_FEWEST_UNITS = 8
+_DEEPEST_CUT = 30
+
+
+def order_p_value(data: Incidence) -> float:
+    """The chance that shuffled units would show a trend as strong as the given order does.
+
+    It joins three tests by Bonferroni's rule: a change along the order in the units' singletons, a
+    change in their sizes, and a first half with fewer features than a random half has.
+    """
+    if not data.store.has_units or data.n_units < _FEWEST_UNITS or not data.n_features:
+        return 1.0
+    singletons, sizes = data.by_count[:, [0]].toarray().ravel(), data.by_count.sum(axis=1)
+    return min(1.0, 3 * min(_trend(singletons), _trend(sizes), _turnover(data, singletons)))
+
+
+def _trend(values: Ints) -> float:
+    """The summed ranks of exchangeable values make a Brownian bridge, whose peak is Kolmogorov's."""
+    ties = np.bincount(values)
+    ranks = (np.cumsum(ties) - ties / 2)[values]
+    ranks -= ranks.mean()
+    return float(kolmogorov(np.abs(ranks.cumsum()).max() / np.sqrt(ranks @ ranks + 1e-12)))
+
+
+def _turnover(data: Incidence, singletons: Ints) -> float:
+    """Features that come and go make neighbours alike, so that a run of units shows too few."""
+    half, arrivals = data.n_units // 2, data.by_rank[:, [0]].toarray().ravel()
+    usual = expected_features(data.spectrum, [half - 1, half])
+    # The Efron–Stein bound, from what one unit adds near the middle of the record.
+    added = max(arrivals[half // 2 :].var(), singletons.var(), usual[1] - usual[0])
+    return float(ndtr((arrivals[:half].sum() + 0.5 - usual[1]) / np.sqrt(half * added + 1e-12)))
+
+
+def cut_below(spectrum: Spectrum, min_count: int = 1) -> int | None:
+    """The least count that can be trusted, if rarer features have plainly been removed.
+
+    Whatever the features' probabilities, Qᵣ / C(n, r) is log-convex in r. A filter breaks that.
+    """
+    n, cut = spectrum.n_units, None
+    for r in range(min_count + 1, min(_DEEPEST_CUT, n // 2)):
+        below, at, above = (spectrum.seen(times) for times in (r - 1, r, r + 1))
+        bound = (r + 1) * (n - r + 1) / (r * (n - r))
+        excess = np.log((at + 0.5) ** 2 / ((below + 0.5) * (above + 0.5) * bound))
+        chance = np.sqrt(4 / (at + 0.5) + 1 / (below + 0.5) + 1 / (above + 0.5))
+        # Features that travel together make spikes, so the whole spectrum below must be low.
+        rarer = spectrum.features[(min_count <= spectrum.times) & (spectrum.times < r)]
+        if at < 50 or rarer.max(initial=0) >= at or above < at / 5:
+            continue
+        if excess > max(4 * chance, 0.3) or (not len(rarer) and above <= at):
+            cut = r
+    return cut

@@ -1,0 +1,232 @@
+"""`forecast`: what will the next units bring?"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from betabern.common.checks import Floats, as_count, as_counts, require
+from betabern.common.errors import InputError
+from betabern.common.table import Result, Table
+from betabern.common.text import counted
+from betabern.discovery.arrivals import Arrivals
+from betabern.discovery.bending import fit_bending
+from betabern.discovery.cautions import cut_below, order_p_value
+from betabern.discovery.constants import Bending, Drift
+from betabern.discovery.draws import N_DRAWS
+from betabern.discovery.drift import DriftCurves, fit_drift
+from betabern.discovery.known import KnownFeatures, known_features, log_probabilities
+from betabern.discovery.levelling import Levelling, levelling_off
+from betabern.discovery.outlook import Outlook
+from betabern.discovery.plain import PlainPosterior, fit_plain
+from betabern.discovery.posterior import Posterior
+from betabern.discovery.prediction import Prediction
+from betabern.discovery.rare_end import RareEnd
+from betabern.incidence.data import Incidence
+
+Model = Literal["bending", "plain"]
+_MOST_HORIZONS = 10_000
+_LARGEST_MIN_COUNT = 1000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Forecast(Result):
+    """A fitted model of discovery. `forecast` makes one.
+
+    Attributes:
+        data: What was fitted.
+        model: "bending" or "plain".
+        ordered: Whether the forecast follows time.
+        min_count: The least count that was fitted.
+        pool_size: The ceiling on the number of features, if one was given.
+        posterior: Draws of the model for exchangeable units. Under "plain" it has the arrays
+            `mass`, `concentration` and `discount`.
+        arrivals: Draws of the curve of discovery, with drift and ceiling.
+    """
+
+    data: Incidence
+    model: Model
+    ordered: bool
+    min_count: int
+    pool_size: int | None
+    posterior: Posterior
+    arrivals: Arrivals
+
+    def new_features(self, more: ArrayLike, times: int | None = None) -> Prediction:
+        """The number of features that `more` further units show for the first time.
+
+        With `times`, only those that exactly this many of the further units show.
+        """
+        horizons = as_counts(more, "the number of further units")
+        if horizons.size > _MOST_HORIZONS:
+            raise InputError(
+                f"There are {horizons.size:,} horizons, but the limit is {_MOST_HORIZONS:,}. "
+                "Ask for fewer: the curve is smooth between them."
+            )
+        if times is None:
+            return self.arrivals.predict(horizons)
+        times = as_count(times, "times", least=1)
+        shares = np.zeros((N_DRAWS, horizons.size))
+        for at in np.flatnonzero(horizons >= times):
+            shares[:, at] = self.posterior.share_seen(int(horizons.flat[at]), times)
+        return self.arrivals.predict_share(horizons, shares)
+
+    def known_features(self, more: int = 1) -> KnownFeatures:
+        """For each feature seen so far, the chance that `more` further units show it again."""
+        more = as_count(more, "the number of further units")
+        return known_features(self.data, self.posterior, more)
+
+    def log_probability(self, units: Incidence | Iterable[Hashable]) -> Any:
+        """The predictive log-probability of a next unit: the lower, the more unusual.
+
+        Give one unit as the labels of its features, or an `Incidence` to score each of its units.
+        """
+        means = self.arrivals.mean(1.0)
+        if not isinstance(units, Incidence):
+            return float(log_probabilities(self.data, self.posterior, means, [units])[0])
+        labels, matrix = units.features, units.matrix
+        rows = np.split(matrix.indices, matrix.indptr[1:-1])[: units.n_units]
+        shown = ([labels[column] for column in row] for row in rows)
+        return log_probabilities(self.data, self.posterior, means, shown)
+
+    def coverage_draws(self, more: Floats | float = 0.0) -> Floats:
+        """Draws of the share of a unit's presences that are not new, after `more` further units."""
+        size = self.data.n_presences / self.data.n_units
+        return np.maximum(1 - self.arrivals.rate(np.full(N_DRAWS, more, dtype=float)) / size, 0)
+
+    def levelling_off(self, level: float = 0.9) -> Levelling:
+        """Whether discovery is levelling off, with the total where the data bound it."""
+        return levelling_off(self.arrivals, self.data.spectrum, level)
+
+    def outlook(self, more: ArrayLike | None = None, level: float = 0.9) -> Outlook:
+        """The forecast in a table and in words: by default at 1, n/2, n, 2n and 5n more units."""
+        n = self.data.n_units
+        horizons = np.unique([1, n // 2, n, 2 * n, 5 * n]) if more is None else np.ravel(more)
+        settings = {
+            "model": self.model,
+            "ordered": self.ordered,
+            "min_count": self.min_count,
+            "pool_size": self.pool_size,
+        }
+        new, levelling = self.new_features(horizons), self.levelling_off(level)
+        return Outlook(self.data, new, level, levelling, self.notes, settings)
+
+    @cached_property
+    def order_p_value(self) -> float:
+        """The p-value of the given order of the units against exchangeability."""
+        return order_p_value(self.data)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What the forecast assumes, and any sign that the data break an assumption."""
+        notes, curves = [], self.arrivals.curves
+        if isinstance(curves, DriftCurves):
+            notes.append("The units are taken in time order, so the forecast allows for drift.")
+            if curves.closed > 0.5:
+                notes.append("New features have stopped arriving: the pool seems to have closed.")
+        elif self.order_p_value < 0.01:
+            notes.append(
+                f"The order of the units matters (p {_at_most(self.order_p_value)}), and this "
+                "forecast is for more units like a random pick of them. If they are in time "
+                "order, use --ordered (ordered=True)."
+            )
+        if self.min_count > 1:
+            notes.append(
+                f"Features seen in fewer than {self.min_count} units were not fitted. A new "
+                "feature is one that no unit so far had, not even among those."
+            )
+        if cut := cut_below(self.data.spectrum, self.min_count):
+            notes.append(
+                f"Too few features were seen in fewer than {cut} units for chance to explain. If "
+                f"rare features were filtered out, use --min-count {cut} (min_count={cut})."
+            )
+        if isinstance(self.posterior, PlainPosterior):
+            notes.append("The plain model's intervals are usually too narrow on real data.")
+        return tuple(notes)
+
+    def table(self) -> Table:
+        return self.outlook().table()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.outlook().to_dict()
+
+
+def forecast(
+    data: Incidence,
+    *,
+    ordered: bool | None = None,
+    model: Model = "bending",
+    min_count: int = 1,
+    pool_size: int | None = None,
+) -> Forecast:
+    """Fit a model of discovery to the units in hand.
+
+    Args:
+        data: Which units showed which features.
+        ordered: Whether the units are in time order, and the forecast is for what comes next.
+            By default, whether they are dates.
+        model: "bending" is a beta process whose discount may change with rarity, with uneven
+            units. "plain" is the three-parameter beta process itself.
+        min_count: Fit only the features seen in at least this many units.
+        pool_size: How many features exist at most. No forecast passes it.
+
+    >>> fit = forecast(Incidence.from_counts([4, 2, 1, 1, 1], n_units=4))
+    >>> low, high = fit.new_features(10).interval(0.9)
+    >>> bool(0 <= low <= fit.new_features(10).median() <= high)
+    True
+    """
+    min_count = as_count(min_count, "min_count", least=1)
+    _check(data, model, min_count)
+    room = np.inf
+    if pool_size is not None:
+        pool_size = as_count(pool_size, "pool_size")
+        room = pool_size - data.n_features
+        require(
+            room >= 0, pool_size, "pool_size", f"at least the {data.n_features:,} features seen"
+        )
+
+    posterior: Posterior
+    if model == "plain":
+        posterior = fit_plain(data.spectrum, min_count)
+    else:
+        posterior = fit_bending(RareEnd.of(data, min_count), Bending())
+    ordered = data.dated if ordered is None else bool(ordered)
+    curves = fit_drift(data, posterior, min_count, Drift()) if ordered else posterior
+    return Forecast(data, model, ordered, min_count, pool_size, posterior, Arrivals(curves, room))
+
+
+def _check(data: Incidence, model: str, min_count: int) -> None:
+    if not isinstance(data, Incidence):
+        raise InputError(
+            f"A forecast needs an Incidence, not {type(data).__name__}. Make one with "
+            "read_incidence, Incidence.from_matrix, from_pairs or from_counts."
+        )
+    if model not in ("bending", "plain"):
+        raise InputError(f"The model is {model!r}, but it must be 'bending' or 'plain'.")
+    if data.n_units < 2:
+        raise InputError(
+            f"The data have {counted(data.n_units, 'unit')}, but a forecast needs at least 2, to "
+            "see which features repeat. Add units, or split the one that you have."
+        )
+    if not data.n_features:
+        raise InputError(
+            f"None of the {data.n_units:,} units shows a feature, so there is nothing to forecast "
+            "from. Collect units until one does."
+        )
+    most = min(int(data.spectrum.times[-1]), data.n_units - 1, _LARGEST_MIN_COUNT)
+    rule = f"at most {most:,} for these data, so that something is left to fit"
+    require(min_count <= most, min_count, "min_count", rule)
+
+
+def _at_most(p: float) -> str:
+    return "< 0.0001" if p < 1e-4 else f"= {p:.1g}"
+
+
+def fitted(data: Incidence | Forecast) -> Forecast:
+    """A forecast as it is, or the default one for these data."""
+    return data if isinstance(data, Forecast) else forecast(data)

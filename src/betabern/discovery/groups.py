@@ -1,0 +1,131 @@
+"""`forecast_groups`: a forecast for each group, and the groups on an equal footing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from betabern.common.checks import Floats, as_counts, as_level
+from betabern.common.errors import InputError
+from betabern.common.table import Result, Table
+from betabern.common.text import counted
+from betabern.discovery.classical import interval_headings
+from betabern.discovery.diversity import rarefy
+from betabern.discovery.forecasting import Forecast, forecast
+from betabern.discovery.outlook import Outlook
+from betabern.discovery.rarefaction import coverage
+from betabern.incidence.data import Incidence
+
+_FEWEST_COMPARED = 5  # a smaller group would drag every other down to its size
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GroupForecasts(Result):
+    """Forecasts by group. Its table has a row for each group and horizon.
+
+    Attributes:
+        data: Each group's units.
+        fits: The forecast of each group that has one.
+        outlooks: Those forecasts at the chosen horizons.
+        problems: For each other group, why it has none.
+        comparison: The groups' features at equal size and at equal coverage.
+    """
+
+    data: Mapping[str, Incidence]
+    fits: Mapping[str, Forecast]
+    outlooks: Mapping[str, Outlook]
+    problems: Mapping[str, str]
+    comparison: Table
+
+    @property
+    def draws(self) -> dict[str, Floats]:
+        """For each group, draws × horizons of the number of new features."""
+        return {name: outlook.new.draws for name, outlook in self.outlooks.items()}
+
+    def table(self) -> Table:
+        tables = {name: outlook.table() for name, outlook in self.outlooks.items()}
+        first = next(iter(tables.values()))
+        columns = {
+            key: np.concatenate([table.columns[key] for table in tables.values()])
+            for key in first.columns
+        }
+        names = [name for name, table in tables.items() for _ in range(len(table))]
+        return replace(first, columns={"group": names, **columns}, lead=(), notes=())
+
+    def tables(self) -> list[Table]:
+        shared = set.intersection(*(set(data.notes) for data in self.data.values()))
+        notes = next(iter(self.data.values())).notes
+        parts = [Table({}, (counted(len(self.data), "group"), *(n for n in notes if n in shared)))]
+        for name, data in self.data.items():
+            lead = (f"{name}: {data.summary()}", *(n for n in data.notes if n not in shared))
+            if name in self.problems:
+                parts.append(Table({}, lead, (f"No forecast. {self.problems[name]}",)))
+            else:
+                parts.append(replace(self.outlooks[name].table(), lead=lead))
+        return [*parts, self.comparison]
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = {
+            name: self.outlooks[name].to_dict()
+            if name in self.outlooks
+            else {**data.to_dict(), "forecasts": [], "problem": self.problems[name]}
+            for name, data in self.data.items()
+        }
+        return {"groups": groups, "comparison": self.comparison.records()}
+
+
+def forecast_groups(
+    groups: Mapping[str, Incidence],
+    more: ArrayLike | None = None,
+    *,
+    level: float = 0.9,
+    **options: Any,
+) -> GroupForecasts:
+    """Forecast each group, and compare them. A group too small to forecast stops no other.
+
+    `more` and `level` are those of `Forecast.outlook`; other options go to `forecast`.
+    """
+    level = float(as_level(level))
+    more = None if more is None else as_counts(more, "the number of further units")
+    fits, problems = {}, {}
+    for name, data in groups.items():
+        try:
+            fits[name] = forecast(data, **options)
+        except InputError as error:
+            problems[name] = str(error)
+    if not fits:
+        why = next((f" For {name!r}: {problem}" for name, problem in problems.items()), "")
+        raise InputError(f"No group can be forecast.{why}")
+    outlooks = {name: fit.outlook(more, level) for name, fit in fits.items()}
+    comparable = {name: groups[name] for name in fits if groups[name].n_units >= _FEWEST_COMPARED}
+    return GroupForecasts(groups, fits, outlooks, problems, _compare(comparable, level))
+
+
+def _compare(groups: Mapping[str, Incidence], level: float) -> Table:
+    """Rarefy every group to the smallest size among them, and to the lowest coverage."""
+    if len(groups) < 2:
+        return Table({}, (f"A comparison needs two groups of {_FEWEST_COMPARED} units or more.",))
+    size = min(data.n_units for data in groups.values())
+    share = min(float(coverage(data.spectrum, data.n_units)) for data in groups.values())
+    bases: dict[str, dict[str, Any]] = {"size": {"sizes": size}, "coverage": {"coverage": share}}
+    rows = []
+    for basis, point in bases.items():
+        for name, data in groups.items():
+            at = rarefy(data, orders=[0], level=level, **point)
+            values = (at.sizes, at.coverage, at.diversity, at.low, at.high)
+            rows.append((basis, name, *(value.item() for value in values)))
+    names = ("equal", "group", "units", "coverage", "features", "low", "high")
+    return Table(
+        dict(zip(names, map(list, zip(*rows, strict=True)), strict=True)),
+        lead=(
+            f"The groups of {_FEWEST_COMPARED} units or more, thinned to equal size "
+            f"({counted(size, 'unit')}) and to equal coverage ({share:.1%}):",
+        ),
+        headings=interval_headings(level),
+        formats={"coverage": ".1%"} | dict.fromkeys(("units", "features", "low", "high"), ",.1f"),
+        max_rows=len(rows),
+    )

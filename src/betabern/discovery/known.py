@@ -1,0 +1,83 @@
+"""What the fit says of features already seen, and of whole new units."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln, logsumexp, xlogy
+
+from betabern.common.checks import Floats, Ints
+from betabern.common.errors import InputError
+from betabern.common.table import Result, Table
+from betabern.common.text import counted
+from betabern.discovery.plain import PlainPosterior, fit_plain
+from betabern.discovery.posterior import Posterior
+from betabern.incidence.data import Incidence
+from betabern.incidence.spectrum import Spectrum
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class KnownFeatures(Result):
+    """For each feature seen so far, the chance that at least one of `more` units shows it.
+
+    Attributes:
+        features: The labels, as in the data.
+        counts: In how many units each was seen.
+        chance: Its chance of showing again.
+    """
+
+    more: int
+    features: list[Hashable]
+    counts: Ints
+    chance: Floats
+
+    def table(self) -> Table:
+        return Table(
+            {"feature": self.features, "count": self.counts, "chance": self.chance},
+            lead=(f"The chance that each feature shows again in {counted(self.more, 'unit')}:",),
+            formats={"chance": ".1%"},
+            max_rows=20,
+        )
+
+
+def known_features(data: Incidence, posterior: Posterior, more: int) -> KnownFeatures:
+    """Features with the same count have the same chance."""
+    chance = _chances(data.spectrum, posterior, more).mean(axis=0)
+    classes = np.searchsorted(data.spectrum.times, data.counts)
+    return KnownFeatures(more, data.features, data.counts, chance[classes])
+
+
+def log_probabilities(
+    data: Incidence, posterior: Posterior, means: Floats, units: Iterable[Iterable[Hashable]]
+) -> Floats:
+    """For each unit, ln P(these known features, no other known one, and this many new ones).
+
+    `means` holds, for each draw, the mean number of new features in the next unit.
+    """
+    spectrum = data.spectrum
+    chance = _chances(spectrum, posterior, 1).clip(1e-300, 1 - 1e-15)
+    none, log_odds = np.log1p(-chance) @ spectrum.features, np.log(chance) - np.log1p(-chance)
+    classes = np.searchsorted(spectrum.times, data.counts).tolist()
+    class_of = dict(zip(data.features, classes, strict=True))
+    scores = []
+    for unit in units:
+        if isinstance(unit, str | bytes):
+            raise InputError(f"A unit is a collection of features, such as [{unit!r}], not text.")
+        shown = set(unit)
+        known = [class_of[feature] for feature in shown if feature in class_of]
+        new = len(shown) - len(known)
+        joint = none + log_odds @ np.bincount(known, minlength=len(spectrum.times))
+        scores.append(logsumexp(joint + xlogy(new, means) - means) - gammaln(new + 1))
+    return np.array(scores) - np.log(len(means))
+
+
+def _chances(spectrum: Spectrum, posterior: Posterior, more: int) -> Floats:
+    """Draws × counts. The bending model fits the rare end only, so the plain one gives the rest."""
+    times = spectrum.times
+    if isinstance(posterior, PlainPosterior):
+        return posterior.chance_again(times, more)
+    rare = times <= min(12, spectrum.n_units / 2)
+    common = fit_plain(spectrum).chance_again(times[~rare], more)
+    return np.hstack([posterior.chance_again(times[rare], more), common])

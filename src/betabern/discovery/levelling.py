@@ -1,0 +1,110 @@
+"""Is discovery levelling off?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from betabern.common.checks import LARGEST_COUNT, Floats
+from betabern.common.table import Result, Table
+from betabern.common.text import number
+from betabern.discovery.arrivals import Arrivals
+from betabern.discovery.draws import N_DRAWS
+from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.incidence.spectrum import Spectrum
+
+Verdict = Literal["levelling off", "no sign of it", "undecided"]
+_SURE = 0.95
+_FEWEST_PRESENCES = 100  # below this a verdict would come from the prior
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Levelling(Result):
+    """Whether the rate of discovery falls fast enough for the total to have a limit.
+
+    A rate that falls as t^(−decay) adds up to a finite total if decay > 1, that is, if doubling
+    the units more than halves it. No data can show that a pool is infinite.
+
+    Attributes:
+        verdict: "levelling off" or "no sign of it" if that is 95% sure, else "undecided".
+        chance: The chance that decay > 1 over the next doubling, or that today's rate would bring
+            less than one feature in it.
+        decay: Its median and the ends of its interval.
+        total: The same for the number of features in all, or None if the data do not bound it.
+        level: The level of the intervals.
+        draws: Draws of the decay.
+    """
+
+    verdict: Verdict
+    chance: float
+    decay: tuple[float, float, float]
+    total: tuple[int, int, int] | None
+    level: float
+    draws: Floats
+
+    def sentence(self) -> str:
+        """The verdict and its evidence."""
+        left, most, least = (f"{2**-decay:.0%}" for decay in self.decay)
+        evidence = (
+            f"With twice the units, new features should come at {left} of today's rate "
+            f"({least} to {most}); under 50% means levelling off."
+        )
+        if self.verdict == "levelling off" and self.decay[1] <= 1:
+            evidence = "New features have all but stopped arriving."
+        if self.total:
+            median, low, high = map(number, self.total)
+            return (
+                f"Discovery is levelling off. {evidence} The total is about {median} features "
+                f"({self.level:.0%} interval: {low} to {high})."
+            )
+        opening = {
+            "levelling off": "Discovery is levelling off, but the data do not yet bound the total.",
+            "no sign of it": "There is no sign that discovery is levelling off. The pool may still "
+            "be finite, but the data do not bound it.",
+            "undecided": "Whether discovery is levelling off is undecided.",
+        }
+        return f"{opening[self.verdict]} {evidence}"
+
+    def table(self) -> Table:
+        rows = {"decay": self.decay} | ({"total": self.total} if self.total else {})
+        median, low, high = np.array(list(rows.values()), dtype=float).T
+        columns = {"quantity": list(rows), "median": median, "low": low, "high": high}
+        return Table(columns, lead=(self.sentence(),))
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("median", "low", "high")
+        return {
+            "verdict": self.verdict,
+            "chance": self.chance,
+            "decay": dict(zip(names, self.decay, strict=True)),
+            "total": self.total and dict(zip(names, self.total, strict=True)),
+        }
+
+
+def levelling_off(arrivals: Arrivals, spectrum: Spectrum, level: float) -> Levelling:
+    """The verdict of a fitted model."""
+    n = float(spectrum.n_units)
+    now, later = (arrivals.rate(np.full(N_DRAWS, more)) for more in (0.0, n))
+    decay = -np.log2(np.where(now > 0, later / np.maximum(now, 1e-300), 0).clip(2.0**-30, None))
+    # Where next to nothing is arriving, how fast that falls no longer matters.
+    chance = float(np.mean((decay > 1) | (now * n < 1)))
+    verdict: Verdict = "undecided"
+    if max(chance, 1 - chance) >= _SURE and spectrum.n_presences >= _FEWEST_PRESENCES:
+        verdict = "levelling off" if chance > 0.5 else "no sign of it"
+
+    near, far = (
+        spectrum.n_features + arrivals.counts(arrivals.mean(min(times * n, LARGEST_COUNT)))
+        for times in (100, 1e6)
+    )
+    summary = _summary(far, level)
+    # Bounded: going 10,000 times further out hardly moves the top of the interval.
+    bounded = verdict == "levelling off" and summary[2] <= 1.1 * _summary(near, level)[2]
+    total = (int(summary[0]), int(summary[1]), int(summary[2])) if bounded else None
+    return Levelling(verdict, chance, _summary(decay, level), total, level, decay)
+
+
+def _summary(draws: Floats, level: float) -> tuple[float, float, float]:
+    low, high = interval_of(draws, level)
+    return float(quantile_of(draws, 0.5)), float(low), float(high)

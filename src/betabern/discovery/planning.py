@@ -1,0 +1,161 @@
+"""`plan`: how many more units does a goal need?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammainccinv
+
+from betabern.common.checks import LARGEST_COUNT, Floats, Seed, as_count, as_level
+from betabern.common.errors import InputError
+from betabern.common.table import Result, Table
+from betabern.common.text import counted, number
+from betabern.discovery.classical import interval_headings
+from betabern.discovery.draws import N_DRAWS, uniform
+from betabern.discovery.forecasting import Forecast, fitted
+from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.incidence.data import Incidence
+
+_NEVER = 10**6  # times the units in hand
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Plan(Result):
+    """The distribution of the number of further units that reach a goal.
+
+    Attributes:
+        fit: The forecast behind it.
+        goal: The goal in words.
+        draws: Equally likely numbers of units. Infinity stands for a goal that a million times
+            the units in hand do not reach.
+        level: The level of the printed interval.
+    """
+
+    fit: Forecast
+    goal: str
+    draws: Floats
+    level: float
+
+    @property
+    def chance_never(self) -> float:
+        """The chance that the goal is never reached."""
+        return float(np.isinf(self.draws).mean())
+
+    def median(self) -> float:
+        """The number of further units with an even chance."""
+        return self.ppf(0.5)
+
+    def ppf(self, q: float) -> float:
+        """The fewest further units that reach the goal with this chance."""
+        return float(quantile_of(self.draws, q))
+
+    def interval(self, level: float = 0.9) -> tuple[float, float]:
+        """The equal-tailed interval. An end may be infinite."""
+        low, high = interval_of(self.draws, level)
+        return float(low), float(high)
+
+    def cdf(self, more: float) -> float:
+        """The chance that this many further units reach the goal."""
+        return float(np.mean(self.draws <= more))
+
+    def sample(self, size: int = 1, rng: Seed = None) -> Floats:
+        """Numbers of units, picked at random from the draws."""
+        return np.random.default_rng(rng).choice(self.draws, as_count(size, "size"))
+
+    def sentence(self) -> str:
+        """The answer in words."""
+        low, high = self.interval(self.level)
+        if not self.draws.any():
+            return f"The goal of {self.goal} has been reached."
+        chance = self.chance_never
+        share = "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+        never = f"The chance that it is never reached is {share}."
+        if np.isinf(self.median()):
+            return f"The goal of {self.goal} is probably out of reach. {never}"
+        span = f"{number(low)} to {number(high)}" if high < np.inf else f"{number(low)} or more"
+        return (
+            f"To reach {self.goal}, expect to need about {counted(self.median(), 'more unit')} "
+            f"({self.level * 100:g}% interval: {span}). {never}"
+        )
+
+    def table(self) -> Table:
+        chances = np.array([0.05, 0.25, 0.5, 0.75, 0.9, 0.95])
+        data = self.fit.data
+        return Table(
+            {"chance": chances, "more": quantile_of(self.draws, chances)},
+            lead=(data.summary(), *data.notes),
+            notes=(self.sentence(), *self.fit.notes),
+            headings={"chance": f"chance of {self.goal}", "more": "more units"},
+            formats={"chance": ".0%"},
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.fit.data.to_dict(),
+            "goal": self.goal,
+            "level": self.level,
+            "median": self.median(),
+            **dict(zip(interval_headings(self.level), self.interval(self.level), strict=True)),
+            "chance_never": self.chance_never,
+            "quantiles": self.table().records(),
+            "summary": self.sentence(),
+            "notes": list(self.fit.notes),
+        }
+
+
+def plan(
+    data: Incidence | Forecast,
+    *,
+    features: int | None = None,
+    coverage: float | None = None,
+    level: float = 0.9,
+) -> Plan:
+    """How many more units reach a number of features, or a coverage.
+
+    Args:
+        data: The units in hand, or a forecast made from them with other options.
+        features: The total wanted, those already seen included.
+        coverage: The share of a next unit's presences that should belong to known features.
+        level: The level of the printed interval.
+
+    >>> data = Incidence.from_counts([9, 7, 4, 3, 2, 2, 1, 1, 1, 1], n_units=10)
+    >>> plan(data, features=12).median() < plan(data, features=15).median()
+    True
+    """
+    if (features is None) == (coverage is None):
+        raise InputError("A plan needs one goal: give either features or coverage.")
+    fit, level = fitted(data), float(as_level(level))
+    limit = min(float(_NEVER) * fit.data.n_units, LARGEST_COUNT)
+    if coverage is not None:
+        share = float(as_level(coverage, "coverage"))
+        units = _first(lambda more: fit.coverage_draws(more) >= share, limit)
+        return Plan(fit, f"{share * 100:g}% coverage", units, level)
+
+    total = as_count(features or 0, "features")
+    wanted = total - fit.data.n_features
+    if wanted <= 0 or wanted > fit.arrivals.room:
+        units = np.full(N_DRAWS, 0.0 if wanted <= 0 else np.inf)
+    else:
+        # A Poisson count reaches k when its mean passes a Gamma(k) variate: the draw's own luck.
+        needed = gammainccinv(wanted, uniform("count"))
+        units = _first(lambda more: fit.arrivals.mean(more) >= needed, limit)
+    return Plan(fit, counted(total, "feature"), units, level)
+
+
+def _first(reached: Callable[[Floats], NDArray[np.bool_]], limit: float) -> Floats:
+    """For each draw, the fewest units at which `reached` holds: by doubling, then by halving."""
+    low, high = np.full(N_DRAWS, -1.0), np.zeros(N_DRAWS)
+    while (going := ~(done := reached(high)) & (high < limit)).any():
+        low, high = (
+            np.where(going, high, low),
+            np.where(going, np.minimum(2 * high + 1, limit), high),
+        )
+    while (wide := done & (high - low > np.maximum(1, 1e-5 * high))).any():
+        middle = np.ceil((low + high) / 2)
+        holds = reached(middle)
+        low, high = np.where(wide & ~holds, middle, low), np.where(wide & holds, middle, high)
+    return np.where(done, high, np.inf)

@@ -1,0 +1,46 @@
+"""What a forecast asks of a fitted model."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints
+
+
+class Curves(ABC):
+    """Draws of the curve of discovery. Arguments named `more` hold a number of units a draw.
+
+    Attributes:
+        unevenness: For each draw, the squared coefficient of variation of a future unit's effort.
+    """
+
+    unevenness: Floats
+
+    @abstractmethod
+    def mean_new(self, more: Floats) -> Floats:
+        """The mean number of new features in this many more average units."""
+
+    @abstractmethod
+    def rate(self, more: Floats) -> Floats:
+        """The mean number of new features in the one unit that follows those."""
+
+    def effort(self, more: Floats | float, scores: Floats) -> Floats:
+        """How many average units this many real ones are worth, at these normal scores.
+
+        It is log-normal with the mean and variance of a sum over units, and it rises with `more`
+        at any score up to 4.
+        """
+        variance = np.log1p(self.unevenness / np.maximum(more, 1))
+        return more * np.exp(np.sqrt(variance) * np.minimum(scores, 4) - variance / 2)
+
+
+class Posterior(Curves):
+    """Draws of the whole intensity of features' probabilities, for exchangeable units."""
+
+    @abstractmethod
+    def share_seen(self, more: int, times: int) -> Floats:
+        """For each draw, the share of the new features that are seen exactly this many times."""
+
+    @abstractmethod
+    def chance_again(self, counts: Ints, more: int) -> Floats:
+        """Draws × counts: the chance that a feature with each count shows in `more` units."""

@@ -1,0 +1,98 @@
+"""Predictive distributions, held as draws."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from betabern.common.checks import Floats, Ints, Seed, as_counts, as_floats, as_level, require
+from betabern.common.table import Result, Table
+from betabern.discovery.classical import interval_headings
+
+
+def quantile_of(draws: Floats, q: ArrayLike) -> Floats:
+    """The least draw, along the first axis, with at least this share of the draws at or below it."""
+    q = as_floats(q, "q")
+    require((q >= 0) & (q <= 1), q, "q", "from 0 to 1")
+    return np.sort(draws, axis=0)[np.maximum(np.ceil(q * len(draws)).astype(int) - 1, 0)]
+
+
+def interval_of(draws: Floats, level: float) -> tuple[Floats, Floats]:
+    """The equal-tailed interval of the draws."""
+    tail = (1 - float(as_level(level))) / 2
+    low, high = quantile_of(draws, [tail, 1 - tail])
+    return low, high
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Prediction(Result):
+    """The distribution of a number of features, at one horizon or at an array of them.
+
+    Attributes:
+        more: The numbers of further units.
+        draws: The equally likely counts that every summary comes from; the first axis is the draw.
+        means: The mean count under each draw of the model, in the same shape.
+    """
+
+    more: Ints
+    draws: Floats
+    means: Floats
+    _sampler: Callable[[int, np.random.Generator], Floats]
+
+    def mean(self) -> Any:
+        """The mean. Far out it lies well above the median, because the upper tail is long."""
+        return self.means.mean(axis=0)[()]
+
+    def std(self) -> Any:
+        """The standard deviation."""
+        return self.draws.std(axis=0)[()]
+
+    def median(self) -> Any:
+        """The best single forecast."""
+        return self.ppf(0.5)
+
+    def ppf(self, q: ArrayLike) -> Any:
+        """The quantile. An array of q adds a leading axis."""
+        return _whole(quantile_of(self.draws, q))
+
+    def interval(self, level: float = 0.9) -> tuple[Any, Any]:
+        """The ends of the equal-tailed interval, which includes them."""
+        low, high = interval_of(self.draws, level)
+        return _whole(low), _whole(high)
+
+    def cdf(self, count: ArrayLike) -> Any:
+        """The chance of at most this many, broadcast against the horizons."""
+        limit = as_floats(count, "count")
+        return (np.moveaxis(self.draws, 0, -1) <= limit[..., None]).mean(axis=-1)[()]
+
+    def sf(self, count: ArrayLike) -> Any:
+        """The chance of more than this many."""
+        return 1 - self.cdf(count)
+
+    def sample(self, size: ArrayLike = 1, rng: Seed = None) -> Ints:
+        """Fresh counts, of shape `size` then the horizons'. Each is one joint path through them."""
+        shape = tuple(np.atleast_1d(as_counts(size, "size")))
+        paths = self._sampler(int(np.prod(shape)), np.random.default_rng(rng))
+        return _whole(paths.reshape(*shape, *self.more.shape))
+
+    def table(self, level: float = 0.9) -> Table:
+        low, high = self.interval(level)
+        columns = {
+            "more": self.more,
+            "median": self.median(),
+            "mean": self.mean(),
+            "low": low,
+            "high": high,
+        }
+        return Table(
+            {name: np.ravel(values) for name, values in columns.items()},
+            headings={"more": "more units", **interval_headings(level)},
+        )
+
+
+def _whole(counts: Floats) -> Any:
+    return np.minimum(counts, 2.0**62).astype(np.int64)[()]
