@@ -54,7 +54,7 @@ def traced(counts: Ints, n_rows: int, buffet: Buffet, **noise: float) -> dict[st
     """The numbers that a step reports. None of them depends on the order of the features."""
     return {
         # Features of a few rows come and go, and would make chains that agree seem not to.
-        "n_components": int((counts > max(1, n_rows / 100)).sum()),
+        "n_components": int((counts > max(1, n_rows**0.5 / 2)).sum()),
         "mass": buffet.mass,
         "concentration": buffet.concentration,
         **noise,

@@ -1,6 +1,6 @@
 """What the compiled sweeps share."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
@@ -12,6 +12,14 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 # Sums may be reordered, so that they run on vectors; infinities keep their meaning.
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+def widened(values: NDArray[Any], room: int, axis: int = 0) -> NDArray[Any]:
+    """A copy with zeros added along the axis of features, to make room for births in a sweep."""
+    shape = [room if at == axis else length for at, length in enumerate(values.shape)]
+    wide = np.zeros(shape, values.dtype)
+    wide[tuple(map(slice, values.shape))] = values
+    return wide
 
 
 @kernel

@@ -38,6 +38,14 @@ def whitened(values: Any, most: int, spare: int, rng: np.random.Generator) -> Fl
     return scores @ (axes[:, kept] * np.sqrt(n_rows / power[kept]))
 
 
+def widest_gap(white: Floats, values: Any) -> tuple[int, Floats]:
+    """How many components come before the steepest fall in their variances, and those variances."""
+    power = np.square(values.T @ white / len(white)).sum(axis=0)
+    # A fall among the very last only shows that some columns are collinear.
+    falls = np.append(1, power[:-1] / power[1:])[: 1 + values.shape[1] * 3 // 4]
+    return int(falls.argmax()), power
+
+
 def independent(
     white: Floats, contrast: Contrast, rng: np.random.Generator, n_steps: int = 25
 ) -> Floats:

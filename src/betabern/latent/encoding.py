@@ -62,6 +62,9 @@ class Model(Protocol):
         annealed importance sampling.
         """
 
+    def guess(self, rows: tuple[Any, Any], codes: Floats) -> Floats:
+        """For each row these codes, or likelier ones if the model has a direct way to guess."""
+
     def signal(self, codes: Floats) -> Floats:
         """The rows that these codes give, without noise."""
 
@@ -130,6 +133,7 @@ def _samples(
 ) -> Iterator[tuple[Floats, Floats]]:
     codes = np.zeros((len(rows[0]), len(model.rates)))
     model.sweep(rows, codes, _heats(model, n_heats, coldest=2), dice)
+    codes = model.guess(rows, codes)
     for _ in range(n_samples):
         yield codes, model.sweep(rows, codes, np.ones(1), dice)[0]
 

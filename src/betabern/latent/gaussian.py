@@ -10,6 +10,8 @@ from betabern.common.checks import Floats, Ints
 from betabern.latent.compiled import Flags, add, kernel, project
 from betabern.latent.encoding import Dice
 
+_MOST_RELAXING_SWEEPS = 100
+
 
 @dataclass(frozen=True)
 class GaussianModel:
@@ -28,7 +30,7 @@ class GaussianModel:
     weighted: bool
 
     def sharpness(self) -> float:
-        return float(np.square(self.loadings / self._unit()).sum(axis=1).max(initial=0)) / 2
+        return float(np.square(self._standard_loadings()).sum(axis=1).max(initial=0)) / 2
 
     def prepare(self, block: Floats) -> tuple[Floats, Flags]:
         seen = ~np.isnan(block) & (self.noise > 0) & np.isfinite(self.noise)
@@ -43,7 +45,7 @@ class GaussianModel:
             (values - self.signal(codes)) / unit,
             seen,
             codes,
-            np.ascontiguousarray(self.loadings / unit),
+            self._standard_loadings(),
             logit(self.rates),
             self.weighted,
             heats,
@@ -53,11 +55,31 @@ class GaussianModel:
         )
         return log_odds, log_weights - seen @ np.log(math.sqrt(math.tau) * unit)
 
+    def guess(self, rows: tuple[Floats, Flags], codes: Floats) -> Floats:
+        """Round the least-squares memberships between 0 and 1.
+
+        That problem is convex, so it has none of the traps that similar features set for a chain
+        that flips one at a time.
+        """
+        if self.weighted:
+            return codes
+        (values, seen), unit, guess = rows, self._unit(), codes.copy()
+        relax((values - self.signal(guess)) / unit, seen, guess, self._standard_loadings())
+        guess = guess.round()
+        misfits = [
+            np.square((values - self.signal(z)) * seen / unit).sum(1) for z in (guess, codes)
+        ]
+        likelier = (guess - codes) @ logit(self.rates) > (misfits[0] - misfits[1]) / 2
+        return np.where(likelier[:, None], guess, codes)
+
     def signal(self, codes: Floats) -> Floats:
         return codes @ self.loadings + self.offset
 
     def observe(self, signal: Floats) -> tuple[Floats, Floats]:
         return signal, self.noise
+
+    def _standard_loadings(self) -> Floats:
+        return np.ascontiguousarray(self.loadings / self._unit())
 
     def _unit(self) -> Floats:
         return np.where((self.noise > 0) & np.isfinite(self.noise), self.noise, 1.0)
@@ -102,3 +124,24 @@ def anneal(
                     add(left, own[feature] - code, loadings[feature])
                     own[feature] = code
         places[row] = place
+
+
+@kernel
+def relax(residual: Floats, seen: Flags, codes: Floats, loadings: Floats) -> None:
+    """Least squares with every code between 0 and 1, by coordinate descent."""
+    precision = np.empty(residual.shape[1])
+    for row in range(len(residual)):
+        left, own = residual[row], codes[row]
+        for column in range(len(left)):
+            precision[column] = seen[row, column]
+        for _ in range(_MOST_RELAXING_SWEEPS):
+            moved = 0.0
+            for feature in range(len(own)):
+                pull, norm = project(left, loadings[feature], precision)
+                change = min(max(pull / (norm + 1e-12), -own[feature]), 1 - own[feature])
+                if change:
+                    add(left, -change, loadings[feature])
+                    own[feature] += change
+                    moved += abs(change)
+            if moved < 0.02:
+                break

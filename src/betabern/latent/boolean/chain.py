@@ -12,6 +12,7 @@ from betabern.latent.boolean.model import BooleanModel, Channel
 from betabern.latent.boolean.search import climb, search
 from betabern.latent.boolean.state import Binary, State
 from betabern.latent.chains import Checkpoint, traced
+from betabern.latent.compiled import widened
 from betabern.latent.encoding import Dice
 from betabern.processes.buffet_prior import Buffet, BuffetPrior
 
@@ -54,7 +55,7 @@ class BooleanChain:
         logistics = self.rng.logistic(size=n_features * n_columns + 1)
         dice = Dice(logistics, logistics[:0], np.arange(n_columns) * n_features)
         self.state = state.with_new_patterns(self.density, self.channel, dice)
-        self.density, covered, uncovered = self.rng.beta(*(self.state.tallies.T + 1))
+        self.density, covered, uncovered = self.rng.beta(*(self.state.tallies()[-1].T + 1))
         if covered > uncovered:  # a Metropolis–Hastings step that keeps the two in order
             self.channel = Channel(covered, uncovered)
         return traced(
@@ -69,18 +70,16 @@ class BooleanChain:
         return self._model(self.state, self.channel)
 
     def estimate(self) -> tuple[float, BooleanModel]:
-        state = climb(self.state, self.prior)
-        return state.merit(self.prior), self._model(state, state.mean_rates()[1])
+        state, merit = climb(self.state, self.prior)
+        return merit, self._model(state, state.mean_rates()[1])
 
     def _with_new_members(self, buffet: Buffet) -> State:
         state, n_columns = self.state, self.state.patterns.shape[1]
         proposals = self.rng.poisson(buffet.own_features, self.prior.n_units)
-        spare = min(self.most - len(state.counts), proposals.sum())
-        members, counts = (
-            np.pad(state.members, ((0, 0), (0, spare))),
-            np.pad(state.counts, (0, spare)),
-        )
-        patterns = np.pad(pack(state.patterns), ((0, spare), (0, 0)))
+        counts = state.counts
+        room = min(self.most, len(counts) + proposals.sum())
+        members, counts = widened(state.members, room, axis=1), widened(counts, room)
+        patterns = widened(pack(state.patterns), room)
         sweeps.sweep_rows(
             *(*state.data.rows, members, patterns, counts, n_columns),
             *((self.density, *self.channel), buffet.seats, proposals, self.rng),

@@ -34,15 +34,15 @@ def sweep_fixed(
     channel: Channel,
     heats: Floats,
     dice: Dice,
-) -> tuple[Floats, Floats, Words]:
-    """Update `members` at each heat. Returns the last log odds, log weights and covered cells."""
+) -> tuple[Floats, Floats]:
+    """Update `members` at each heat. Returns the last log odds, and the log weights."""
     gains, log_weights = np.zeros(members.shape), np.zeros(len(members))
     cover = np.zeros_like(cells.ones)
     sweeps.anneal(
         *(*cells, members, pack(patterns), prior_log_odds, *channel.gains()),
         *(heats, dice.logistics, dice.places, gains, log_weights, cover),
     )
-    return gains + prior_log_odds, log_weights, cover
+    return gains + prior_log_odds, log_weights
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,15 @@ class BooleanModel:
         self, rows: tuple[Words, Words], codes: Floats, heats: Floats, dice: Dice
     ) -> tuple[Floats, Floats]:
         cells, members, uncovered = Cells(*rows), codes > 0, self.channel.uncovered
-        log_odds, log_weights, _ = sweep_fixed(
+        log_odds, log_weights = sweep_fixed(
             cells, members, self.loadings, logit(self.rates), self.channel, heats, dice
         )
         codes[:] = members
         bare = count(cells.ones) * math.log(uncovered) + count(cells.zeros) * math.log1p(-uncovered)
         return log_odds, log_weights + bare
+
+    def guess(self, rows: tuple[Words, Words], codes: Floats) -> Floats:
+        return codes
 
     def signal(self, codes: Floats) -> Floats:
         return ((codes > 0.5).astype(np.float32) @ self.loadings > 0).astype(float)

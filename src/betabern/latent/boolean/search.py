@@ -5,6 +5,7 @@ These moves are greedy, so they serve before sampling starts and after it ends, 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaln, logit, rel_entr
@@ -12,10 +13,17 @@ from scipy.special import betaln, logit, rel_entr
 from betabern.common.checks import Ints
 from betabern.latent.boolean.bits import Cells, Words, count, pack, unpack
 from betabern.latent.boolean.model import sweep_fixed
-from betabern.latent.boolean.state import Binary, State, union
+from betabern.latent.boolean.state import Binary, State, cover
 from betabern.latent.chains import Checkpoint
 from betabern.latent.compiled import Flags
-from betabern.latent.directions import independent, log_cosh, skewness, two_means, whitened
+from betabern.latent.directions import (
+    independent,
+    log_cosh,
+    skewness,
+    two_means,
+    whitened,
+    widest_gap,
+)
 from betabern.latent.encoding import Dice
 from betabern.processes.buffet_prior import BuffetPrior
 
@@ -23,31 +31,39 @@ _MOST_ROUNDS = 40
 _PATIENCE = 3
 
 
+class Mode(NamedTuple):
+    """A state, and its log posterior density up to a constant."""
+
+    state: State
+    merit: float
+
+
 def search(
     data: Binary, prior: BuffetPrior, most: int, rng: np.random.Generator, checkpoint: Checkpoint
 ) -> State:
     """Seed features where ones are unexplained, and drop others, while that finds better modes."""
     n_rows, n_columns = len(data.rows.ones), len(data.columns.ones)
-    best = State(data, np.zeros((n_rows, 0), bool), np.zeros((0, n_columns), bool))
-    for start in _from_components(data, most, rng):
+    best = climb(State(data, np.zeros((n_rows, 0), bool), np.zeros((0, n_columns), bool)), prior)
+
+    def better(start: State) -> Mode:
         checkpoint()
-        best = max(best, climb(start, prior), key=lambda state: state.merit(prior))
+        return max(best, climb(start, prior), key=lambda mode: mode.merit)
+
+    for start in _from_components(data, most, rng):
+        best = better(start)
     failures = 0
     for _ in range(_MOST_ROUNDS):
-        before = best.merit(prior)
-        trial = climb(_seeded(best, most, rng, checkpoint), prior)
-        best = max(best, trial, key=lambda state: state.merit(prior))
-        for feature in _entangled(best, rng):
-            checkpoint()
-            trial = climb(best.keeping(np.arange(len(best.patterns)) != feature), prior)
-            best = max(best, trial, key=lambda state: state.merit(prior))
-        failures = 0 if best.merit(prior) > before + 1 + 0.005 * n_rows else failures + 1
+        before = best.merit
+        best = better(_seeded(best.state, most, rng, checkpoint))
+        for feature in _entangled(best.state, rng):
+            best = better(best.state.keeping(np.arange(len(best.state.patterns)) != feature))
+        failures = 0 if best.merit > before + 1 + 0.005 * n_rows else failures + 1
         if failures == _PATIENCE:
             break
-    return best
+    return best.state
 
 
-def climb(state: State, prior: BuffetPrior) -> State:
+def climb(state: State, prior: BuffetPrior) -> Mode:
     """A mode nearby, without the features that lower the merit."""
     for _ in range(3):
         density, channel = state.mean_rates()
@@ -56,33 +72,10 @@ def climb(state: State, prior: BuffetPrior) -> State:
         dice = Dice.loaded(len(members))
         sweep_fixed(state.data.rows, members, state.patterns, odds, channel, np.ones(1), dice)
         state = replace(state, members=members)
-        state = _pruned(state.keeping((state.counts > 1) & (state.patterns.sum(axis=1) > 1)), prior)
-    return state
-
-
-def _pruned(state: State, prior: BuffetPrior) -> State:
-    """Drop the weakest feature until each that is left raises the merit."""
-    while len(state.patterns):
-        packed = pack(state.patterns)
-        once, twice = np.zeros((2, *state.cover.shape), np.uint64)
-        for rows, pattern in zip(state.members.T, packed, strict=True):
-            twice[rows] |= once[rows] & pattern
-            once[rows] |= pattern
-        sole = [cells & ~twice for cells in state.data.rows]
-        without = np.repeat(state.tallies[None], len(packed), axis=0)
-        for tallies, rows, pattern in zip(without, state.members.T, packed, strict=True):
-            bared = [count(cells[rows] & pattern).sum() for cells in sole]
-            tallies[1] -= bared
-            tallies[2] += bared
-        without[:, 0] -= np.column_stack(
-            [state.patterns.sum(axis=1), (~state.patterns).sum(axis=1)]
-        )
-        change = betaln(*(without.T + 1)).sum(axis=0) - betaln(*(state.tallies.T + 1)).sum()
-        change += prior.cost(state.counts)
-        if change.max() < 0:
-            break
-        state = state.keeping(np.arange(len(packed)) != change.argmax())
-    return state
+        state = state.keeping((state.counts > 1) & (state.patterns.sum(axis=1) > 1))
+        while (merits := state.merits(prior)).argmax() < len(state.patterns):
+            state = state.keeping(np.arange(len(state.patterns)) != merits.argmax())
+    return Mode(state, float(merits[-1]))
 
 
 def _from_components(data: Binary, most: int, rng: np.random.Generator) -> Iterator[State]:
@@ -91,9 +84,14 @@ def _from_components(data: Binary, most: int, rng: np.random.Generator) -> Itera
     share = ones.mean(axis=0)
     values = ones * (1 / np.sqrt(share * (1 - share) + share.mean() / 2 + 1e-9)).astype(np.float32)
     values = values.toarray() if share.mean() > 0.05 else values.tocsr()
-    white = whitened(values, most, spare=1, rng=rng)[:, :most]
-    for contrast in (skewness, log_cosh):
-        sources = independent(white, contrast, rng)
+    white = whitened(values, most, spare=1, rng=rng)
+    # In clean data the overlaps stand above the noise too, but a gap shows where they begin.
+    before_gap = widest_gap(white, values)[0]
+    trials = [(before_gap, skewness), (before_gap, log_cosh)]
+    if white.shape[1] > before_gap + 2:
+        trials.append((white.shape[1], skewness))
+    for rank, contrast in trials:
+        sources = independent(white[:, : min(rank, most)], contrast, rng)
         loadings = ones.T @ sources
         signs = np.sign(np.sum(loadings**3, axis=0))
         yield State(data, two_means(sources * signs), two_means(loadings * signs).T)
@@ -114,9 +112,8 @@ def _entangled(state: State, rng: np.random.Generator, most: int = 4) -> Ints:
 def _seeded(state: State, most: int, rng: np.random.Generator, checkpoint: Checkpoint) -> State:
     """The state with more features, each a block of uncovered cells that is rich in ones."""
     members, patterns = list(state.members.T), list(state.patterns)
-    by_row = Cells(*(cells & ~state.cover for cells in state.data.rows))
-    cover = union(state.patterns.T, state.members.T)
-    by_column = Cells(*(cells & ~cover for cells in state.data.columns))
+    by_row = _uncovered(state.data.rows, state.members, state.patterns)
+    by_column = _uncovered(state.data.columns, state.patterns.T, state.members.T)
     background = state.mean_rates()[1].uncovered
     for _ in range(min(len(patterns) // 2 + 4, most - len(patterns))):
         checkpoint()
@@ -136,6 +133,11 @@ def _seeded(state: State, most: int, rng: np.random.Generator, checkpoint: Check
     if not patterns:
         return state
     return State(state.data, np.column_stack(members), np.array(patterns))
+
+
+def _uncovered(cells: Cells, members: Flags, patterns: Flags) -> Cells:
+    bare = ~cover(cells, members, patterns)[0]
+    return Cells(cells.ones & bare, cells.zeros & bare)
 
 
 def _richest(cells: Cells, across: Words, background: float) -> Flags:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import betaln, logit
 
-from betabern.common.checks import Ints
+from betabern.common.checks import Floats, Ints
+from betabern.latent.boolean import sweeps
 from betabern.latent.boolean.bits import Cells, Words, count, pack
 from betabern.latent.boolean.model import Channel, sweep_fixed
 from betabern.latent.compiled import Flags
@@ -42,35 +42,36 @@ class State:
     members: Flags
     patterns: Flags
 
-    @cached_property
+    @property
     def counts(self) -> Ints:
         """How many rows have each feature."""
-        return self.members.sum(axis=0)
+        return np.einsum("ik->k", self.members, dtype=np.int64)
 
-    @cached_property
-    def cover(self) -> Words:
-        """The cells that some feature covers, by row."""
-        return union(self.members, self.patterns)
-
-    @cached_property
     def tallies(self) -> Ints:
-        """Yeses and noes: of U, of the covered cells of X, and of the others."""
-        covered = [count(cells & self.cover).sum() for cells in self.data.rows]
-        size = self.patterns.sum()
-        return np.array([[size, self.patterns.size - size], covered, self.data.totals - covered])
+        """Yeses and noes: of U, of the covered cells of X, and of the others.
+
+        These 3 × 2 counts are given for the state without each feature, and last as it is.
+        """
+        _, cells = cover(self.data.rows, self.members, self.patterns)
+        sizes = np.column_stack([self.patterns.sum(axis=1), (~self.patterns).sum(axis=1)])
+        in_patterns = np.vstack([sizes.sum(axis=0) - sizes, sizes.sum(axis=0)])
+        covered = np.vstack([cells[-1] - cells[:-1], cells[-1]])
+        return np.stack([in_patterns, covered, self.data.totals - covered], axis=1)
 
     def mean_rates(self) -> tuple[float, Channel]:
         """The posterior means of U's density and of the noise."""
-        density, covered, uncovered = (self.tallies[:, 0] + 1) / (self.tallies.sum(axis=1) + 2)
+        shapes = self.tallies()[-1] + 1
+        density, covered, uncovered = shapes[:, 0] / shapes.sum(axis=1)
         return density, Channel(max(covered, uncovered), uncovered)
 
-    def merit(self, prior: BuffetPrior) -> float:
-        """The log posterior density, with the rates integrated out."""
-        return float(betaln(*(self.tallies.T + 1)).sum() - prior.cost(self.counts).sum())
+    def merits(self, prior: BuffetPrior) -> Floats:
+        """The log posterior density without each feature, and last with all. Rates are summed out."""
+        costs = prior.cost(self.counts)
+        return betaln(*(self.tallies().T + 1)).sum(axis=0) - costs.sum() + np.append(costs, 0)
 
     def keeping(self, features: Any) -> State:
         """The state with these features only."""
-        members = np.ascontiguousarray(self.members[:, features])
+        members = self.members.take(np.arange(len(self.patterns))[features], axis=1)
         return State(self.data, members, self.patterns[features])
 
     def with_new_patterns(self, density: float, channel: Channel, dice: Dice) -> State:
@@ -80,10 +81,8 @@ class State:
         return replace(self, patterns=by_column.T)
 
 
-def union(members: Flags, patterns: Flags) -> Words:
-    """The Boolean product, packed by row."""
-    packed = pack(patterns)
-    cover = np.zeros((len(members), packed.shape[1]), np.uint64)
-    for rows, pattern in zip(members.T, packed, strict=True):
-        cover[rows] |= pattern
-    return cover
+def cover(cells: Cells, members: Flags, patterns: Flags) -> tuple[Words, Ints]:
+    """The Boolean product, packed, and its counts from `sweeps.tally`."""
+    product, tallies = np.zeros_like(cells.ones), np.zeros((len(patterns) + 1, 2), np.int64)
+    sweeps.tally(*cells, np.ascontiguousarray(members), pack(patterns), product, tallies)
+    return product, tallies

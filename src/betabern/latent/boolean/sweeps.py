@@ -116,6 +116,33 @@ def anneal(
 
 
 @kernel
+def tally(
+    ones: Words, zeros: Words, members: Flags, patterns: Words, cover: Words, tallies: Ints
+) -> None:
+    """Count the ones and zeros that each feature alone covers and, last, all that are covered.
+
+    `cover` and `tallies` start as zeros, and receive the results.
+    """
+    n_features, n_words = patterns.shape
+    twice = np.empty(n_words, np.uint64)
+    for row in range(len(ones)):
+        for word in range(n_words):
+            twice[word] = 0
+        for feature in range(n_features):
+            for word in range(n_words * members[row, feature]):
+                twice[word] |= cover[row, word] & patterns[feature, word]
+                cover[row, word] |= patterns[feature, word]
+        for feature in range(n_features):
+            for word in range(n_words * members[row, feature]):
+                alone = patterns[feature, word] & ~twice[word]
+                tallies[feature, 0] += _popcount(ones[row, word] & alone)
+                tallies[feature, 1] += _popcount(zeros[row, word] & alone)
+        for word in range(n_words):
+            tallies[-1, 0] += _popcount(ones[row, word] & cover[row, word])
+            tallies[-1, 1] += _popcount(zeros[row, word] & cover[row, word])
+
+
+@kernel
 def sweep_rows(
     ones: Words,
     zeros: Words,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from betabern.common.checks import Floats
-from betabern.latent.directions import independent, log_cosh, whitened
+from betabern.latent.directions import independent, log_cosh, whitened, widest_gap
 from betabern.latent.factors.state import State
 from betabern.latent.scaling import LEAST_NOISE
 
@@ -19,11 +19,10 @@ def add_components(state: State, most: int, rng: np.random.Generator) -> None:
     n_rows, n_columns = values.shape
     standard = values / np.sqrt(np.square(values).mean(axis=0) + LEAST_NOISE)
     white = whitened(standard, most, spare=1, rng=rng)
-    power = np.square(white.T @ standard / n_rows).sum(axis=1)
+    # Strong components push the others below the noise's edge, but a gap still shows their end.
+    before_gap, power = widest_gap(white, standard)
     above_noise = (power > (1 + np.sqrt(n_columns / n_rows)) ** 2).sum()
-    # Strong components push the others below that edge, but a gap still shows where they end.
-    gaps = np.append(1, power[:-1] / power[1:])[: 1 + n_columns * 3 // 4]
-    rank = min(max(above_noise, gaps.argmax()), most)
+    rank = min(max(above_noise, before_gap), most)
     sources = independent(white[:, :rank], log_cosh, rng, n_steps=50)
     state.add(np.where(np.abs(sources) > 1, sources / 2, 0), 2 * sources.T @ values / n_rows)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.compiled import Flags
+from betabern.latent.compiled import Flags, widened
 from betabern.latent.factors import sweeps
 from betabern.processes.buffet_prior import Buffet, BuffetPrior
 
@@ -41,9 +41,9 @@ class State:
         counts = self.counts
         buffet = prior.sample(counts, rng)
         proposals = rng.poisson(buffet.own_features, prior.n_units)
-        spare = min(most - len(counts), proposals.sum())
-        weights, counts = np.pad(self.weights, ((0, 0), (0, spare))), np.pad(counts, (0, spare))
-        loadings = np.pad(self.loadings, ((0, spare), (0, 0)))
+        room = min(most, len(counts) + proposals.sum())
+        weights, counts = widened(self.weights, room, axis=1), widened(counts, room)
+        loadings = widened(self.loadings, room)
         sweeps.sweep_rows(
             *(self.residual, self.seen, weights, loadings, counts),
             *(self.noise, self.spread, buffet.seats, proposals, rng),

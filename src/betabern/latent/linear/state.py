@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.compiled import Flags
+from betabern.latent.compiled import Flags, widened
 from betabern.latent.linear import sweeps
 
 
@@ -27,7 +26,7 @@ class Regression:
     squares: Floats
 
 
-@dataclass(frozen=True)
+@dataclass
 class State:
     """Z, whose first column is all ones, and X with its missing values filled in.
 
@@ -39,12 +38,12 @@ class State:
     values: Floats
     seen: Flags
     offset_spread: float = 1e6
+    _moments: tuple[Floats, Floats, Floats] = field(init=False)
 
-    @cached_property
-    def _moments(self) -> tuple[Floats, Floats, Floats]:
+    def __post_init__(self) -> None:
         design = self.members.astype(float)
         squares = np.einsum("ij,ij->j", self.values, self.values)
-        return design.T @ design, design.T @ self.values, squares
+        self._moments = design.T @ design, design.T @ self.values, squares
 
     @property
     def counts(self) -> Ints:
@@ -71,12 +70,11 @@ class State:
         greedy: bool = False,
     ) -> State:
         """The state after one collapsed sweep that allows `most` features."""
-        fit, (n_rows, width) = self.regress(spread), self.members.shape
-        room = min(most + 1, width + int(proposals.sum()))
-        members, counts = np.zeros((n_rows, room), bool), np.zeros(room, np.int64)
-        inverse, means = spread * np.eye(room), np.zeros((room, len(noise)))
-        members[:, :width], counts[:width] = self.members, self._moments[0][0]
-        inverse[:width, :width], means[:width] = fit.inverse, fit.means
+        fit, width = self.regress(spread), self.members.shape[1]
+        room = min(most + 1, width + proposals.sum())
+        members, means = widened(self.members, room, axis=1), widened(fit.means, room)
+        counts, inverse = widened(np.append(len(members), self.counts), room), spread * np.eye(room)
+        inverse[:width, :width] = fit.inverse
         values = self.values if self.seen.all() else self.values.copy()
         sweeps.sweep(
             *(values, self.seen, members, counts, inverse, means, width),
