@@ -6,15 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from betabern.latent.boolean import sweeps
-from betabern.latent.boolean.bits import pack, unpack
 from betabern.latent.boolean.model import BooleanModel, Channel
 from betabern.latent.boolean.search import climb, search
 from betabern.latent.boolean.state import Binary, State
 from betabern.latent.chains import Checkpoint, traced
-from betabern.latent.compiled import widened
-from betabern.latent.encoding import Dice
-from betabern.processes.buffet_prior import Buffet, BuffetPrior
+from betabern.processes.buffet_prior import BuffetPrior
 
 
 @dataclass
@@ -50,11 +46,8 @@ class BooleanChain:
     def step(self) -> dict[str, float]:
         buffet = self.prior.sample(self.state.counts, self.rng)
         self.concentration = buffet.concentration
-        state = self._with_new_members(buffet)
-        n_features, n_columns = state.patterns.shape
-        logistics = self.rng.logistic(size=n_features * n_columns + 1)
-        dice = Dice(logistics, logistics[:0], np.arange(n_columns) * n_features)
-        self.state = state.with_new_patterns(self.density, self.channel, dice)
+        state = self.state.with_new_members(self.density, self.channel, buffet, self.most, self.rng)
+        self.state = state.with_new_patterns(self.density, self.channel, self.rng)
         self.density, covered, uncovered = self.rng.beta(*(self.state.tallies()[-1].T + 1))
         if covered > uncovered:  # a Metropolis–Hastings step that keeps the two in order
             self.channel = Channel(covered, uncovered)
@@ -72,21 +65,6 @@ class BooleanChain:
     def estimate(self) -> tuple[float, BooleanModel]:
         state, merit = climb(self.state, self.prior)
         return merit, self._model(state, state.mean_rates()[1])
-
-    def _with_new_members(self, buffet: Buffet) -> State:
-        state, n_columns = self.state, self.state.patterns.shape[1]
-        proposals = self.rng.poisson(buffet.own_features, self.prior.n_units)
-        counts = state.counts
-        room = min(self.most, len(counts) + proposals.sum())
-        members, counts = widened(state.members, room, axis=1), widened(counts, room)
-        patterns = widened(pack(state.patterns), room)
-        sweeps.sweep_rows(
-            *(*state.data.rows, members, patterns, counts, n_columns),
-            *((self.density, *self.channel), buffet.seats, proposals, self.rng),
-        )
-        # The patterns are drawn in turn, in an order that must not tell of their birth either.
-        alive = self.rng.permutation(np.flatnonzero(counts))
-        return State(state.data, members, unpack(patterns, n_columns)).keeping(alive)
 
     def _model(self, state: State, channel: Channel) -> BooleanModel:
         order = np.argsort(-state.counts, kind="stable")[: (state.counts > 1).sum()]

@@ -67,7 +67,7 @@ def climb(state: State, prior: BuffetPrior) -> Mode:
     """A mode nearby, without the features that lower the merit."""
     for _ in range(3):
         density, channel = state.mean_rates()
-        state = state.with_new_patterns(density, channel, Dice.loaded(state.patterns.shape[1]))
+        state = state.with_new_patterns(density, channel, rng=None)
         members, odds = state.members.copy(), logit(prior.next_rates(state.counts, 1))
         dice = Dice.loaded(len(members))
         sweep_fixed(state.data.rows, members, state.patterns, odds, channel, np.ones(1), dice)

@@ -10,11 +10,11 @@ from scipy.special import betaln, logit
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.boolean import sweeps
-from betabern.latent.boolean.bits import Cells, Words, count, pack
+from betabern.latent.boolean.bits import Cells, Words, count, pack, unpack
 from betabern.latent.boolean.model import Channel, sweep_fixed
-from betabern.latent.compiled import Flags
+from betabern.latent.compiled import Flags, widened
 from betabern.latent.encoding import Dice
-from betabern.processes.buffet_prior import BuffetPrior
+from betabern.processes.buffet_prior import Buffet, BuffetPrior
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,35 @@ class State:
         members = self.members.take(np.arange(len(self.patterns))[features], axis=1)
         return State(self.data, members, self.patterns[features])
 
-    def with_new_patterns(self, density: float, channel: Channel, dice: Dice) -> State:
-        """The state after drawing U, column by column."""
-        by_column, odds = self.patterns.T.copy(), np.full(len(self.patterns), logit(density))
+    def with_new_members(
+        self, density: float, channel: Channel, buffet: Buffet, most: int, rng: np.random.Generator
+    ) -> State:
+        """The state after drawing Z, row by row, allowing `most` features."""
+        proposals, n_columns = (
+            rng.poisson(buffet.own_features, len(self.members)),
+            self.patterns.shape[1],
+        )
+        room = min(most, len(self.patterns) + proposals.sum())
+        members, counts = widened(self.members, room, axis=1), widened(self.counts, room)
+        patterns = widened(pack(self.patterns), room)
+        sweeps.sweep_rows(
+            *(*self.data.rows, members, patterns, counts, n_columns),
+            *((density, *channel), buffet.seats, proposals, rng),
+        )
+        # The patterns are drawn in turn, in an order that must not tell of their birth either.
+        alive = rng.permutation(np.flatnonzero(counts))
+        return State(self.data, members, unpack(patterns, n_columns)).keeping(alive)
+
+    def with_new_patterns(
+        self, density: float, channel: Channel, rng: np.random.Generator | None
+    ) -> State:
+        """The state after drawing U, column by column. Without `rng` the choice is greedy."""
+        n_features, n_columns = self.patterns.shape
+        dice = Dice.loaded(n_columns)
+        if rng is not None:
+            logistics = rng.logistic(size=self.patterns.size + 1)
+            dice = dice._replace(logistics=logistics, places=np.arange(n_columns) * n_features)
+        by_column, odds = self.patterns.T.copy(), np.full(n_features, logit(density))
         sweep_fixed(self.data.columns, by_column, self.members.T, odds, channel, np.ones(1), dice)
         return replace(self, patterns=by_column.T)
 

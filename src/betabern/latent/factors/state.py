@@ -38,9 +38,16 @@ class State:
 
     def step(self, prior: BuffetPrior, most: int, rng: np.random.Generator) -> Buffet:
         """Draw everything once, allowing `most` features. Returns the process's parameters."""
-        counts = self.counts
-        buffet = prior.sample(counts, rng)
-        proposals = rng.poisson(buffet.own_features, prior.n_units)
+        buffet = prior.sample(self.counts, rng)
+        self.draw_features(buffet, most, rng)
+        self._draw_columns(rng)
+        energy = np.square(self.loadings).sum()
+        self.spread = float((SPREAD_SCALE + energy / 2) / rng.gamma(1 + self.loadings.size / 2))
+        return buffet
+
+    def draw_features(self, buffet: Buffet, most: int, rng: np.random.Generator) -> None:
+        """Draw the weights, and then the loadings."""
+        counts, proposals = self.counts, rng.poisson(buffet.own_features, len(self.weights))
         room = min(most, len(counts) + proposals.sum())
         weights, counts = widened(self.weights, room, axis=1), widened(counts, room)
         loadings = widened(self.loadings, room)
@@ -52,10 +59,6 @@ class State:
         alive = rng.permutation(np.flatnonzero(counts))
         self.weights, self.loadings = weights.take(alive, axis=1), loadings[alive]
         self.update_loadings(rng.standard_normal(self.loadings.shape))
-        self._draw_columns(rng)
-        energy = np.square(self.loadings).sum()
-        self.spread = float((SPREAD_SCALE + energy / 2) / rng.gamma(1 + self.loadings.size / 2))
-        return buffet
 
     def update_loadings(self, normals: Floats) -> None:
         """Draw the loadings, one feature at a time. With `normals` of 0 they take their means."""

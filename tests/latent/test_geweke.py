@@ -1,0 +1,143 @@
+"""Geweke's joint-distribution test of each whole sampler, hyperparameters included.
+
+Parameters and data are drawn from the model. A correct sweep followed by fresh data leaves that
+joint law as it is, so no statistic may drift. Many short runs, each started from the model, give
+independent differences, which need no estimate of autocorrelation.
+"""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.sparse import csr_array
+
+from betabern.latent.boolean import state as boolean
+from betabern.latent.boolean.chain import BooleanChain
+from betabern.latent.boolean.model import Channel
+from betabern.latent.factors import state as factors
+from betabern.latent.factors.chain import FactorChain
+from betabern.latent.linear import state as linear
+from betabern.latent.linear.chain import LinearChain
+from betabern.latent.scaling import Scaled
+from betabern.processes.buffet_prior import BuffetPrior
+from tests.latent.buffet import serve
+
+N_ROWS, N_COLUMNS, MOST, NOISE_SCALE = 5, 3, 6, 0.5
+SEEN = np.arange(N_ROWS * N_COLUMNS).reshape(N_ROWS, N_COLUMNS) % 7 != 3
+UNITS = Scaled.of(np.eye(N_ROWS, N_COLUMNS))
+N_SWEEPS, FALSE_ALARMS = 3, 1e-3
+
+
+def noisy(signal, noise, rng):
+    return signal + np.sqrt(noise) * rng.standard_normal(signal.shape)
+
+
+def log_size(values):
+    return np.log(np.square(values).sum() + 0.01)
+
+
+class Linear:
+    def __init__(self, members, prior, rng):
+        spread, noise = 1 / rng.exponential(), NOISE_SCALE / rng.exponential(size=N_COLUMNS)
+        members = np.column_stack([np.ones(N_ROWS, bool), members])
+        state = linear.State(members, np.zeros(SEEN.shape), SEEN)
+        self.chain = LinearChain(UNITS, prior, MOST, state, spread, NOISE_SCALE, rng)
+        variances = np.outer(np.append(1, np.full(len(state.counts), spread)), noise)
+        self.chain.noise, self.chain.loadings = noise, rng.normal(0, np.sqrt(variances))
+
+    def draw_data(self, rng):
+        chain, members = self.chain, self.chain.state.members
+        values = noisy(members @ chain.loadings, chain.noise, rng)
+        chain.state = linear.State(members, values, SEEN, offset_spread=1)
+
+    def statistics(self):
+        chain = self.chain
+        misfit = (chain.state.values - chain.state.members @ chain.loadings) ** 2 / chain.noise
+        sizes = map(log_size, (chain.loadings[0], chain.loadings[1:]))
+        logs = np.log([chain.spread, *chain.noise])
+        return [*logs, *sizes, misfit[SEEN].sum(), misfit[~SEEN].sum()]
+
+
+class Factors:
+    def __init__(self, members, prior, rng):
+        spread = factors.SPREAD_SCALE / rng.exponential()
+        state = factors.State(
+            residual=None,
+            seen=SEEN,
+            weights=members * rng.standard_normal(members.shape),
+            loadings=rng.normal(0, np.sqrt(spread), (members.shape[1], N_COLUMNS)),
+            offset=rng.standard_normal(N_COLUMNS),
+            noise=NOISE_SCALE / 10 / rng.exponential(size=N_COLUMNS),
+            spread=spread,
+            noise_scale=NOISE_SCALE / 10,
+        )
+        self.chain = FactorChain(UNITS, prior, MOST, state, rng)
+
+    def signal(self):
+        return self.chain.state.offset + self.chain.state.weights @ self.chain.state.loadings
+
+    def draw_data(self, rng):
+        self.values = noisy(self.signal(), self.chain.state.noise, rng)
+        self.chain.state.residual = self.values - self.signal()
+
+    def statistics(self):
+        state = self.chain.state
+        misfit = (self.values - self.signal()) ** 2 / state.noise
+        sizes = map(log_size, (state.offset, state.weights, state.loadings))
+        return [*np.log([state.spread, *state.noise]), *sizes, misfit[SEEN].sum()]
+
+
+class Boolean:
+    def __init__(self, members, prior, rng):
+        density, channel = rng.random(), Channel(*np.sort(rng.random(2))[::-1])
+        state = boolean.State(None, members, rng.random((members.shape[1], N_COLUMNS)) < density)
+        self.chain = BooleanChain(prior, MOST, state, density, channel, rng)
+
+    def chances(self):
+        return np.where(self.chain.state.members @ self.chain.state.patterns, *self.chain.channel)
+
+    def draw_data(self, rng):
+        self.ones, state = rng.random(SEEN.shape) < self.chances(), self.chain.state
+        data = boolean.Binary.of(csr_array(np.where(SEEN, self.ones, np.nan)))
+        self.chain.state = boolean.State(data, state.members, state.patterns)
+
+    def statistics(self):
+        chain, fit = self.chain, np.where(self.ones, self.chances(), 1 - self.chances())
+        return [chain.density, *chain.channel, chain.state.patterns.sum(), fit[SEEN].sum()]
+
+
+def least_p_value(model, prior, n_runs):
+    """Of the drifts of all statistics, corrected for their number."""
+    rng, drifts = np.random.default_rng(0), []
+
+    def statistics(run, mass, concentration):
+        counts = run.chain.state.counts
+        shared = [len(counts), counts.sum(), (counts == 1).sum(), mass, np.log(concentration)]
+        return np.array(shared + run.statistics())
+
+    for _ in range(n_runs):
+        members, mass, concentration = serve(rng, N_ROWS, MOST)
+        run = model(members, prior, rng)
+        run.draw_data(rng)
+        before = statistics(run, mass, concentration)
+        for sweep in range(N_SWEEPS):
+            if sweep:
+                run.draw_data(rng)
+            traced = run.chain.step()
+        drifts.append(statistics(run, traced["mass"], traced["concentration"]) - before)
+    return stats.ttest_1samp(drifts, 0).pvalue.min() * len(before)
+
+
+class TooManyBirths(BuffetPrior):
+    def sample(self, counts, rng):
+        buffet = super().sample(counts, rng)
+        return buffet._replace(own_features=1.5 * buffet.own_features)
+
+
+@pytest.mark.parametrize("model", [Linear, Factors, Boolean])
+def test_a_sweep_keeps_the_joint_law(model):
+    assert least_p_value(model, BuffetPrior(N_ROWS), 1500) > FALSE_ALARMS
+
+
+@pytest.mark.parametrize("model", [Linear, Factors, Boolean])
+def test_a_sampler_with_too_many_births_fails(model):
+    assert least_p_value(model, TooManyBirths(N_ROWS), 400) < FALSE_ALARMS
