@@ -43,6 +43,12 @@ PLAIN = rows("site,oak,elm,ash")
         rows("site,Richness,oak,elm,ash", "2,{}", "1,{}", "0,{}", "1,{}"),
         rows("site,oak,elm,ash,All", "{},3", "{},3", "{},0", "{},4") + " / All,5,1,4,10",
         PLAIN + " / ,5,1,4",
+        rows("site,oak,elm,ash,Summe", "{},3", "{},3", "{},0", "{},4") + " / Frequency,2,1,1,",
+        rows("site,x,y,oak,elm,ash", "0,20,{}", "0,40,{}", "20,20,{}", "20,40,{}"),
+        ",A,B,C,D,Class,Order,Genus / oak,2,3,0,0,Ma,Fa,Qu / elm,1,0,0,0,Ma,Ro,Ul"
+        " / ash,0,0,0,4,Ma,La,Fr",
+        "OTU,A,B,C,D,Order,Genus,Species / oak,2,3,0,0,Fa,Qu,NA / elm,1,0,0,0,Fa,Ul,minor"
+        " / ash,0,0,0,4,La,Fr,NA",
         PLAIN + " / Total,5,1,4 / Mean,1.25,0.25,1",
         "site,oak,elm,ash / A,2,1,0 / B,3,0,0 / North total,5,1,0 / C,0,0,0 / D,0,0,4"
         " / South total,0,0,4 / Grand total,5,1,4",
@@ -81,6 +87,14 @@ def test_layouts_that_need_no_option(read, text):
         (
             "pond,(+)-pinene,b,c / 1,3,0,0 / 2,2,0,1 / 3,0,0,0 / 4,0,0,0",
             "1: (+)-pinene; 2: (+)-pinene c; 3:; 4:",
+        ),
+        (
+            "site,a,b,S,N / P,1,4,2,5 / Q,2,1,2,3 / R,3,3,2,6 / U,0,7,1,7",
+            "P: a b; Q: a b; R: a b; U: b",
+        ),
+        (
+            "genus,species,P,Q / Acer,sp.,1,0 / Ilex,sp.,1,1 / Ilex,x,0,0",
+            "P: Acer sp. Ilex sp.; Q: Ilex sp.",
         ),
         ("site,x,y,z / A,1,0,1 / B,0,2,0", "A: x z; B: y"),
         ("site,a,b / A,1,1 / B,1,1", "A: a b; B: a b"),
@@ -129,6 +143,10 @@ GAP = rows("site,oak,elm,ash", cells=("2,1,0", "3,0,", "0,0,0", "0,0,4"))
         (PLAIN.replace("B", ""), "line 3, column 'site': the unit is blank"),
         (PLAIN.replace("elm", ""), "column 3: the feature has no name"),
         ("species,A,B,A / oak,1,0,0 / elm,0,1,1", "column 4: the unit 'A' occurs twice"),
+        (
+            rows("site,treatment,oak,elm,ash", "0,{}", "1,{}", "0,{}", "1,{}"),
+            "--ignore 'treatment'",
+        ),
         (NITROGEN, "--ignore 'nitrate'.*--keep 'nitrate'"),
         (rows("site,oak,elm,ash,burnt", "{},yes", "{},no", "{},no", "{},yes"), "--ignore 'burnt'"),
     ],

@@ -14,11 +14,12 @@ from betabern.common.checks import Floats
 BLANK, NUMBER, MARK, TEXT = range(4)
 """The kinds of cell. NA and its like are blank; a mark is a word or sign for yes or no."""
 
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–", "—")
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "./.", "-", "–", "—")
 _YES = ("true", "t", "yes", "y", "x", "present", "p", "+", "*", "✓", "✔", "×", "•", "wahr", "vrai")
 _NO = ("false", "f", "no", "n", "absent", "a", "falsch", "faux")
 _COVER = ("r", "2a", "2b", "2m", "<1", "<1%", "<5", "<5%")  # Braun-Blanquet's classes, and traces
-MARKS = dict.fromkeys(_YES + _COVER, 1.0) | dict.fromkeys(_NO, 0.0)
+_GENOTYPES = {f"{a}{bar}{b}": float(a + b) for a in (0, 1) for b in (0, 1) for bar in "/|"}
+MARKS = dict.fromkeys(_YES + _COVER, 1.0) | dict.fromkeys(_NO, 0.0) | _GENOTYPES
 
 
 @dataclass(frozen=True)

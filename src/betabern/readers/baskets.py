@@ -61,6 +61,23 @@ def read(texts: list[Text], options: Options) -> Records:
     return Records(name, [units], features, owners[is_feature], notes=tuple(notes))
 
 
+def split_lists(cells: Labels) -> tuple[Labels, Codes] | None:
+    """The items of cells such as "tea, jam" and the row of each, if the cells are such lists.
+
+    They are if many hold a separator, and some item stands first in one cell but not in another,
+    which the parts of a name such as "Acer L., 1753" never do.
+    """
+    has_separator = cells.values.str.contains("[,;|]")
+    if 3 * has_separator.sum() < max(len(cells.values), 1):
+        return None
+    lists = cells.values.str.extract_all(r"[^,;|\s](?:[^,;|]*[^,;|\s])?").gather(cells.codes)
+    items = lists.to_frame("item").with_row_index().explode("item").drop_nulls()
+    first = items["index"].is_first_distinct()
+    if not items["item"].filter(first).is_in(items["item"].filter(~first).implode()).any():
+        return None
+    return Labels.from_values(items["item"]), items["index"].to_numpy()
+
+
 def _is_heading(row: Row, line: int) -> bool:
     """A comment, or a header such as "Item 1, Item 2, Item 3" or "id, items"."""
     cells = filled([cell.strip() for cell in row]) if line == 1 else []

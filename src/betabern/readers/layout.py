@@ -20,6 +20,8 @@ from betabern.readers.units import joint_codes
 
 _FEW = 5
 """A long table may carry this many unexplained columns of numbers; more make it wide."""
+_EDGE = 150
+"""In a very wide table, only this many columns at each end have a say."""
 
 
 def choose(sample: Cells, options: Options) -> Long | str:
@@ -49,6 +51,7 @@ class _Columns:
     def of(cls, sample: Cells, options: Options) -> _Columns:
         claimed = {*options.unit, *options.ignore, options.feature, options.value, options.by}
         free = [column for column in sample.columns if column not in claimed]
+        free = free[:_EDGE] + free[_EDGE:][-_EDGE:]
         kinds = sample.amounts.kinds[sample.codes]
         absent = ((kinds == BLANK) | (sample.amounts.values[sample.codes] == 0)).any(axis=1)
         # x and y are both marks, but together they are labels.
@@ -56,6 +59,9 @@ class _Columns:
         numeric = set(np.compress(holds_amounts(kinds) & ~letters, sample.columns).tolist())
         sparse = numeric & set(np.compress(absent, sample.columns).tolist())
         roles = {column: names.role(sample.headings[column]) for column in free}
+        ranks = names.taxonomy(free)
+        has_other_feature = any(roles[c] is Role.FEATURE for c in free if c not in ranks)
+        roles |= {c: None for c in ranks if has_other_feature or roles[c] is not Role.FEATURE}
         if sum(column in sparse and not roles[column] for column in free) > _FEW:
             # Among the columns of a document-term matrix, "day" and "user" are only words.
             roles |= dict.fromkeys(sparse.intersection(free[1:]))
@@ -125,7 +131,9 @@ class _Columns:
         if len(measured) > _FEW or self.options.unit:
             return False
         if len(labels) > 1:
-            return bool(self.having(Role.VALUE)) or (has_feature and self.repeats(labels[1:2]))
+            return bool(self.having(Role.VALUE)) or (
+                has_feature and self.repeats(labels[1:2]) and not names.taxonomy(labels)
+            )
         second = np.nan_to_num(self.sample.amounts.values[self.sample[(labels + measured)[1]]])
         is_dense = (second > 0).mean() > 0.6 or bool(labels and len(measured) == 2)
         return bool(is_dense and second.max() > 1 and not (second % 1).any())
@@ -175,11 +183,14 @@ class _Columns:
         if len(found) != wanted:
             self.ask()
         units, features = units or found[:1], features or found[-1:]
+        # With one row for each label, it is as likely a narrow wide table, or counts.
+        label, guess = (units, features[0]) if features[0] in found else (features, units[0])
         is_given = self.options.format == "long" or self.options.feature or self.options.value
-        if not is_given and features[0] in found and not self.repeats(units):
-            is_id = self.roles[features[0]] is Role.ID
-            if not is_id and (len(rest) > wanted or features[0] in self.numeric):
-                self.ask()  # one row a unit: as likely a narrow wide table, or counts
+        is_unsure = self.roles[guess] is not Role.ID and (
+            len(rest) > wanted or guess in self.numeric
+        )
+        if is_unsure and not is_given and not self.repeats(label):
+            self.ask()
         return units, features
 
     def ask(self) -> NoReturn:

@@ -9,10 +9,11 @@ import numpy as np
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.readers import names
+from betabern.readers.baskets import split_lists
 from betabern.readers.cells import Cells
 from betabern.readers.lexicon import Codes, Labels
 from betabern.readers.options import Options
-from betabern.readers.presence import ABSENT, PRESENT, presences, states
+from betabern.readers.presence import ABSENT, presences, states
 from betabern.readers.records import Records
 from betabern.readers.tables import Table
 
@@ -52,7 +53,8 @@ class Long:
         if len(amounts) == len(others) == 1 and not sample.headings[amounts[0]]:
             named = amounts  # triplets without a header
         value = options.value or (named[0] if len(named) == 1 else None)
-        doubtful = [] if value else named or ([] if options.unit and options.feature else amounts)
+        is_spelled_out = options.feature and (options.unit or options.period)
+        doubtful = [] if value else named or ([] if is_spelled_out else amounts)
         return cls(units, feature, value, doubtful, [c for c in others if c != value])
 
     def read(self, table: Table, options: Options) -> Records:
@@ -67,10 +69,16 @@ class Long:
         self._check_doubtful(cells)
         features = cells.labels(self.feature)
         owners, notes = self._present(cells, features, options)
+        keys = [cells.labels(column) for column in self.units]
+        features = features if owners is None else features.take(owners)
+        if not keys[0].repeats and self.value is None and (lists := split_lists(features)):
+            features, rows = lists
+            owners = rows if owners is None else owners[rows]
+            notes.append(f"Each cell of {self.feature!r} was read as a list of features.")
         return Records(
             cells.name,
-            [cells.labels(column) for column in self.units],
-            features if owners is None else features.take(owners),
+            keys,
+            features,
             owners,
             cells.labels(options.by) if options.by else None,
             (self._summary(), *cells.notes, *notes),
@@ -78,10 +86,13 @@ class Long:
 
     def _summary(self) -> str:
         value = f", abundances in {self.value!r}" if self.value else ""
-        unused = f" Not used: {names.listed(self.unused)}." if self.unused else ""
+        hint = "" if self.value else "; --value would name abundances"
+        unused = f" Not used: {names.listed(self.unused)}{hint}." if self.unused else ""
+        is_guess = not any(map(names.role, [*self.units, self.feature]))
+        swap = " --unit and --feature choose otherwise." if is_guess else ""
         return (
             f"A long table: units in {names.listed(self.units)}, "
-            f"features in {self.feature!r}{value}.{unused}"
+            f"features in {self.feature!r}{value}.{swap}{unused}"
         )
 
     def _check_doubtful(self, cells: Cells) -> None:
@@ -108,12 +119,6 @@ class Long:
             notes.append(f"In {unnamed} the feature is blank: the unit counts, with no presence.")
         if (value := self.value) is None:
             return rows, notes
-        stray = ~named & (states(cells, cells[value]) == PRESENT)
-        if stray.any():
-            raise InputError(
-                f"{cells.where(int(np.argmax(stray)), self.feature)} is blank beside a positive "
-                f"{value!r}. Name the feature, or delete the row."
-            )
         codes = cells[value][rows]
         # Beside counts, in a column that the user did not name, a blank may be "not counted".
         is_open = not options.value and bool((cells.amounts.values[codes[:1000]] > 1).any())
@@ -125,7 +130,7 @@ class Long:
     def _without_totals(self, cells: Cells) -> Cells:
         """Without the rows of totals that a spreadsheet puts under the table or under each unit."""
         units, features = cells[self.units[0]], cells[self.feature]
-        hits = cells.texts.str.contains(r"(?i)total|^sums?$").arg_true().to_list()
+        hits = cells.texts.str.contains(f"(?i)total|^({names.TOTAL_WORDS})$").arg_true().to_list()
         if not hits:
             return cells
         plain = [code for code in hits if names.is_total(cells.texts[code])]

@@ -27,32 +27,36 @@ _ROLES = {
     Role.UNIT: _set(
         "unit site plot subplot quadrat transect station trap locality location stand releve "
         "relevé sample survey visit checklist replicate island genome isolate strain patient "
-        "subject individual cell barcode doc document paragraph basket transaction invoice "
-        "receipt order session commit"
+        "subject individual cell barcode doc document paragraph basket transaction invoice receipt "
+        "order session commit"
     ),
     Role.TIME: _set("date datum fecha day week month year time timestamp datetime ts dt at"),
     Role.FEATURE: _set(
-        "feature species sp spp taxon taxa scientific otu asv zotu gene geneid orthogroup variant "
-        "allele snp mutation word term token lemma item product sku movie film"
+        "feature species sp spp genus taxon taxa scientific otu asv zotu gene geneid orthogroup "
+        "variant allele snp mutation word term token lemma item product sku movie film"
     ),
     Role.PERSON: _set("user userid customer visitor client household author account player"),
     Role.VALUE: _set(
         "count abundance abund n freq frequency cover present presence occurrence detected "
-        "detection observed individuals reads quantity qty value biomass density number"
+        "detection observed pa genotype gt individuals reads quantity qty value biomass density "
+        "number"
     ),
 }
 _FILLERS = _set("id ids uuid name names code no nr num number label symbol key index status utc")
 _MEASURES = _set(
-    "ph lat latitude lon long lng longitude easting northing utm elevation elev altitude alt "
-    "depth temperature temp salinity moisture humidity rainfall precipitation conductivity slope "
-    "aspect area effort duration distance year month day week date time season visit replicate "
-    "rep block treatment group habitat age length start end confidence taxid"
+    "ph lat latitude lon long lng longitude easting northing utm elevation elev altitude alt depth "
+    "temperature temp salinity moisture humidity rainfall precipitation conductivity slope aspect "
+    "area effort duration distance year month day week date time season visit replicate rep block "
+    "treatment group habitat age length start end confidence taxid gx gy coord coordinate"
 )
 _TEXTS = _set("note comment remark description annotation taxonomy lineage observer")
+_RANKS = _set("domain kingdom phylum class order family genus species")
+TOTAL_WORDS = "totals?|sums?|summe|gesamt|somme|suma|totale|totaal|totalt|итого|合计|合計"
 _TOTAL = re.compile(
-    r"((grand|row|column|col|sub|overall) ?)?(totals?|sums?)"
+    rf"((grand|row|column|col|sub|overall) ?)?({TOTAL_WORDS})"
     r"( (count|abundance|individuals|species|reads|cover|result)s?)?|(species )?richness"
 )
+_PUNCTUATION = re.compile(r"[\W_]+")
 _SUMMARY = re.compile(r"\b(sub)?totals?\b|^(sums?|all|overall|mean|average)$")
 
 
@@ -63,13 +67,13 @@ def words(name: str) -> tuple[str, ...]:
     >>> words("#OTU ID"), words("scientificName"), words("soil_pH")
     (('otu', 'id'), ('scientific', 'name'), ('soil', 'ph'))
     """
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])", " ", unicodedata.normalize("NFKC", name))
     return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def squeezed(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
-    return "".join(words(name))
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _core(name: str) -> list[str]:
@@ -91,7 +95,7 @@ def role(name: str) -> Role | None:
     """
     core = _core(re.split(r"[/\\]", name)[0])  # a corner cell may read "site/species"
     if not core:
-        return None if not words(name) else Role.VALUE if words(name) == ("number",) else Role.ID
+        return {(): None, ("status",): None, ("number",): Role.VALUE}.get(words(name), Role.ID)
     if len(core) > 1 and core[0] == "n":
         return Role.VALUE
     if len(core) > 1 and core[-1] in ("sp", "spp", "n"):  # "Carex sp." is one species
@@ -126,14 +130,23 @@ def is_remark(name: str) -> bool:
     return any(_within(word, _TEXTS) for word in words(name))
 
 
-def is_taxonomy(name: str) -> bool:
-    """Whether the name is that of the lineages in a QIIME or BIOM table."""
-    return squeezed(name) in ("taxonomy", "consensuslineage")
+def is_rank(name: str) -> bool:
+    """Whether the name is that of a taxonomic rank."""
+    return name.lower() in _RANKS
+
+
+def taxonomy(columns: Sequence[str]) -> list[str]:
+    """The columns that classify features: a lineage as in QIIME, or three ranks or more."""
+    ranks = list(filter(is_rank, columns))
+    lineages = [
+        c for c in columns if c.lower() in ("taxonomy", "consensuslineage", "consensus lineage")
+    ]
+    return lineages + (ranks if len(ranks) > 2 else [])
 
 
 def is_total(name: str) -> bool:
     """Whether the name is plainly that of a total."""
-    return bool(_TOTAL.fullmatch(" ".join(words(name))))
+    return bool(_TOTAL.fullmatch(" ".join(_core(name))))
 
 
 def may_be_total(name: str) -> bool:

@@ -11,6 +11,7 @@ _NOTE = re.compile(
     r"(notes?|sources?|legend|key|n\.?b\.?)\s*:|(exported|generated) ",
     re.IGNORECASE,
 )
+_GRAMMAR = re.compile(r" (by|from|in|on|are|were|was|is|for|with|per|see|not|only|=) |: ")
 
 
 def find_footer(tail: list[Row], sample: list[Row]) -> tuple[int, tuple[str, ...]]:
@@ -46,7 +47,8 @@ def _is_footnote(row: Row, data: list[Row], after_gap: bool) -> bool:
     if _NOTE.match(text):
         return not labels or 2 * sum(bool(_NOTE.match(label)) for label in labels) < len(labels)
     length, longest = len(text.split()), max((len(label.split()) for label in labels), default=1)
-    if others:
-        return length > longest + (1 if after_gap else 2)
+    is_prose = length > longest and bool(_GRAMMAR.search(" ".join(filled(row))))
+    if others:  # a sentence that its own commas have cut into cells
+        return is_prose and (after_gap or length > longest + 2)
     set_apart = after_gap or len(row) < len(rows[0])
-    return length > longest + 1 or (set_apart and length > 1)
+    return is_prose or length > longest + 2 or (set_apart and length > 1)

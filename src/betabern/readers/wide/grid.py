@@ -77,14 +77,12 @@ class Grid:
         grid._check_left()
         way = "column" if units_in_rows else "row"
         lines = grid._lines(way, are_features=True)
-        if (unlike := lines.unlike() & ~lines.named(keep)).any():
-            name = (
-                lines.names[np.argmax(unlike)]
-                or self.cells.columns[grid.columns[np.argmax(unlike)]]
-            )
+        if (doubtful := lines.doubtful() & ~lines.named(keep)).any():
+            at = int(np.argmax(doubtful))
+            name = self.cells.columns[grid.columns[at]] if units_in_rows else lines.names[at]
             raise InputError(
-                f"{self.cells.name}: the {way} {name!r} is filled for every unit, with values "
-                f"unlike the other {way}s'. Give --ignore {name!r} if it describes the units, "
+                f"{self.cells.name}: the {way} {name!r} is unlike the others, in its name or its "
+                f"values. Give --ignore {name!r} if it describes the units, "
                 f"or --keep {name!r} if it is a feature."
             )
         return grid

@@ -62,9 +62,12 @@ def best_label(cells: Cells, candidates: list[str], options: Options) -> str | N
     if options.unit or options.feature:
         return options.unit[0] if options.unit else options.feature
 
+    ranks = names.taxonomy(candidates)
+
     def merit(column: str) -> tuple[bool, ...]:
         labels, role = cells.labels(column), names.role(cells.headings[column])
         is_date = bool(options.period) and looks_dated(labels.values, column)
+        role = None if column in ranks and role is not Role.FEATURE else role
         is_unit, is_named = role in (Role.UNIT, Role.TIME), role in (Role.FEATURE, Role.PERSON)
         return is_date, not names.is_remark(column), is_unit, not _repeats(labels), is_named
 
@@ -101,6 +104,17 @@ def row_keys(
             return [*keys, other]
     is_class = names.role(label) is None and 2 * len(keys[0].values) <= len(grid.rows)
     return [numbered(len(grid.rows)) if is_class else distinct(keys[0], groups, options)]
+
+
+def row_features(grid: Grid, label: str | None, candidates: list[str]) -> Labels:
+    """The feature of each row. If its label repeats, as an epithet may, the genus joins it."""
+    features = grid.row_names.take(grid.rows)
+    if label in candidates[1:] and features.repeats and not features.values.has_nulls():
+        before = grid.cells.labels(candidates[candidates.index(label) - 1]).take(grid.rows)
+        if len(_joint([before, features], None).values) > len(features.values):
+            first, second = (part.values.gather(part.codes) for part in (before, features))
+            return Labels.from_values((first + " " + second).fill_null(second))
+    return features
 
 
 def _joint(keys: list[Labels], groups: Labels | None) -> Labels:

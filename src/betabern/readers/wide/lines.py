@@ -58,35 +58,28 @@ class Lines:
             wordy &= (numbers == 0) & (2 * texts >= size) & (size > 1)
             return wordy & ~_between(~wordy)
         is_remark = np.zeros(len(self), bool)
-        for at in np.flatnonzero(wordy | (numbers + marks == 0)):
-            is_remark[at] = names.is_remark(self.names[at])
+        for at in np.flatnonzero(wordy | (numbers == 0)):
+            is_remark[at] = names.is_remark(self.names[at]) or names.is_rank(self.names[at])
         is_full = 2 * self._count(BLANK) <= size
         return is_remark | (wordy & (is_full | ((texts > 1) & ~_between(~wordy))))
 
     def totals(self) -> Mask:
         """Lines that sum up others, going by their names, their place and their values."""
-        hinted = pl.Series(self.names).str.contains(r"(?i)total|sum|richness|^(all|mean|av)")
-        found = self._mask([at for at in hinted.arg_true() if names.may_be_total(self.names[at])])
-        last = len(self) - 1
-        if not found.any() and not self._may_be_sum(last):
-            return found
-        sums, counts = self._margins(~found)
-        totals = [
-            at for at in np.flatnonzero(found).tolist() if self._is_total(at, found, sums, counts)
-        ]
-        # The last line may be a total in another language, or with no label at all.
-        is_telling = np.count_nonzero(counts > 2) >= (4 if self.names[last] else 1)
-        if not found[last] and is_telling and np.allclose(2 * self.values[self.codes[last]], sums):
-            totals.append(last)
-        return self._mask(totals)
+        pattern = f"(?i){names.TOTAL_WORDS}|richness|^(all|overall|mean|average)$"
+        hinted = pl.Series(self.names).str.contains(pattern).arg_true()
+        suspects = self._mask([at for at in hinted if names.may_be_total(self.names[at])])
+        totals = self._mask([])
+        if suspects.any():
+            sums, counts = self._margins(~suspects)
+            positions = np.flatnonzero(suspects).tolist()
+            totals = self._mask([a for a in positions if self._is_total(a, suspects, sums, counts)])
+        return totals | self._last_margins(np.flatnonzero(~totals).tolist())
 
     def covariates(self) -> Mask:
         """Lines such as pH or year, going by their names and their values."""
         if not (self.are_features or self.are_columns):
             return self._mask([])
-        ends = sorted({*range(len(self))[:_EDGE], *range(len(self))[-_EDGE:]})
-        named = {at for at in ends if names.is_measure(self.names[at], not self.are_features)}
-        leading = set(takewhile(named.__contains__, ends)) if self.are_features else set()
+        named, leading = self._measures()
         found = []
         for at in named:
             line = self.values[self.codes[at]]
@@ -96,20 +89,32 @@ class Lines:
                 found.append(at)
         return self._mask(found if len(found) < len(self) else [])
 
-    def unlike(self) -> Mask:
-        """Lines that are never blank or 0, and of another type than most: perhaps covariates."""
+    def doubtful(self) -> Mask:
+        """Lines that may be covariates: first and named like one, or full and of an odd type."""
         values, size = self.values, self.kinds.shape[1]
+        _, leading = self._measures()
+        first = [at for at in leading if names.is_measure(self.names[at], exactly=True)]
+        odd = self._mask(first if self.are_columns and len(self) > len(leading) + 1 else [])
         if size < 4:
-            return self._mask([])
+            return odd
         is_full = (values != 0)[self.codes].all(axis=1)
-        odd = self._mask([])
-        for is_of_type in (values % 1 != 0, values > 1):
+        for is_of_type in (values % 1 != 0, values > 1) if is_full.any() else ():
             has_type = is_of_type[self.codes].any(axis=1)
             if is_full[has_type].all() and 2 * has_type.sum() < len(self) and not is_full.all():
                 odd |= has_type
         if self._count(NUMBER).sum() > self._count(MARK).sum():
             odd |= self._count(MARK) == size  # yes and no among numbers
         return odd
+
+    def _measures(self) -> tuple[set[int], set[int]]:
+        """The lines near an end that are named like covariates, and those of them that lead."""
+        ends = sorted({*range(len(self))[:_EDGE], *range(len(self))[-_EDGE:]})
+        named = {at for at in ends if names.is_measure(self.names[at], not self.are_features)}
+        for at in ends:  # x and y name features too, but not side by side with large values
+            is_pair = [name.lower() for name in self.names[at : at + 2]] == ["x", "y"]
+            if is_pair and np.abs(self.values[self.codes[at : at + 2]]).max(axis=1).min() >= 10:
+                named |= {at, at + 1}
+        return named, set(takewhile(named.__contains__, ends)) if self.are_features else set()
 
     def _count(self, kind: int) -> NDArray[np.int64]:
         return np.count_nonzero(self.kinds == kind, axis=1)
@@ -129,9 +134,20 @@ class Lines:
             counts += (values > 0).sum(axis=0)
         return sums, counts
 
-    def _may_be_sum(self, at: int) -> bool:
-        """A quick test: a sum is nowhere less than the first lines are."""
-        return at > 1 and bool((self.values[self.codes[at]] >= self.values[self.codes[:5]]).all())
+    def _last_margins(self, positions: list[int]) -> Mask:
+        """The last one or two of these lines if they add up the rest, whatever their names."""
+        for size in (2, 1):
+            rest, last = positions[:-size], positions[-size:]
+            lines = self.values[self.codes[last]]
+            if len(rest) < 2 or (self.values[self.codes[rest[:5]]].any(axis=0) > (lines > 0)).any():
+                continue  # the quick way out: a margin is positive wherever the rest are
+            sums, counts = self._margins(self._mask(rest))
+            is_hinted = all(names.role(self.names[at]) or not self.names[at] for at in last)
+            if np.count_nonzero(counts > 1) >= (1 if is_hinted else 3) and all(
+                np.allclose(line, sums) or np.array_equal(line, counts) for line in lines
+            ):
+                return self._mask(last)
+        return self._mask([])
 
     def _is_total(self, at: int, suspects: Mask, sums: Floats, counts: Floats) -> bool:
         """Whether a line that is named like a total is one: "total" is also a word of a corpus."""

@@ -12,6 +12,7 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.readers import names
+from betabern.readers.amounts import NUMBER
 from betabern.readers.cells import Cells
 from betabern.readers.dates import looks_dated
 from betabern.readers.lexicon import Codes, Labels
@@ -20,7 +21,7 @@ from betabern.readers.options import Options
 from betabern.readers.presence import presences
 from betabern.readers.records import Records, numbered
 from betabern.readers.wide.grid import Grid
-from betabern.readers.wide.labels import best_label, distinct, label_columns, row_keys
+from betabern.readers.wide.labels import best_label, distinct, label_columns, row_features, row_keys
 from betabern.readers.wide.lines import Mask
 
 _OPTIONS = (
@@ -49,7 +50,10 @@ def read(cells: Cells, options: Options) -> Records:
         features, owners, shown = headings, rows, columns
     else:
         groups = None if group_row is None else grid.row(group_row)
-        keys, features = [distinct(headings, groups, options)], row_names.take(grid.rows)
+        keys, features = (
+            [distinct(headings, groups, options)],
+            row_features(grid, label, candidates),
+        )
         owners, shown = columns, rows
     notes = (
         _summary(units_in, is_stated, keys, features),
@@ -70,11 +74,16 @@ def _orientation(
     role = names.role(cells.headings[label]) if label else None
     if role in (Role.UNIT, Role.TIME):
         return "rows", False
-    has_taxonomy = any(map(names.is_taxonomy, cells.columns[:3] + cells.columns[-3:]))
+    outer = dict.fromkeys([*candidates, *cells.columns[-8:]])
+    has_taxonomy = names.taxonomy([column for column in outer if _is_text(cells, column)])
     are_dates = looks_dated(
         pl.Series([c for c in cells.columns[:200] if c not in candidates], dtype=pl.String)
     )
     return "columns" if role is Role.FEATURE or has_taxonomy or are_dates else "rows", False
+
+
+def _is_text(cells: Cells, column: str) -> bool:
+    return NUMBER not in cells.amounts.kinds[cells[column]]
 
 
 def _unclaimed(
