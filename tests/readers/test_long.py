@@ -113,7 +113,7 @@ VISITS = "site,year,species,stems / A,2021,oak,1 / A,2020,oak,0 / B,2020,elm,2 /
 
 def test_options_name_the_columns(read):
     keyed = read(VISITS, unit=["site", "YEAR"], feature="species", value="stems")
-    assert shown(keyed) == "A / 2021: elm oak; A / 2020:; B / 2020: elm"
+    assert shown(keyed) == "A / 2020:; B / 2020: elm; A / 2021: elm oak"
     assert shown(read(VISITS, unit="year", ignore="stems")) == "2020: elm oak; 2021: elm oak"
     assert shown(read(VISITS, ignore="year", value="stems")) == "A: elm oak; B: elm"
     assert "Not used: 'year', 'stems'" in read(VISITS, unit="site", feature="species").notes[0]
@@ -140,11 +140,11 @@ def test_options_that_do_not_fit(read, options, message):
     ("units", "expected"),
     [
         ("0 3", "0: f; 1:; 2:; 3: f"),
-        ("1 3", "0:; 1: f; 2:; 3: f"),
+        ("1 3", "1: f; 2:; 3: f; 4:"),
         ("1 4", "1: f; 2:; 3:; 4: f"),
         ("1 2", "1: f; 2: f; 3:; 4:"),
-        ("7 9", "7: f; 9: f; (empty 1):; (empty 2):"),
-        ("a b", "a: f; b: f; (empty 1):; (empty 2):"),
+        ("7 9", "(empty 1):; 7: f; (empty 2):; 9: f"),
+        ("a b", "(empty 1):; a: f; (empty 2):; b: f"),
     ],
 )
 def test_n_units_keeps_numbered_units_in_place(read, units, expected):

@@ -132,7 +132,7 @@ class _Columns:
             return False
         if len(labels) > 1:
             return bool(self.having(Role.VALUE)) or (
-                has_feature and self.repeats(labels[1:2]) and not names.taxonomy(labels)
+                has_feature and self.repeats(labels[1:2]) and not names.is_rank(labels[1])
             )
         second = np.nan_to_num(self.sample.amounts.values[self.sample[(labels + measured)[1]]])
         is_dense = (second > 0).mean() > 0.6 or bool(labels and len(measured) == 2)

@@ -32,7 +32,7 @@ _ROLES = {
     ),
     Role.TIME: _set("date datum fecha day week month year time timestamp datetime ts dt at"),
     Role.FEATURE: _set(
-        "feature species sp spp genus taxon taxa scientific otu asv zotu gene geneid orthogroup "
+        "feature species sp spp taxon taxa scientific otu asv zotu gene geneid orthogroup "
         "variant allele snp mutation word term token lemma item product sku movie film"
     ),
     Role.PERSON: _set("user userid customer visitor client household author account player"),

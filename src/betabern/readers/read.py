@@ -16,11 +16,11 @@ from betabern.readers.containers.delimited import Delimited
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.text import Text
 from betabern.readers.files import File, Paths, find_files
+from betabern.readers.lexicon import Labels
 from betabern.readers.long import Long
 from betabern.readers.options import Options, Progress
 from betabern.readers.records import Records
 from betabern.readers.tables import Table, open_part
-from betabern.readers.units import Units, with_empty_units
 from betabern.readers.wide import reader as wide
 
 
@@ -150,14 +150,9 @@ def _read_alone(files: list[File], options: Options) -> Records | Incidence:
     report = options.progress
     progress = (lambda done: report(done, None)) if report else None
     data = read_vcf(file.path, pass_only=options.pass_only, progress=progress)
-    return _padded(data, options.n_units, file.name) if options.n_units else data
-
-
-def _padded(data: Incidence, n_units: int, name: str) -> Incidence:
-    from betabern.incidence.sparse import SparseStore
-
-    units = with_empty_units(Units(data.matrix.indptr, pl.Series(data.units)), n_units, name)
-    matrix = data.matrix.copy()
-    matrix.resize((n_units, data.n_features))
-    store = SparseStore(matrix, units.labels, data.store.feature_labels())
-    return replace(data, store=store, notes=(*data.notes, *units.notes))
+    if not options.n_units:
+        return data
+    owners, columns = data.matrix.nonzero()
+    samples = Labels.from_values(pl.Series(data.units))
+    alleles = Labels(columns, pl.Series(data.features, dtype=pl.String))
+    return Records(file.name, [samples], alleles, owners, notes=data.notes)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -25,8 +25,8 @@ class Units:
 
     positions: Codes
     labels: pl.Series
-    dated: bool = False
-    notes: list[str] = field(default_factory=list)
+    dated: bool
+    notes: list[str]
 
 
 def parse_keys(
@@ -57,38 +57,74 @@ def parse_keys(
 
 
 def arrange(keys: Sequence[Labels], options: Options, name: str) -> Units:
-    """Order the units by date, else by number, else by first appearance; add the empty ones."""
-    key, *others = keys
-    if others:
-        units = _combined(keys, options.period)
-    elif _is_time(key):
-        units = _by_date(key, options.period)
-    else:
-        units = _by_number(key, options.n_units, name)
-    return with_empty_units(units, options.n_units, name)
+    """Put the units in order, with the empty ones that `period` and `n_units` call for."""
+    from betabern.incidence import order
 
-
-def with_empty_units(units: Units, n_units: int | None, name: str) -> Units:
-    """With empty units added at the end, to make `n_units`."""
-    missing = (n_units or len(units.labels)) - len(units.labels)
-    if missing < 0:
+    codes, parts = _distinct(keys)
+    notes = []
+    if options.period and len(keys) == 1:  # with a site beside it, a date is no series to fill
+        seen = parts[0]
+        first, last = seen.sort()[[0, -1]]
+        every = pl.datetime_range(first, last, _STEPS[options.period], time_unit="us", eager=True)
+        codes, parts = every.search_sorted(seen).to_numpy()[codes], [every]
+        notes.append(_span(every, len(seen), options.period))
+    texts = reduce(lambda a, b: a + " / " + b, (_as_text(part, options.period) for part in parts))
+    n_empty = (options.n_units or len(texts)) - len(texts)
+    if n_empty < 0:
         raise InputError(
-            f"{name} has {counted(len(units.labels), 'unit')}, but --n-units is {n_units:,}. "
+            f"{name} has {counted(len(texts), 'unit')}, but --n-units is {options.n_units:,}. "
             "It counts all units, so raise it or leave it out."
         )
-    if not missing:
-        return units
-    _check_unlisted(name, missing)
-    added = "(empty " + pl.int_range(1, missing + 1, eager=True).cast(pl.String) + ")"
-    note = f"Added {counted(missing, 'empty unit')} for --n-units."
-    if units.dated:
-        note += " Their dates are unknown, so the units are not taken to run in time."
-    return Units(units.positions, pl.concat([units.labels, added]), False, [*units.notes, note])
-
-
-def _check_unlisted(name: str, count: int) -> None:
     remedy = "Give a count for each feature instead, with --format counts."
-    limits.check(name, count, limits.UNLISTED, "empty units under --n-units", remedy)
+    limits.check(name, n_empty, limits.UNLISTED, "empty units under --n-units", remedy)
+    placed = order.arrange(parts, None, options.n_units)
+    if not n_empty:
+        labels = texts.gather(np.argsort(placed.positions))
+        notes += _gaps(labels) if not options.n_units else []
+    elif isinstance(placed.labels, pl.Series):
+        labels = placed.labels
+        notes.append(f"Unit numbers with no row make {counted(n_empty, 'empty unit')}.")
+    else:
+        labels = _with_empties(texts, placed.positions, n_empty)
+        notes.append(f"Added {counted(n_empty, 'empty unit')}, spread evenly among the others.")
+    return Units(placed.positions.astype(np.int32)[codes], labels, placed.dated, notes)
+
+
+def _distinct(keys: Sequence[Labels]) -> tuple[Codes, list[pl.Series]]:
+    """The unit of each record, and for each column of the key its value in each unit."""
+    if len(keys) == 1:
+        return keys[0].codes, [keys[0].values]
+    codes = joint_codes(keys).codes
+    firsts = pl.Series(codes).arg_unique().to_numpy()
+    return codes, [key.values.gather(key.codes[firsts]) for key in keys]
+
+
+def _span(every: pl.Series, n_seen: int, period: str) -> str:
+    first, last = _as_text(every[[0, -1]], period)
+    start = " Weeks begin on Monday." if period == "week" else ""
+    return (
+        f"Units are the {counted(len(every), period)} from {first} to {last}, "
+        f"{len(every) - n_seen:,} of them with no row.{start}"
+    )
+
+
+def _gaps(labels: pl.Series) -> list[str]:
+    """A note if the units are numbered from 0 or 1, with a few numbers missing."""
+    if labels[0] not in ("0", "1") or not labels[-1].isdecimal() or len(labels[-1]) > 18:
+        return []
+    span = int(labels[-1]) - int(labels[0]) + 1
+    if not len(labels) < span <= 2 * len(labels):
+        return []
+    return [
+        f"Of the unit numbers from {labels[0]} to {labels[-1]}, {span - len(labels):,} did not "
+        f"occur. If those were empty units, give --n-units {span}."
+    ]
+
+
+def _with_empties(texts: pl.Series, positions: Codes, n_empty: int) -> pl.Series:
+    empties = "(empty " + pl.int_range(1, n_empty + 1, eager=True).cast(pl.String) + ")"
+    free = np.delete(np.arange(len(texts) + n_empty), positions)
+    return pl.concat([texts, empties]).gather(np.argsort(np.concatenate([positions, free])))
 
 
 def _is_time(key: Labels) -> bool:
@@ -117,47 +153,6 @@ def _as_text(values: pl.Series, period: str | None) -> pl.Series:
     return values.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
 
 
-def _by_date(key: Labels, period: str | None) -> Units:
-    times, notes = key.values.sort(), []
-    if period:
-        times = pl.datetime_range(times[0], times[-1], _STEPS[period], time_unit="us", eager=True)
-    labels = _as_text(times, period)
-    if period:
-        start = " Weeks begin on Monday." if period == "week" else ""
-        notes.append(
-            f"Units are the {counted(len(times), period)} from {labels[0]} to {labels[-1]}, "
-            f"{len(times) - len(key.values):,} of them with no row.{start}"
-        )
-    positions = times.search_sorted(key.values).to_numpy().astype(np.int32)
-    return Units(positions[key.codes], labels, True, notes)
-
-
-def _by_number(key: Labels, n_units: int | None, name: str) -> Units:
-    numbers = key.values.cast(pl.Float64, strict=False).to_numpy()
-    if not np.isfinite(numbers).all():
-        return Units(key.codes, key.values)
-    least, greatest, notes = numbers.min(), numbers.max(), []
-    if key.values.str.contains(r"^(0|[1-9]\d{0,9})$").all():
-        from_one = least > 0 and greatest in (n_units, len(numbers))
-        if n_units and len(numbers) < n_units and greatest < n_units + from_one:
-            _check_unlisted(name, n_units - len(numbers))
-            labels = pl.int_range(int(from_one), n_units + from_one, eager=True).cast(pl.String)
-            note = f"Unit numbers with no row are {counted(n_units - len(numbers), 'empty unit')}."
-            return Units((numbers - from_one).astype(np.int32)[key.codes], labels, False, [note])
-        span = int(greatest - least) + 1
-        if not n_units and least <= 1 and len(numbers) < span <= 2 * len(numbers):
-            notes.append(
-                f"Of the unit numbers from {least:.0f} to {greatest:.0f}, {span - len(numbers):,} "
-                f"did not occur. If those were empty units, give --n-units {span}."
-            )
-    return _sorted(key, np.argsort(numbers, kind="stable"), notes)
-
-
-def _sorted(key: Labels, order: Codes, notes: list[str]) -> Units:
-    positions = np.argsort(order).astype(np.int32)
-    return Units(positions[key.codes], key.values.gather(order), False, notes)
-
-
 def joint_codes(keys: Sequence[Labels]) -> Labels:
     """One code for each combination of labels."""
 
@@ -166,17 +161,3 @@ def joint_codes(keys: Sequence[Labels]) -> Labels:
         return Labels.from_values(pl.Series(pairs))
 
     return reduce(join, keys)
-
-
-def _combined(keys: Sequence[Labels], period: str | None) -> Units:
-    """Units of a key such as site and year. They are no series in time, so no gap is filled."""
-    joint = joint_codes(keys)
-    firsts = pl.Series(joint.codes).arg_unique().to_numpy()
-    parts = [key.values.gather(key.codes[firsts]) for key in keys]
-    labels = reduce(lambda a, b: a + " / " + b, (_as_text(part, period) for part in parts))
-    times = [part.to_physical() for part in parts if part.dtype == pl.Datetime]
-    sort_by = times or [part.cast(pl.Float64, strict=False) for part in parts]
-    if any(part.has_nulls() for part in sort_by):
-        return Units(joint.codes, labels)
-    order = np.lexsort([part.to_numpy() for part in reversed(sort_by)])
-    return _sorted(Labels(joint.codes, labels), order, [])

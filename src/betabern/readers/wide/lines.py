@@ -58,7 +58,7 @@ class Lines:
             wordy &= (numbers == 0) & (2 * texts >= size) & (size > 1)
             return wordy & ~_between(~wordy)
         is_remark = np.zeros(len(self), bool)
-        for at in np.flatnonzero(wordy | (numbers == 0)):
+        for at in np.flatnonzero(wordy | (numbers + marks == 0)):
             is_remark[at] = names.is_remark(self.names[at]) or names.is_rank(self.names[at])
         is_full = 2 * self._count(BLANK) <= size
         return is_remark | (wordy & (is_full | ((texts > 1) & ~_between(~wordy))))
