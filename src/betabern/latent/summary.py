@@ -1,0 +1,127 @@
+"""A fitted model's features, as tables that people read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from betabern.common.checks import Floats
+from betabern.common.table import Result, Table
+from betabern.common.text import counted, number
+
+_LEADING = 4
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Factorization(Result):
+    """What a fitted estimator found in some rows.
+
+    Attributes:
+        model: The estimator.
+        codes: Rows × features, from its `transform`.
+        columns: The names of the data's columns.
+        reading_notes: Sentences on how the data were read.
+        files: What was written, and where.
+    """
+
+    model: Any
+    codes: Floats
+    columns: Sequence[str]
+    reading_notes: tuple[str, ...]
+    files: dict[str, str]
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the features."""
+        return [f"feature_{index + 1}" for index in range(self.model.n_components_)]
+
+    def features(self) -> dict[str, Any]:
+        """A table with a row for each column of the data, and a column for each feature."""
+        model, table = self.model, dict[str, Any](column=list(self.columns))
+        if self._is_boolean:
+            return table | dict(zip(self.names, model.components_.astype(np.int8), strict=True))
+        table |= {"offset": model.offset_, "noise_std": model.noise_std_}
+        return table | dict(zip(self.names, model.components_, strict=True))
+
+    def memberships(self) -> dict[str, Any]:
+        """A column for each feature: 0 or 1 for each row, or its weight."""
+        codes = self.codes if (self.codes % 1).any() else self.codes.astype(np.int8)
+        return {name: codes[:, index] for index, name in enumerate(self.names)}
+
+    def table(self) -> Table:
+        rows = np.count_nonzero(self.codes, axis=0)[: len(self.names)]
+        columns = {
+            "feature": self.names,
+            "rows": rows,
+            "share": rows / len(self.codes),
+            "leading_columns": [self._leading(loading) for loading in self.model.components_],
+        }
+        written = " and ".join(f"the {what} to {path}" for what, path in self.files.items())
+        return Table(
+            columns if self.names else {},
+            lead=(" ".join(self.reading_notes), self._finding()),
+            notes=(self.model.diagnostics_.verdict(), f"Wrote {written}."),
+            headings={"leading_columns": "leading columns"},
+            formats={"share": ".1%"},
+            max_rows=30,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        model = self.model
+        return {
+            "model": type(model).__name__,
+            "n_rows": len(self.codes),
+            "n_columns": len(self.columns),
+            "n_components": model.n_components_,
+            **self._noise(),
+            "mass": model.mass_,
+            "concentration": model.concentration_,
+            "features": self.table().records(),
+            "diagnostics": model.diagnostics_.to_dict(),
+            "files": self.files,
+            "reading_notes": list(self.reading_notes),
+        }
+
+    @property
+    def _is_boolean(self) -> bool:
+        return hasattr(self.model, "false_positive_rate_")
+
+    def _noise(self) -> dict[str, float]:
+        if self._is_boolean:
+            return {
+                "false_positive_rate": self.model.false_positive_rate_,
+                "false_negative_rate": self.model.false_negative_rate_,
+            }
+        noise = self.model.noise_std_
+        return {"noise_std": float(np.median(noise[np.isfinite(noise)]))}
+
+    def _finding(self) -> str:
+        model, found = self.model, self.model.n_components_
+        if not found:
+            return f"{type(model).__name__} found no feature: nothing stands out from the noise."
+        if self._is_boolean:
+            noise = (
+                f"{model.false_negative_rate_:.1%} of the cells that they cover are 0, and "
+                f"{model.false_positive_rate_:.1%} of the others are 1."
+            )
+        else:
+            typical = number(self._noise()["noise_std"], ".3g")
+            noise = f"The noise in a typical column has standard deviation {typical}."
+        limit = ", the most allowed" if found == model.max_components else ""
+        return f"{type(model).__name__} found {counted(found, 'feature')}{limit}. {noise}"
+
+    def _leading(self, loading: Floats) -> str:
+        """The columns that a feature covers, or those that it moves most beside their noise."""
+        if self._is_boolean:
+            covered = np.flatnonzero(loading)
+            shown = ", ".join(self.columns[column] for column in covered[:_LEADING])
+            return shown + (
+                f" and {len(covered) - _LEADING:,} more" if covered[_LEADING:].size else ""
+            )
+        noise = self.model.noise_std_
+        strength = np.abs(loading) / np.where(noise, noise, np.inf)
+        leading = np.argsort(-strength, kind="stable")[:_LEADING]
+        return ", ".join(f"{self.columns[column]} {loading[column]:+.3g}" for column in leading)
