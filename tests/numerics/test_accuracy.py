@@ -57,3 +57,13 @@ def test_long_arrays_with_repeats_agree_with_short_ones():
         Beta(a[at : at + 10_000], b[at : at + 10_000]).sf(0.4) for at in range(0, 70_000, 10_000)
     ]
     np.testing.assert_array_equal(long, np.concatenate(short))
+
+
+@pytest.mark.parametrize(
+    ("method", "argument"),
+    [("interval", 0.95), ("hdi", 0.9), ("ppf", 0.999), ("isf", 1e-40), ("ppf", 0.0)],
+)
+def test_interpolated_quantiles_of_many_rows_agree_with_exact_ones(method, argument):
+    laws = Beta(*oracle.log_uniform(np.random.default_rng(0), 0.5, 1e14, (2, 2, 15_000)))
+    many = np.array(getattr(laws, method)(argument))
+    np.testing.assert_allclose(many[..., 1, :], getattr(laws[1], method)(argument), 1e-13)

@@ -13,6 +13,7 @@ from scipy.special import expit, ndtri
 
 from betabern.numerics.compiled import Rows, elementwise, kernel
 from betabern.numerics.incomplete_beta import excess_at, from_logit, log_peak, log_tails
+from betabern.numerics.surface import in_bulk
 
 _MOST_STEPS = 500  # bisection alone would be done by then
 _ROUNDING = 4e-16
@@ -21,7 +22,7 @@ _FAR = 1e150
 
 def logit_quantile(a: ArrayLike, b: ArrayLike, p: ArrayLike) -> Any:
     """The t with P(logit X ≤ t) = p. For an upper tail, swap the shapes and negate."""
-    return _logit_quantiles(a, b, p, np.abs(ndtri(p)))
+    return in_bulk(_logit_quantiles, a, b, p, np.abs(ndtri(p)))
 
 
 def beta_quantile(a: ArrayLike, b: ArrayLike, p: ArrayLike, upper: bool) -> Any:
@@ -34,7 +35,7 @@ def equal_density_ends(a: ArrayLike, b: ArrayLike, outside: ArrayLike) -> tuple[
 
     Both shapes are above 1, or both are below.
     """
-    left, right = _equal_density_logits(a, b, outside, -ndtri(np.divide(outside, 2)))
+    left, right = in_bulk(_equal_density_logits, a, b, outside, -ndtri(np.divide(outside, 2)))
     return expit(left), expit(right)
 
 

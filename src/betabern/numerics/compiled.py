@@ -16,16 +16,16 @@ _CHUNK = 2**15
 _HASH_BITS = 16
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ, the multiplier of Fibonacci hashing
 
-kernel = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True
-)
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
 
-@intrinsic
-def fma(typing_context: Any, x: Any, y: Any, z: Any) -> Any:
-    """x·y + z with a single rounding, inside a kernel."""
+def _emit_fma(typing_context: Any, x: Any, y: Any, z: Any) -> Any:
     double = numba.float64
     return double(double, double, double), lambda _, builder, __, values: builder.fma(*values)
+
+
+fma: Any = intrinsic(_emit_fma)
+"""x·y + z with a single rounding, inside a kernel."""
 
 
 def elementwise(outputs: int) -> Callable[[Callable[[Rows, Rows], None]], Callable[..., Any]]:

@@ -126,14 +126,21 @@ class Beta(Distribution):
         """
         from betabern.numerics.beta_quantiles import beta_quantile, equal_density_ends
 
-        a, b, level = np.broadcast_arrays(self.a, self.b, self._level(level))
+        level = self._level(level)
+        a, b, _ = np.broadcast_arrays(self.a, self.b, level)
+
+        def among(rows: Values) -> tuple[Values, Values, Values]:
+            """A single level stays single, which lets the work for it be shared."""
+            return a[rows], b[rows], np.broadcast_to(level, a.shape)[rows] if level.ndim else level
+
         low, high = np.zeros(a.shape), np.ones(a.shape)
         peaked, flat = (a > 1) & (b > 1), (a == 1) & (b == 1)
         left, right = ~peaked & (a <= b), ~peaked & (a > b)
-        low[peaked], high[peaked] = equal_density_ends(a[peaked], b[peaked], 1 - level[peaked])
-        high[left] = beta_quantile(a[left], b[left], level[left], False)
-        low[right] = beta_quantile(a[right], b[right], level[right], True)
-        low[flat], high[flat] = (1 - level[flat]) / 2, (1 + level[flat]) / 2
+        peak_a, peak_b, peak_level = among(peaked)
+        low[peaked], high[peaked] = equal_density_ends(peak_a, peak_b, 1 - peak_level)
+        high[left] = beta_quantile(*among(left), upper=False)
+        low[right] = beta_quantile(*among(right), upper=True)
+        low, high = np.where(flat, (1 - level) / 2, low), np.where(flat, (1 + level) / 2, high)
         return low[()], high[()]
 
     def hdr_gap(self, level: ArrayLike = 0.95) -> tuple[Values, Values]:

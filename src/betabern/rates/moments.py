@@ -73,8 +73,8 @@ def beta_moment(a: Floats, b: Floats, order: int) -> Any:
 def beta_binomial_moment(n: Ints, a: Floats, b: Floats, order: int) -> Any:
     """E[Kʳ] = Σⱼ S(r, j) n!/(n − j)! · (a)ⱼ/(s)ⱼ, with S Stirling's numbers of the second kind."""
     j = np.arange(_as_order(order) + 1)
-    n, a, b = (np.asarray(each)[..., None] for each in (n, a, b))
-    growth = np.maximum(n - j, 0) * ((a + j) / (a + b + j))
+    trials, a, b = (np.asarray(each, dtype=float)[..., None] for each in (n, a, b))
+    growth = np.maximum(trials - j, 0) * ((a + j) / (a + b + j))
     terms = np.zeros(growth.shape)
     terms[..., 0] = 1
     # The terms follow Stirling's recurrence S(r + 1, j) = j S(r, j) + S(r, j − 1).
