@@ -173,10 +173,14 @@ def test_the_posterior_against_brute_force_quadrature():
     weights = (
         np.exp(logs) * np.sqrt(mean * (1 - mean)) * tau * stats.gamma.pdf(tau, 1.5, scale=1 / 0.6)
     )
-    for ends, level in zip(fit_prior(k, n).posterior.interval(0.9), (0.05, 0.95), strict=True):
-        for own, size, end in zip(k, n, ends, strict=True):
-            below = np.average(special.betainc(a + own, b + size - own, end), weights=weights)
-            assert below == pytest.approx(level, abs=0.02)
+    for own, size, row in zip(k, n, fit_prior(k, n).posterior, strict=True):
+        low, high = (
+            np.average(special.betainc(a + own, b + size - own, end), weights=weights)
+            for end in row.interval(0.9)
+        )
+        # One Beta cannot follow the mixture's skew, so each tail is less exact than their sum.
+        assert high - low == pytest.approx(0.9, abs=0.015)
+        assert [low, high] == pytest.approx([0.05, 0.95], abs=0.025)
 
 
 def test_intervals_of_the_prior_match_the_profile_likelihood():

@@ -51,6 +51,16 @@ class Summit(NamedTuple):
         """Where to start the search for β at another strength."""
         return self.coefficients + self.drift * min(max(log_strength - self.log_strength, -1), 1)
 
+    def moved(self, log_strength: float) -> "Summit":
+        """The summit at a nearby strength, by Taylor's series."""
+        step = log_strength - self.log_strength
+        return self._replace(
+            log_strength=log_strength,
+            coefficients=self.guess(log_strength),
+            value=self.value + step * (self.slope + step * self.curvature / 2),
+            slope=self.slope + step * self.curvature,
+        )
+
 
 Profile = Callable[[float, Floats], Summit]
 
@@ -67,11 +77,10 @@ def maximise(likelihood: Likelihood) -> tuple[Summit, bool]:
     else:
         # A pilot shows where the peaks lie only roughly, and may miss a slight one.
         seen = _peaks(likelihood.subset(_PILOT_ROWS), pooled.coefficients, low)
-        fallback = pooled._replace(log_strength=log_trials)
-        starts = [(start, low, high) for start, _, _ in seen] or [(fallback, low, high)]
-    peaks = [
-        climb(profile, start.log_strength, start.coefficients, *ends) for start, *ends in starts
-    ]
+        rough = [_approach(likelihood, peak.log_strength, peak.coefficients) for peak, _, _ in seen]
+        rough = rough or [pooled._replace(log_strength=log_trials)]
+        starts = [(start, low, high) for start in rough]
+    peaks = [climb(profile, near.log_strength, near.coefficients, *ends) for near, *ends in starts]
     best = max(peaks, key=lambda peak: peak.value, default=pooled)
     is_pooled = best.value <= pooled.value + pooled.rounding + 10 * _TOLERANCE
     return pooled if is_pooled else best, is_pooled
@@ -140,6 +149,17 @@ def climb(
             step, stride = math.copysign(stride, here.slope), 2 * stride
         at = at + step if low < at + step < high else (low + high) / 2
         start = here.guess(at)
+    return here
+
+
+def _approach(likelihood: Likelihood, at: float, start: Floats) -> Summit:
+    """Newton steps in β and λ together, which cost one pass over the rows each, while short."""
+    for _ in range(3):
+        here = summit(likelihood.expand, at, start, math.inf)
+        if abs(here.slope) >= -here.curvature:
+            break
+        here = here.moved(at - here.slope / here.curvature)
+        at, start = here.log_strength, here.coefficients
     return here
 
 

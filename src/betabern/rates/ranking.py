@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Ints, as_floats, as_level, require
+from betabern.common.checks import Ints, as_floats, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import number
@@ -57,39 +57,51 @@ class ShrunkRates(Result):
                 the average of the shrunk rates.
             level: The probability that each interval holds.
         """
-        table, means = self._table(level), self.posterior.mean()
+        means = self.posterior.mean()
         threshold = float(means.mean() if threshold is None else as_threshold(threshold))
-        columns = {**table.columns, "prob_above": self.posterior.sf(threshold)}
         order = np.argsort(-means, kind="stable")
-        ranked = {name: values[order] for name, values in columns.items()}
-        # Rows that tie share the best of their ranks.
-        ranks = np.searchsorted(-ranked["shrunk"], -ranked["shrunk"]) + 1
+        table, posterior, falling = self._table(level, order), self.posterior[order], -means[order]
+        distinct, position = _runs(posterior)
+        columns = {
+            "rank": np.searchsorted(falling, falling) + 1,  # rows that tie share their best rank
+            "row": order,
+            **table.columns,
+            "prob_above": distinct.sf(threshold)[position],
+        }
         table = replace(
             table,
-            columns={"rank": ranks, "row": order, **ranked},
+            columns=columns,
             headings={**table.headings, "prob_above": f"P(> {number(threshold)})"},
             formats={**table.formats, "prob_above": ".3f"},
         )
         return Report(table, {**self.facts(level), "level": level, "threshold": threshold})
 
     def table(self) -> Table:
-        return self._table(0.95)
+        return self._table(0.95, slice(None))
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.facts(), "level": 0.95, **super().to_dict()}
 
-    def _table(self, level: float) -> Table:
-        low, high = self.posterior.interval(as_level(level))
+    def _table(self, level: float, rows: Ints | slice) -> Table:
+        successes, trials, posterior = self.successes[rows], self.trials[rows], self.posterior[rows]
+        distinct, position = _runs(posterior)
+        low, high = (end[position] for end in distinct.interval(level))
         with np.errstate(invalid="ignore"):
-            raw = self.successes / self.trials
-        rates = {"raw": raw, "shrunk": self.posterior.mean(), "low": low, "high": high}
+            raw = successes / trials
+        rates = {"raw": raw, "shrunk": posterior.mean(), "low": low, "high": high}
         return Table(
-            {"successes": self.successes, "trials": self.trials, **rates},
+            {"successes": successes, "trials": trials, **rates},
             lead=self.describe(level),
             headings={end: f"{percent(level)} {end}" for end in ("low", "high")},
             formats=dict.fromkeys(rates, _rate_format(rates["shrunk"], high - low)),
             max_rows=20,
         )
+
+
+def _runs(betas: Beta) -> tuple[Beta, Ints]:
+    """One Beta for each run of equal ones, and the run of each. Ranked rows repeat a great deal."""
+    starts = np.r_[True, (np.diff(betas.a) != 0) | (np.diff(betas.b) != 0)]
+    return betas[starts], starts.cumsum() - 1
 
 
 def percent(level: float) -> str:

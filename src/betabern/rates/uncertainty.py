@@ -29,6 +29,9 @@ _SPACING = 0.4
 _DEPTH = 9.0
 """The grid ends where the log posterior has fallen by this much."""
 
+_NORMAL = 0.02
+"""A peak in λ that is narrower than this is a parabola, so the rows need not be read again."""
+
 _CHUNK = 2**13
 
 
@@ -57,7 +60,7 @@ class Uncertainty:
                 last, index = points[index], index + direction
                 # Steps that grow outward suit both a narrow peak and the long tail toward s = ∞.
                 at = peak.log_strength + width * math.sinh(_SPACING * index)
-                points[index] = profile(at, last.guess(at))
+                points[index] = peak.moved(at) if width < _NORMAL else profile(at, last.guess(at))
                 logs[index] = _log_mass(points[index]) + math.log(math.cosh(_SPACING * index))
         order = sorted(points)
         weights = np.exp(np.array([logs[index] for index in order]) - max(logs.values()))
@@ -110,8 +113,10 @@ class Uncertainty:
             doubt = np.einsum("ij,ij->i", design @ point.covariance, design)
             centres[index] = np.log(a / b)
             spreads[index] = spread * (1 + spread * ((strength * mean * rest) ** 2 * doubt))
-        centre = self.weights @ centres
-        return centre, self.weights @ (spreads + (centres - centre) ** 2)
+        # A matrix product could round equal rows differently, and so break their tie in a ranking.
+        weights = self.weights[:, None]
+        centre = sum(weights * centres)
+        return centre, sum(weights * (spreads + (centres - centre) ** 2))
 
 
 def matched(centre: Floats, spread: Floats) -> Beta:

@@ -1,0 +1,150 @@
+"""Speed and accuracy of `fit_prior` and `betabern rates`.
+
+python -m benchmarks.pooling [DATA_FOLDER]    times; with a folder, also the real tables in rates/
+python -m benchmarks.pooling --coverage       how often the intervals cover, with few rows
+"""
+
+import json
+import sys
+import tempfile
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy import optimize, special
+
+import betabern as bb
+from benchmarks.timing import BETABERN, best_time, run_command
+
+ROWS = 10**6
+
+
+def simulated(most_trials, rows=ROWS):
+    rng = np.random.default_rng(0)
+    trials = rng.integers(1, most_trials, rows, endpoint=True)
+    return rng.binomial(trials, rng.beta(3, 40, rows)), trials
+
+
+def scipy_fit(k, n, repeats=1):
+    """L-BFGS-B on the log shapes, from the uniform prior."""
+
+    def loss(logs):
+        a, b = np.exp(logs)
+        return -np.sum(repeats * (special.betaln(a + k, b + n - k) - special.betaln(a, b)))
+
+    return np.exp(optimize.minimize(loss, [0, 0], method="L-BFGS-B").x)
+
+
+def scipy_merged_fit(k, n):
+    base = n.max() + 1
+    keys, repeats = np.unique(k * base + n, return_counts=True)
+    return scipy_fit(*np.divmod(keys, base), repeats)
+
+
+def fit(k, n, **options):
+    pooling = bb.fit_prior(k, n, **options)
+    return pooling.prior, pooling.log_likelihood
+
+
+def posterior(k, n, **options):
+    return bb.fit_prior(k, n, **options).posterior
+
+
+def time_fits():
+    print("10^6 rows: most trials, then ms for fit_prior, with posteriors, SciPy, SciPy merged")
+    for most in (100, 1000, 100_000):
+        rows = simulated(most)
+        ours, whole = best_time(partial(fit, *rows), 9), best_time(partial(posterior, *rows), 2)
+        plain = best_time(partial(scipy_fit, *rows), 1)
+        merged = best_time(partial(scipy_merged_fit, *rows), 3 if most <= 1000 else 1)
+        print(
+            f"{most:>8,} {1e3 * ours:8.1f} {1e3 * whole:8.0f} {1e3 * plain:8.0f} "
+            f"({plain / ours:.0f}x) {1e3 * merged:8.0f} ({merged / ours:.1f}x)"
+        )
+    k, n = simulated(1000)
+    for name, options in {
+        "a covariate": {"covariates": np.log(n)},
+        "1,000 groups": {"groups": np.arange(ROWS) % 1000},
+    }.items():
+        seconds = best_time(partial(posterior, k, n, **options), 1)
+        print(f"10^6 rows with {name}, and posteriors: {seconds:.1f} s")
+    print(f"20 rows, and posteriors: {1e3 * best_time(partial(posterior, k[:20], n[:20])):.1f} ms")
+
+
+def measure_memory():
+    for most in (10**3, 10**9, 10**15):
+        rows = simulated(most, 10**5)
+        tracemalloc.start()
+        bb.fit_prior(*rows)
+        print(
+            f"10^5 rows, up to {most:.0e} trials: {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB"
+        )
+        tracemalloc.stop()
+
+
+def time_command():
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "ads.csv")
+        for rows, suffix in ((20, "csv"), (ROWS, "csv"), (ROWS, "parquet")):
+            k, n = simulated(1000, rows)
+            frame = pl.DataFrame({"clicks": k, "views": n})
+            frame.select(pl.format("ad{}", pl.row_index()).alias("ad"), pl.all()).write_csv(source)
+            out = Path(folder, f"ranked.{suffix}")
+            seconds, memory = run_command(BETABERN, "rates", source, "--out", out, repeats=2)
+            print(f"betabern rates, {rows:,} rows to {suffix}: {seconds:.2f} s, {memory:.0f} MB")
+
+
+def check_real_tables(folder):
+    for name, entry in json.loads((folder / "manifest.json").read_text())["files"].items():
+        table = pl.read_csv(folder / name)
+        if "metric" in table.columns:
+            table = table.filter(metric="retention_7")
+        cases = {name: (table, entry)}
+        if subset := entry.get("subset_n_over_500"):
+            cases[f"{name}, n > 500"] = table.filter(pl.col("n") > 500), subset
+        for case, (rows, known) in cases.items():
+            found = bb.fit_prior(rows["k"], rows["n"]).log_likelihood
+            print(f"{case}: log-likelihood off by {abs(found - known['mle_mpmath']['loglik']):.0e}")
+    batting = pl.read_csv(folder / "efron_morris_1970.csv")
+    raw, shrunk = batting["k"] / batting["n"], posterior(batting["k"], batting["n"]).mean()
+    for copy, rest in (
+        ("Stan", batting["rest_k"] / batting["rest_n"]),
+        ("pscl", batting["rest_avg_pscl"]),
+    ):
+        ratio = ((raw - rest) ** 2).sum() / ((rest - shrunk) ** 2).sum()
+        print(f"1970 batting, {copy} copy: shrinkage cuts the squared error {ratio:.2f}-fold")
+
+
+def measure_coverage(repeats=1000):
+    print("rows, trials, a, b, then the coverage of 95% intervals: ours, and with the prior fixed")
+    rng = np.random.default_rng(1)
+    for rows, n, a, b in [
+        (3, 20, 2, 8),
+        (5, 100, 20, 180),
+        (5, 10**5, 3, 30_000),
+        (10, 50, 30, 70),
+        (10, 100, 0.3, 30),
+        (20, 5, 5, 5),
+        (40, 30, 2, 14),
+    ]:
+        levels = []
+        for rates in rng.beta(a, b, (repeats, rows)):
+            k = rng.binomial(n, rates)
+            pooling = bb.fit_prior(k, n)
+            fixed = bb.Beta.from_mean(pooling.prior.mean(), min(pooling.strength, 1e12))
+            levels.append([pooling.posterior.cdf(rates), fixed.update(k, n).cdf(rates)])
+        ours, plug_in = np.mean(np.abs(np.array(levels) - 0.5) < 0.475, axis=(0, 2))
+        print(f"{rows:>3} {n:>7} {a:>4} {b:>6} {ours:7.1%} {plug_in:7.1%}")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--coverage"]:
+        measure_coverage()
+    else:
+        time_fits()
+        measure_memory()
+        time_command()
+        if sys.argv[1:]:
+            check_real_tables(Path(sys.argv[1], "rates"))
