@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -99,7 +99,7 @@ class Cells:
 
     def where(self, row: int, column: str) -> str:
         """A cell's file, line and column, to begin a message with."""
-        return f"{self.place(int(row))}, column {column!r}"
+        return _where(self.place, column, row)
 
     def text(self, row: int, column: str) -> str:
         """The text of one cell."""
@@ -107,16 +107,17 @@ class Cells:
 
     def labels(self, column: str) -> Labels:
         """A column as labels."""
-        return Labels.of(
-            self[column], self.texts, name=column, where=lambda r: self.where(r, column)
-        )
+        # The labels outlive the table, so they must not keep its codes in memory.
+        where = partial(_where, self.place, column)
+        return Labels.of(self[column], self.texts, name=column, where=where)
 
     def take(self, rows: Codes, *notes: str) -> Cells:
         """These rows, with any notes on why the others are gone."""
+        place = self.place
         return replace(
             self,
             codes=self.codes[:, rows],
-            place=lambda row: self.place(int(rows[row])),
+            place=lambda row: place(int(rows[row])),
             notes=(*self.notes, *notes),
         )
 
@@ -165,6 +166,10 @@ class Cells:
     @cached_property
     def _mark_elsewhere(self) -> str | None:
         return _evident_mark(self.amounts.point, self.amounts.comma)
+
+
+def _where(place: Callable[[int], str], column: str, row: int) -> str:
+    return f"{place(int(row))}, column {column!r}"
 
 
 def _evident_mark(point: Floats, comma: Floats) -> str | None:

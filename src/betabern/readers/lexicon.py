@@ -100,12 +100,8 @@ class Labels:
 
     def take(self, rows: Codes) -> Labels:
         """The labels of these rows."""
-        return Labels.of(
-            self.codes[rows],
-            self.values,
-            name=self.name,
-            where=lambda at: self.where(int(rows[at])),
-        )
+        codes, where = self.codes[rows], self.where
+        return Labels.of(codes, self.values, name=self.name, where=lambda at: where(int(rows[at])))
 
     def at(self, rows: Codes) -> Labels:
         """The labels of these rows, with `values` left as they are."""

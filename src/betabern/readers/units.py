@@ -87,7 +87,9 @@ def arrange(keys: Sequence[Labels], options: Options, name: str) -> Units:
     else:
         labels = _with_empties(texts, placed.positions, n_empty)
         notes.append(f"Added {counted(n_empty, 'empty unit')}, spread evenly among the others.")
-    return Units(placed.positions.astype(np.int32)[codes], labels, placed.dated, notes)
+    if (placed.positions != np.arange(len(texts))).any():
+        codes = placed.positions.astype(np.int32)[codes]
+    return Units(codes, labels, placed.dated, notes)
 
 
 def _distinct(keys: Sequence[Labels]) -> tuple[Codes, list[pl.Series]]:
