@@ -43,7 +43,7 @@ def test_the_text_says_what_was_read_and_then_the_prior(rates):
     assert text.startswith(
         "Read 5 rows: successes from 'clicks', trials from 'views'.\n\nThe prior"
     )
-    assert [line.split()[0] for line in text.splitlines()[-3:]] == ["rank", "1", "2"]
+    assert [line.split()[0] for line in text.split("\n\n")[2].splitlines()] == ["rank", "1", "2"]
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,11 @@ def test_one_row_a_trial(rates, name, yes, no):
     ]
     text = f"id,ad,{name}\n" + "".join(f"{i},{a},{x}\n" for i, (a, x) in enumerate(trials))
     assert rows(rates(text, "--json")) == rows(rates(CLEAN.replace("d,0,0\n", ""), "--json"))
+
+
+def test_rare_counts_are_not_taken_for_single_trials(rates):
+    found = rows(rates("lot,defects,inspected\na,0,10\nb,1,12\nc,0,30\n", "--json"))
+    assert [row[1:4] for row in found] == [["b", 1, 12], ["a", 0, 10], ["c", 0, 30]]
 
 
 def test_summed_trials_keep_the_columns_that_belong_to_the_label(rates):
@@ -127,7 +132,7 @@ def test_standard_input_with_an_old_output_file(tmp_path):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (CLEAN.replace("9,90", "91,90"), [], "line 4, column 'clicks': 91 successes in 90 trials"),
+        (CLEAN.replace("9,90", "91,90"), [], "line 4, column 'clicks': the successes, 91, exceed"),
         (CLEAN.replace("9,90", "-9,90"), [], "line 4, column 'clicks': '-9' is not a count"),
         (CLEAN.replace("9,90", "9,90.5"), [], "line 4, column 'views': '90.5' is not a count"),
         (CLEAN.replace("9,90", ",90"), [], "line 4, column 'clicks': a blank"),
@@ -137,6 +142,7 @@ def test_standard_input_with_an_old_output_file(tmp_path):
         ("ad,clicked\na,1\na,\nb,0\n", [], "line 3, column 'clicked': a blank"),
         ("ad,clicked\na,1\n,0\na,0\n", [], "line 3, column 'ad': a blank is not a label"),
         ("ad,p,q\na,2,5\nb,3,9\n", [], "which column holds the successes"),
+        ("ad,rate,n\na,0.2,5\nb,0.5,8\n", [], "which column holds the successes"),
         ("ad,hits,q\na,2,5\nb,3,9\n", [], "which column holds the trials of 'hits'"),
         ("No.,hits,q\n1,2,5\n2,3,9\n", [], "which column holds the trials of 'hits'"),
         (

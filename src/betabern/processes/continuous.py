@@ -66,7 +66,7 @@ class Term:
         """Independent points from the normalised measure; by rejection if there are weights."""
         if not self.weights:
             return self.distribution.draw(size, rng)
-        cells, kept = self._cells, []
+        cells, kept = self._cells, list[Locations]()
         envelope = _HEADROOM * cells.peaks * cells.widths
         while (missing := size - sum(map(len, kept))) > 0:
             batch = int(min(1.2 * missing * envelope.sum() / cells.integral + 4, _LARGEST_BATCH))

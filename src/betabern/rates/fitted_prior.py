@@ -130,7 +130,7 @@ class Pooling(ShrunkRates):
         if self.pooled:
             lines = [
                 f"Complete pooling of {rows}: nothing shows that the rates differ"
-                f"{' beyond their covariates' if effects else ''}. The shared rate{at_average} is "
+                f"{' beyond their covariates' if effects else ''}. Their mean{at_average} is "
                 f"{mean}. Each row's estimate still allows for differences too small to show."
             ]
         else:

@@ -125,10 +125,12 @@ class GroupedPooling(ShrunkRates):
 
     def _by_row(self, name: str) -> Beta:
         shapes = np.empty((2, len(self.trials)))
-        parts = [(slice(None), self.overall)] if self.overall else []
-        for rows, fit in [*parts, *((self.rows[label], fit) for label, fit in self.groups.items())]:
-            beta = getattr(fit, name)
-            shapes[0, rows], shapes[1, rows] = beta.a, beta.b
+        if self.overall:
+            shared = getattr(self.overall, name)
+            shapes[0], shapes[1] = shared.a, shared.b
+        for label, fit in self.groups.items():
+            own, rows = getattr(fit, name), self.rows[label]
+            shapes[0, rows], shapes[1, rows] = own.a, own.b
         return Beta(*shapes)
 
 

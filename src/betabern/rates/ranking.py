@@ -58,6 +58,7 @@ class ShrunkRates(Result):
             level: The probability that each interval holds.
         """
         means = self.posterior.mean()
+        bar = "the average" if threshold is None else "the threshold"
         threshold = float(means.mean() if threshold is None else as_threshold(threshold))
         order = np.argsort(-means, kind="stable")
         table, posterior, falling = self._table(level, order), self.posterior[order], -means[order]
@@ -71,6 +72,7 @@ class ShrunkRates(Result):
         table = replace(
             table,
             columns=columns,
+            notes=(f"The last column is the chance that a row's true rate is above {bar}.",),
             headings={**table.headings, "prob_above": f"P(> {number(threshold)})"},
             formats={**table.formats, "prob_above": ".3f"},
         )

@@ -115,8 +115,8 @@ class Uncertainty:
             spreads[index] = spread * (1 + spread * ((strength * mean * rest) ** 2 * doubt))
         # A matrix product could round equal rows differently, and so break their tie in a ranking.
         weights = self.weights[:, None]
-        centre = sum(weights * centres)
-        return centre, sum(weights * (spreads + (centres - centre) ** 2))
+        centre = np.sum(weights * centres, axis=0)
+        return centre, np.sum(weights * (spreads + (centres - centre) ** 2), axis=0)
 
 
 def matched(centre: Floats, spread: Floats) -> Beta:
@@ -133,7 +133,7 @@ def _expand(likelihood: Likelihood, coefficients: Floats, log_strength: float) -
     precisions = np.full(len(coefficients), 1 / _EFFECT_VARIANCE)
     precisions[0] = mean * rest
     return plain._replace(
-        value=plain.value + (math.log(mean * rest) - effects @ coefficients[1:]) / 2,
+        value=plain.value + (math.log(mean * rest) - float(effects @ coefficients[1:])) / 2,
         gradient=plain.gradient + np.concatenate([[(rest - mean) / 2], -effects]),
         information=plain.information + np.diag(precisions),
     )

@@ -111,11 +111,17 @@ def _size(
     size = trials or failures
     if size is None and not is_binary:
         raise _unsure(cells, f"which column holds the trials of {successes!r}", "--trials COLUMN")
-    if size and is_open:
+    keys = labels or [column for column in free if column != size]
+    if size and is_open and _may_be_single_trials(cells, successes, keys):
         question = f"whether each row is one trial, or {successes!r} goes with {size!r}"
         option = "--trials" if trials else "--failures"
         raise _unsure(cells, question, f"--label COLUMN to sum single trials, or {option} {size}")
     return trials, failures
+
+
+def _may_be_single_trials(cells: Cells, successes: str, keys: list[str]) -> bool:
+    has_counts = (cells.amounts.values[cells[successes]] > 1).any()
+    return not has_counts and any(cells.labels(column).repeats for column in keys)
 
 
 def _by_name(cells: Cells, free: list[str], option: str) -> str | None:
@@ -152,8 +158,10 @@ def _only_candidate(cells: Cells, free: list[str], has_size: bool) -> str | None
         found.remove(trials)
     elif not has_size:
         found = [column for column in free if _is_binary(cells, column)]
-    is_clear = len(found) == 1 and not _by_name(cells, found, "--failures")
-    return found[0] if is_clear else None
+    if len(found) != 1 or _by_name(cells, found, "--failures"):
+        return None
+    has_fractions = (cells.amounts.values[cells[found[0]]] % 1 > 0).any()
+    return None if has_fractions else found[0]
 
 
 def _row_names(cells: Cells, free: list[str]) -> list[str]:

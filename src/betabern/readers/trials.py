@@ -132,11 +132,12 @@ def _aggregated(cells: Cells, columns: Columns, size: str) -> tuple[Cells, Ints,
     if (k > n).any():
         row = int(np.argmax(k > n))
         raise InputError(
-            f"{cells.where(row, columns.successes)}: {k[row]:,} successes in {n[row]:,} trials. "
-            "Successes cannot exceed trials: correct the row, or check --successes and --trials."
+            f"{cells.where(row, columns.successes)}: the successes, {k[row]:,}, exceed the trials, "
+            f"{n[row]:,}. Correct the row, or check --successes and --trials."
         )
     # A row of sums, wherever it stands and whatever it is called, would count each trial twice.
-    for row in np.flatnonzero((2 * k == k.sum()) & (2 * n == n.sum())) if len(n) > 2 else ():
+    is_sum = (2 * k == k.sum()) & (2 * n == n.sum()) & (len(n) > 2)
+    for row in np.flatnonzero(is_sum).tolist():
         texts = [cells.text(row, column) for column in columns.labels]
         if any(map(names.may_be_total, texts)) or (texts and not any(texts)):
             kept = np.delete(np.arange(len(n)), row)

@@ -126,14 +126,11 @@ def _labelled(data: Trials, ranking: Report, top: int | None, out: Path | None) 
     columns = {"rank": ranks, **(labels or {"row": rows + 1}), **results}
     if top is not None:
         columns = {name: values[:top] for name, values in columns.items()}
+    notes = table.notes
     if out:
-        notes = (f"Wrote {len(rows):,} rows to {out}.",)
-    else:
-        notes = (
-            ("Give --out FILE for every row.",)
-            if top is None and len(rows) > table.max_rows
-            else ()
-        )
+        notes += (f"Wrote {len(rows):,} rows to {out}.",)
+    elif top is None and len(rows) > table.max_rows:
+        notes += ("Give --out FILE for every row.",)
     table = replace(
         table,
         columns=columns,
