@@ -56,7 +56,7 @@ class BendingPosterior(Posterior):
 
     def rate(self, more: Floats) -> Floats:
         missed = np.exp(np.multiply.outer(more, -self.rates))
-        return (missed * self.unseen) @ -np.expm1(-self.rates)
+        return np.einsum("dj,dj,j->d", missed, self.unseen, -np.expm1(-self.rates))
 
     def share_seen(self, more: int, times: int) -> Floats:
         rates, unseen = self.rates, np.log(self.unseen)

@@ -25,7 +25,7 @@ def order_p_value(data: Incidence) -> float:
 
 
 def _trend(values: Ints) -> float:
-    """The summed ranks of exchangeable values make a Brownian bridge, whose peak is Kolmogorov's."""
+    """Summed ranks of exchangeable values make a Brownian bridge, with Kolmogorov's peak."""
     ties = np.bincount(values)
     ranks = (np.cumsum(ties) - ties / 2)[values]
     ranks -= ranks.mean()

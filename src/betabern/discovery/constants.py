@@ -1,4 +1,4 @@
-"""The constants of the default forecast. `benchmarks.constants` checks them on held-out data sets."""
+"""The constants of the default forecast. `benchmarks.constants` checks them on held-out data."""
 
 from dataclasses import dataclass
 

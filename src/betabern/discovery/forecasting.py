@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from betabern.common.checks import Floats, as_count, as_counts, require
 from betabern.common.errors import InputError
@@ -191,13 +192,18 @@ def forecast(
         )
 
     posterior: Posterior
-    if model == "plain":
-        posterior = fit_plain(data.spectrum, min_count)
-    else:
-        posterior = fit_bending(RareEnd.of(data, min_count), Bending())
     ordered = data.dated if ordered is None else bool(ordered)
-    curves = fit_drift(data, posterior, min_count, Drift()) if ordered else posterior
+    # The matrices are small: on a busy machine, threads make their products ten times slower.
+    with _threads().limit(limits=1, user_api="blas"):
+        if model == "plain":
+            posterior = fit_plain(data.spectrum, min_count)
+        else:
+            posterior = fit_bending(RareEnd.of(data, min_count), Bending())
+        curves = fit_drift(data, posterior, min_count, Drift()) if ordered else posterior
     return Forecast(data, model, ordered, min_count, pool_size, posterior, Arrivals(curves, room))
+
+
+_threads = cache(ThreadpoolController)
 
 
 def _check(data: Incidence, model: str, min_count: int) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln, logsumexp, xlogy
+from scipy.special import logsumexp, xlogy
 
 from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted
+from betabern.discovery.draws import N_DRAWS
 from betabern.discovery.plain import PlainPosterior, fit_plain
 from betabern.discovery.posterior import Posterior
 from betabern.incidence.data import Incidence
@@ -52,11 +53,13 @@ def known_features(data: Incidence, posterior: Posterior, more: int) -> KnownFea
 def log_probabilities(
     data: Incidence, posterior: Posterior, means: Floats, units: Iterable[Iterable[Hashable]]
 ) -> Floats:
-    """For each unit, ln P(these known features, no other known one, and this many new ones).
+    """For each unit, ln P(exactly these features).
 
-    `means` holds, for each draw, the mean number of new features in the next unit.
+    `means` holds, for each draw, the mean number of new features in the next unit. A new feature
+    is one of `effective_unseen` equally likely ones. If only their number were scored, a unit
+    would look more usual for each known feature that it swapped for a new one.
     """
-    spectrum = data.spectrum
+    spectrum, each = data.spectrum, means / effective_unseen(posterior)
     chance = _chances(spectrum, posterior, 1).clip(1e-300, 1 - 1e-15)
     none, log_odds = np.log1p(-chance) @ spectrum.features, np.log(chance) - np.log1p(-chance)
     classes = np.searchsorted(spectrum.times, data.counts).tolist()
@@ -69,8 +72,14 @@ def log_probabilities(
         known = [class_of[feature] for feature in shown if feature in class_of]
         new = len(shown) - len(known)
         joint = none + log_odds @ np.bincount(known, minlength=len(spectrum.times))
-        scores.append(logsumexp(joint + xlogy(new, means) - means) - gammaln(new + 1))
+        scores.append(logsumexp(joint + xlogy(new, each) - means))
     return np.array(scores) - np.log(len(means))
+
+
+def effective_unseen(posterior: Posterior) -> float:
+    """(Σp)²/Σp² over the unseen features: how many equally likely ones would repeat as often."""
+    now, after_one = (posterior.rate(np.full(N_DRAWS, more)) for more in (0.0, 1.0))
+    return max(float(np.median(now**2 / np.maximum(now - after_one, 1e-15 * now + 1e-300))), 1.0)
 
 
 def _chances(spectrum: Spectrum, posterior: Posterior, more: int) -> Floats:

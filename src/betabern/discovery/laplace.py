@@ -70,7 +70,7 @@ class Mode:
         return float(self.counts.log_likelihood(np.log(means)) - z @ z / 2)
 
     def _linearise(self, z: Floats) -> None:
-        """Treat ln μ as linear in the prior's standard normals z, and observed with normal noise."""
+        """Treat ln μ as linear in the prior's standard normals z, and seen with normal noise."""
         self.f = self._mean + self._root @ z
         means = self.counts.means(self.f)
         shares = self.counts.kernel * np.exp(np.minimum(self.f, _CEILING)) / means[:, None]

@@ -15,7 +15,7 @@ from betabern.discovery.classical import interval_headings
 
 
 def quantile_of(draws: Floats, q: ArrayLike) -> Floats:
-    """The least draw, along the first axis, with at least this share of the draws at or below it."""
+    """The least draw, along the first axis, with this share of the draws at or below it."""
     q = as_floats(q, "q")
     require((q >= 0) & (q <= 1), q, "q", "from 0 to 1")
     return np.sort(draws, axis=0)[np.maximum(np.ceil(q * len(draws)).astype(int) - 1, 0)]

@@ -1,0 +1,75 @@
+"""Forecasts in time order, on records whose future is known."""
+
+import datetime
+
+import numpy as np
+import pytest
+
+import betabern as bb
+from betabern.discovery.scoring import discovered
+
+
+def visits(joining, seed=0, stay=15):
+    """Each day some users join, and then return now and then for about `stay` days."""
+    rng = np.random.default_rng(seed)
+    first = np.arange(len(joining)).repeat(rng.poisson(joining))
+    age = np.arange(len(joining))[:, None] - first
+    active = (age > 0) & (age < rng.exponential(stay, len(first)))
+    return bb.Incidence.from_matrix((age == 0) | (active & (rng.random(age.shape) < 0.4)))
+
+
+def ahead(data, n):
+    """The first n units, and the new features in the others."""
+    return data.take(np.arange(n)), data.n_features - discovered(data)[n - 1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steady_inflow_goes_on(seed):
+    pilot, truth = ahead(visits(np.full(200, 20), seed), 100)
+    new = bb.forecast(pilot, ordered=True).new_features(100)
+    assert new.interval(0.9)[0] < truth < new.interval(0.9)[1]
+    assert new.median() == pytest.approx(truth, rel=0.35)
+    ignored = bb.forecast(pilot)
+    assert ignored.new_features(100).interval(0.9)[1] < truth
+    assert any("--ordered" in note for note in ignored.notes)
+
+
+def test_a_closed_pool_is_noticed():
+    fit = bb.forecast(visits(np.where(np.arange(100) < 75, 30, 0)), ordered=True)
+    assert fit.new_features(100).interval(0.9) == (0, 0)
+    assert fit.new_features(100).mean() > 0
+    assert any("closed" in note for note in fit.notes)
+
+
+def test_a_short_lull_in_a_thin_record_closes_nothing():
+    fit = bb.forecast(visits(np.where(np.arange(100) < 92, 0.25, 0)), ordered=True)
+    assert fit.new_features(100).median() > 5
+
+
+def test_recent_units_count_most():
+    rising, falling = (visits(np.repeat(rates, 50)) for rates in ([5, 40], [40, 5]))
+    up, down = (bb.forecast(d, ordered=True).new_features(20).median() for d in (rising, falling))
+    assert up == pytest.approx(800, rel=0.35)
+    assert down == pytest.approx(100, rel=0.6)
+
+
+def test_without_drift_order_changes_little():
+    rng = np.random.default_rng(1)
+    data = bb.Incidence.from_matrix(rng.random((150, 20_000)) < rng.lognormal(-6, 1.5, 20_000))
+    medians = [bb.forecast(data, ordered=flag).new_features(150).median() for flag in (True, False)]
+    assert medians[0] == pytest.approx(medians[1], rel=0.15)
+
+
+def test_dates_are_ordered_by_default():
+    matrix = visits(np.full(30, 5)).matrix
+    days = [datetime.date(2024, 1, 1) + datetime.timedelta(days=2 * i) for i in range(30)]
+    data = bb.Incidence.from_matrix(matrix, units=days)
+    assert data.n_units == 30
+    assert bb.forecast(data).ordered
+    assert not bb.forecast(data, ordered=False).ordered
+
+
+def test_min_count_follows_time_too():
+    data = visits(np.full(100, 20))
+    low, high = bb.forecast(data, ordered=True, min_count=2).new_features(50).interval(0.9)
+    assert low < 1000 < high
