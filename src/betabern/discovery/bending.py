@@ -71,6 +71,12 @@ class BendingPosterior(Posterior):
         seen = np.exp(unseen + log_choose(more, times) + _log_pattern(times, more, rates))
         return np.minimum(seen.sum(axis=1) / self.mean_new(np.full(len(seen), float(more))), 1)
 
+    def expected_spectrum(self, times: Ints) -> Floats:
+        """It holds for sums over the classes that were fitted, and not beyond them."""
+        n, times = self.n_units, times[:, None]
+        patterns = log_choose(n, times) + _log_pattern(times, n, np.exp(-self.rarity) / n)
+        return _STEP * np.exp(self.log_intensity) @ np.exp(patterns).T
+
     def chance_again(self, counts: Ints, more: int) -> Floats:
         """The grid resolves counts up to about 12."""
         rates = np.exp(-self.rarity) / self.n_units

@@ -50,6 +50,11 @@ class PlainPosterior(Posterior):
         seen = np.exp(log_choose(more, times) + log_pattern_rate(n + more, times, c, sigma))
         return seen / np.maximum(expected_new(n, more, c, sigma), 1e-300)
 
+    def expected_spectrum(self, times: Ints) -> Floats:
+        n, c, sigma = self.n_units, self.concentration[:, None], self.discount[:, None]
+        patterns = log_choose(n, times) + log_pattern_rate(n, times, c, sigma)
+        return self.mass[:, None] * np.exp(patterns)
+
     def chance_again(self, counts: Ints, more: int) -> Floats:
         c, sigma = self.concentration[:, None], self.discount[:, None]
         # One less the chance of 0 under BetaBinomial(m, y − σ, n − y + c + σ).

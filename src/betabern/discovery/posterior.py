@@ -42,5 +42,9 @@ class Posterior(Curves):
         """For each draw, the share of the new features that are seen exactly this many times."""
 
     @abstractmethod
+    def expected_spectrum(self, times: Ints) -> Floats:
+        """Draws × times: the mean number of features that exactly so many of n fresh units show."""
+
+    @abstractmethod
     def chance_again(self, counts: Ints, more: int) -> Floats:
         """Draws × counts: the chance that a feature with each count shows in `more` units."""
