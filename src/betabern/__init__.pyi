@@ -26,3 +26,5 @@ from .rates.thompson import thompson_sample as thompson_sample
 from .readers.read import read_groups as read_groups
 from .readers.read import read_incidence as read_incidence
 from .readers.vcf import read_vcf as read_vcf
+
+__version__: str

@@ -1,36 +1,54 @@
 """The `betabern` command."""
 
 import importlib
-import pkgutil
+import io
 import sys
+from typing import Annotated
 
 import typer
 
-from betabern.cli import commands
+from betabern import __version__
 from betabern.common.errors import InputError
 
+COMMANDS = ("forecast", "plan", "backtest", "describe", "rates", "compare", "factorize")
+
 app = typer.Typer(
-    help="Forecast unseen features, estimate and compare rates, and find latent features.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+for _name in COMMANDS:
+    app.command(_name)(importlib.import_module(f"betabern.cli.commands.{_name}").run)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"betabern {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def _group() -> None:
-    pass
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Forecast unseen features, estimate and compare rates, and find latent features.
 
+    A unit is a plot, a genome or a day. A feature is a species, a variant or a user.
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name)(importlib.import_module(f"{commands.__name__}.{_module.name}").run)
+    Example: betabern forecast plots.csv
+    """
 
 
 def main() -> None:
     """Run the command line. Bad input is a message on standard error, and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        app(prog_name="betabern")
     except InputError as error:
         from betabern.common.text import visible
 

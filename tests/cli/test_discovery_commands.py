@@ -1,0 +1,95 @@
+"""forecast, plan and backtest, as a user runs them."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import betabern as bb
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "bci.csv"
+
+
+def strict(text):
+    return json.loads(text, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+def test_forecast_says_what_it_read_and_then_answers(betabern):
+    status, out, _ = betabern("forecast", EXAMPLE)
+    assert status == 0
+    assert out.startswith("50 units in rows, 225 features, 4,539 presences\n")
+    assert "In 50 more units, expect about" in out
+
+
+def test_json_equals_the_library(betabern):
+    answer = strict(betabern("forecast", EXAMPLE, "--json", "--level", 0.8)[1])
+    assert [row["more"] for row in answer["forecasts"]] == [1, 25, 50, 100, 250]
+    new = bb.forecast(bb.read_incidence(EXAMPLE)).new_features(100)
+    row = answer["forecasts"][3]
+    assert (row["median"], row["mean"]) == (new.median(), pytest.approx(new.mean()))
+    assert (row["low"], row["high"]) == new.interval(0.8)
+
+
+def test_groups_come_back_by_name(betabern, tmp_path):
+    rows = [f"{g},{g}{u},{u * f % 23}" for g in ("dry", "wet") for u in range(9) for f in range(4)]
+    (tmp_path / "long.csv").write_text("\n".join(["habitat,unit,feature", *rows, "bog,b,1"]))
+    groups = strict(betabern("forecast", tmp_path / "long.csv", "--by", "habitat", "--json")[1])
+    assert [len(g["forecasts"]) for g in map(groups["groups"].get, ("dry", "bog"))] == [5, 0]
+
+
+def test_dates_are_ordered_unless_refused(betabern, tmp_path):
+    rows = [f"2024-03-{day:02},u{day * user % 31}" for day in range(1, 29, 2) for user in range(5)]
+    path = tmp_path / "log.csv"
+    path.write_text("\n".join(["date,user", *rows]))
+    for words, expected in {
+        (): (True, 14),
+        ("--no-ordered",): (False, 14),
+        ("--period", "day"): (True, 27),
+    }.items():
+        answer = strict(betabern("forecast", path, "--json", *words)[1])
+        assert (answer["ordered"], answer["n_units"]) == expected
+
+
+def test_plans_and_backtests(betabern):
+    far = strict(betabern("plan", EXAMPLE, "--features", 5000, "--json")[1])
+    assert far["median"] is None
+    assert far["chance_never"] > 0.9
+    assert "99.9% coverage" in betabern("plan", EXAMPLE, "--coverage", 0.999)[1]
+    costs = ("--budget", 500, "--detection", 0.8, "--cost", "0.4=10", "--cost", "0.8=50")
+    assert strict(betabern("plan", EXAMPLE, *costs, "--json")[1])["best"]["more"] == 50
+    assert len(strict(betabern("backtest", EXAMPLE, "--json")[1])["trials"]) == 12
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("forecast", EXAMPLE, "--more", -3), "--more is -3"),
+        (("forecast", EXAMPLE, "--level", 90), "0.9 for 90%"),
+        (("forecast", EXAMPLE, "--pool-size", 100), "225 features"),
+        (("forecast", "missing.csv"), "missing.csv"),
+        (("plan", EXAMPLE), "one goal"),
+        (("plan", EXAMPLE, "--budget", 5), "go together"),
+        (("plan", EXAMPLE, "--budget", 5, "--detection", 1, "--cost", "ten"), "RATE=AMOUNT"),
+    ],
+)
+def test_bad_input_exits_with_2(betabern, words, message):
+    status, out, error = betabern(*words)
+    assert (status, out) == (2, "")
+    assert message in error
+
+
+@pytest.mark.parametrize(
+    ("words", "heavy"),
+    [
+        (["--help"], {"numpy", "polars"}),
+        (["forecast", str(EXAMPLE)], {"numba", "sklearn", "scipy.stats", "matplotlib"}),
+    ],
+)
+def test_heavy_libraries_stay_unloaded(words, heavy):
+    command = [sys.executable, "-X", "importtime", "-m", "betabern", *words]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "typer" in loaded
+    assert not loaded & heavy
