@@ -92,8 +92,8 @@ def time_command():
             frame = pl.DataFrame({"clicks": k, "views": n})
             frame.select(pl.format("ad{}", pl.row_index()).alias("ad"), pl.all()).write_csv(source)
             out = Path(folder, f"ranked.{suffix}")
-            seconds, memory = run_command(BETABERN, "rates", source, "--out", out, repeats=2)
-            print(f"betabern rates, {rows:,} rows to {suffix}: {seconds:.2f} s, {memory:.0f} MB")
+            seconds, _ = run_command(BETABERN, "rates", source, "--out", out, repeats=2)
+            print(f"betabern rates, {rows:,} rows to {suffix}: {seconds:.2f} s")
 
 
 def check_real_tables(folder):

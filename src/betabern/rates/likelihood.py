@@ -93,22 +93,27 @@ class Likelihood:
         strength, design = math.exp(log_strength), self.design
         mean, rest = chances(design @ coefficients)
         shapes = strength * mean, strength * rest, np.array([strength])
-        sums = [_sums(z, *each) for z, each in zip(shapes, self._tallies, strict=True)]
-        (a0, a1, a2), (b0, b1, b2), (s0, s1, s2) = sums
+        # Near s = ∞ each derivative is about ±v. Those parts cancel among k, n − k and n, and
+        # their rounding would swamp the slope, so they are left out of the sums.
+        share = float(strength > self.most_trials)
+        sums = [_sums(z, *each, share) for z, each in zip(shapes, self._tallies, strict=True)]
+        (a0, a1, a2, a_out), (b0, b1, b2, b_out), (s0, s1, s2, _) = sums
+        slope = float((a1 + b1).sum() - s1[0])
+        curvature = slope + float((a2 + b2).sum() - s2[0])
+        a1, a2, b1, b2 = a1 + a_out, a2 - a_out, b1 + b_out, b2 - b_out
         by_logit = a1 * rest - b1 * mean
         expected = -(a2 * rest**2 + b2 * mean**2)
         information = design.T @ (design * (expected - (rest - mean) * by_logit)[:, None])
         if np.linalg.eigvalsh(information)[0] <= 0:
             weights = expected + np.abs((rest - mean) * by_logit)
             information = design.T @ (design * weights[:, None])
-        slope = float((a1 + b1).sum() - s1[0])
         return Expansion(
             value=float((a0 + b0).sum() - s0[0] + self._constant),
             rounding=2e-15 * float(abs(s0[0]) + abs(self._constant)),
             gradient=design.T @ by_logit,
             information=information,
             slope=slope,
-            curvature=slope + float((a2 + b2).sum() - s2[0]),
+            curvature=curvature,
             cross=design.T @ (by_logit + a2 * rest - b2 * mean),
         )
 
@@ -137,9 +142,12 @@ def _constant_part(values: Floats, repeats: Floats) -> float:
 
 
 @kernel
-def _sums(shapes: Floats, values: Floats, repeats: Floats) -> Floats:
-    """The rest of F(z, v), z ∂F/∂z and z² ∂²F/∂z²: for each v, or in all if there is one z."""
-    sums = np.zeros((3, len(shapes)))
+def _sums(shapes: Floats, values: Floats, repeats: Floats, share: float) -> Floats:
+    """Four sums, for each v or, if there is one z, over all.
+
+    They are the rest of F(z, v), z ∂F/∂z − u, z² ∂²F/∂z² + u, and u, where u = `share` × v.
+    """
+    sums = np.zeros((4, len(shapes)))
     at_shape = log_gamma_rest(shapes[0])
     for i in range(len(values)):
         at = i if len(shapes) > 1 else 0
@@ -153,8 +161,9 @@ def _sums(shapes: Floats, values: Floats, repeats: Floats) -> Floats:
         value = log_gamma_rest(z + v) - at_shape + z * growth + v * math.log1p(z / v)
         first, second = _digamma_steps(z, v, growth)
         sums[0, at] += repeats[i] * value
-        sums[1, at] += repeats[i] * z * first
-        sums[2, at] += repeats[i] * z * z * second
+        sums[1, at] += repeats[i] * (z * first - share * v)
+        sums[2, at] += repeats[i] * (z * z * second + share * v)
+        sums[3, at] += repeats[i] * share * v
     return sums
 
 
