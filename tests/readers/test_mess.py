@@ -102,3 +102,46 @@ def test_the_fast_parser_agrees_with_the_careful_one(tmp_path_factory, rows, end
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_POLARS_BYTES", 0)
         assert outcome(path) == careful
+
+
+WORDS = [
+    "site",
+    "species",
+    "count",
+    "date",
+    "pH",
+    "Total",
+    "",
+    "A",
+    "oak",
+    "x",
+    "NA",
+    "0",
+    "1",
+    "7",
+]
+OPTIONS = [
+    {},
+    {"format": "wide"},
+    {"unit": "site"},
+    {"period": "day"},
+    {"n_units": 9},
+    {"header": 0},
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    rows=st.lists(st.lists(st.sampled_from([*WORDS, "2024-01-02"]), max_size=4), max_size=6),
+    options=st.sampled_from(OPTIONS),
+)
+def test_any_table_gives_sound_data_or_a_message(tmp_path_factory, rows, options):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text("\n".join(map(",".join, rows)))
+    try:
+        data = read_incidence(path, **options)
+    except InputError as error:
+        assert "any.csv" in str(error) or "--" in str(error)
+    else:
+        assert len(set(data.units)) == data.n_units > 0
+        assert None not in data.features

@@ -44,6 +44,8 @@ def read(cells: Cells, kind: str, options: Options) -> Incidence:
     options.allow(cells.name, what, "format", "feature", "value", "ignore", "sheet", "header")
     cells = cells.without_totals()
     columns = [column for column in cells.columns if column not in options.ignore]
+    if not columns:
+        raise InputError(f"--ignore leaves no column of {cells.name} to read. Leave it out.")
     if cells.has_labels and len(columns) == 3 and len(cells) > 1:
         columns = columns[1:]
     if len(cells) == 1 and kind != "spectrum" and all(map(cells.is_numeric, columns)):

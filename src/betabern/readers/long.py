@@ -137,7 +137,7 @@ class Long:
         loose = [code for code in hits if names.may_be_total(cells.texts[code])]
         is_total = np.isin(units, plain) | (np.isin(units, loose) & (features == 0))
         is_total |= np.isin(features, plain) & ((units == 0) | self._are_sums(cells, plain))
-        if not is_total.any():
+        if is_total.all() or not is_total.any():
             return cells
         note = f"Left out {counted(int(is_total.sum()), 'row')} of totals."
         return cells.take(np.flatnonzero(~is_total), note)

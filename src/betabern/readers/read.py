@@ -78,6 +78,8 @@ def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
     Each is what the group's own rows would give, so `n_units` applies to every group. Where units
     are columns, `by` names a row.
     """
+    if not by:
+        raise InputError("--by is blank. Name the column of groups.")
     data, checked = _read(path, Options(by=by, **options))
     assert isinstance(data, Records), "a format without columns refuses `by`"
     return data.by_group(checked)
