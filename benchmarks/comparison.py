@@ -42,7 +42,7 @@ def many_arms(rng, count):
 
 
 def pairs(rng, trials, rows=10**5):
-    rates = rng.uniform(0.01, 0.5, rows)
+    rates = rng.uniform(0.01, 0.5, rows)  # shared by each pair: close calls are the slowest
     x, y = (JEFFREYS.update(rng.binomial(trials, rates), trials) for _ in range(2))
     for function in (prob_greater, expected_loss):
         seconds = best_time(lambda function=function: function(x, y), 3)
@@ -62,7 +62,7 @@ if __name__ == "__main__":
     generator = np.random.default_rng(0)
     for arm_count in (10, 100):
         many_arms(generator, arm_count)
-    for size in (10, 10**3, 10**4, 10**8):
+    for size in (10**3, 10**4, 10**8):
         pairs(generator, size)
     thompson(generator)
     seconds, memory = run_command(BETABERN, "compare", "120/1000", "150/1000")

@@ -15,7 +15,7 @@ def report(task, ours, theirs, share=1):
     """Time both. The peer is slow enough to run once, and may get only 1/`share` of the rows."""
     ours()
     mine, peer = best_time(ours, 3), best_time(theirs, 1) * share
-    print(f"| {task} | {mine * 1e3:,.1f} ms | {peer * 1e3:,.0f} ms | {peer / mine:,.1f}× |")
+    print(f"| {task} | {mine * 1e3:,.1f} ms | {peer * 1e3:,.1f} ms | {peer / mine:,.1f}× |")
 
 
 def beta_binomial(rng, rows=10**4):

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -78,3 +79,8 @@ def test_bad_input(run, arguments, message):
     status, text = run(*arguments)
     assert status == 2
     assert message in text
+
+
+def test_the_guide_shows_what_is_printed(run):
+    guide = (Path(__file__).parents[2] / "docs/comparing.md").read_text(encoding="utf-8")
+    assert run("120/1000", "150/1000")[1] in " ".join(guide.split())

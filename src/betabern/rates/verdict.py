@@ -83,13 +83,15 @@ def _headline(result: Comparison) -> str:
             f"{name} leads, but not clearly: the chance that it has the {rank} rate is "
             f"{_chance(chance)}."
         )
-    loss = 100 * result.expected_loss[best]
-    cost = "less than 0.000001" if loss < 1e-6 else _two_digits(loss)
-    return f"{opening} The expected loss from choosing {name} is {cost} percentage points."
+    return f"{opening} The expected loss from choosing {name} is {_cost(result)}."
 
 
-def _two_digits(value: float) -> str:
-    return np.format_float_positional(value, precision=2, fractional=False, trim="-")
+def _cost(result: Comparison) -> str:
+    loss = result.expected_loss[result.best]
+    if loss <= 1e-6 * result.arms[result.best].std():
+        return "next to nothing"
+    points = np.format_float_positional(100 * loss, precision=2, fractional=False, trim="-")
+    return f"{points} percentage points"
 
 
 def _contrasts(result: Comparison, level: str) -> list[str]:

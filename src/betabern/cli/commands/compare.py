@@ -17,7 +17,7 @@ def run(
     arms: Annotated[
         list[str],
         typer.Argument(
-            metavar="ARM ARM...", help="Each arm as SUCCESSES/TRIALS, or NAME=SUCCESSES/TRIALS."
+            metavar="ARM", help="Each arm as SUCCESSES/TRIALS, or NAME=SUCCESSES/TRIALS."
         ),
     ],
     prior: Annotated[
