@@ -28,3 +28,4 @@ from .readers.read import read_incidence as read_incidence
 from .readers.vcf import read_vcf as read_vcf
 
 __version__: str
+from .rates.comparison import Comparison as Comparison

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_SHIFT = 12
+SHIFT = 12
 # B₂ⱼ / (2j (2j − 1)), the coefficients of Stirling's series.
-_STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360)
+STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360)
 
 
 def log_rising(x: ArrayLike, h: ArrayLike) -> NDArray[np.float64]:
@@ -18,14 +18,14 @@ def log_rising(x: ArrayLike, h: ArrayLike) -> NDArray[np.float64]:
     """
     x, h = np.asarray(x, dtype=float), np.asarray(h, dtype=float)
     shifted: ArrayLike = 0.0
-    if np.any(np.minimum(x, x + h) < _SHIFT):
+    if np.any(np.minimum(x, x + h) < SHIFT):
         # Γ(x + 1) = x Γ(x) moves both arguments to where the series converges fast.
-        shifted = sum(np.log1p(h / (x + step)) for step in range(_SHIFT))
-        x = x + _SHIFT
+        shifted = sum(np.log1p(h / (x + step)) for step in range(SHIFT))
+        x = x + SHIFT
     growth = np.log1p(h / x)
     total = (x - 0.5) * growth + h * (np.log(x + h) - 1)
     power = 1 / x
-    for order, coefficient in enumerate(_STIRLING):
+    for order, coefficient in enumerate(STIRLING):
         total = total + coefficient * power * np.expm1(-(2 * order + 1) * growth)
         power = power / x / x
     return total - shifted

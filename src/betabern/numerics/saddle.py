@@ -7,7 +7,7 @@ and the deviances of counts from their expected values, which are all positive.
 import math
 
 from betabern.numerics.compiled import kernel
-from betabern.numerics.rising import _SHIFT, _STIRLING
+from betabern.numerics.rising import SHIFT, STIRLING
 
 _ATANH = tuple(1 / odd for odd in range(33, 1, -2))
 
@@ -15,11 +15,11 @@ _ATANH = tuple(1 / odd for odd in range(33, 1, -2))
 @kernel
 def log_gamma_rest(z: float) -> float:
     """ln Γ(z) − z ln z + z."""
-    if z < _SHIFT:
+    if z < SHIFT:
         return math.lgamma(z) - z * math.log(z) + z
     inverse = 1 / z
     series, power = 0.0, inverse
-    for coefficient in _STIRLING:
+    for coefficient in STIRLING:
         series += coefficient * power
         power *= inverse * inverse
     return 0.5 * math.log(2 * math.pi * inverse) + series
@@ -29,12 +29,12 @@ def log_gamma_rest(z: float) -> float:
 def log_gamma_step(z: float, step: float) -> float:
     """ln Γ(z + step) − ln Γ(z), with its relative precision kept however small the step."""
     total = 0.0
-    while z < _SHIFT:
+    while z < SHIFT:
         total -= math.log1p(step / z)
         z += 1
     growth = math.log1p(step / z)
     order = 1.0
-    for coefficient in _STIRLING:
+    for coefficient in STIRLING:
         total += coefficient * z**-order * math.expm1(-order * growth)
         order += 2
     return total + (z - 0.5) * growth + step * (math.log(z + step) - 1)
