@@ -4,6 +4,7 @@ python -m benchmarks.reading [csv] [parquet] [wide] [limits]
 """
 
 import gzip
+import multiprocessing
 import resource
 import subprocess
 import sys
@@ -25,47 +26,56 @@ DISTINCT_COUNTS = {
 CAP_BYTES, CAP_SECONDS = 2**31, 20
 
 
-def pairs(n_rows, seed=0):
-    """A hundred rows a unit, with features of Zipf's law."""
-    features = np.random.default_rng(seed).zipf(1.25, n_rows) % 10**9
-    return pl.DataFrame({"unit": (np.arange(n_rows) + seed * n_rows) // 100, "feature": features})
+def write_pairs(path, labels, part=0):
+    """10^7 rows, a hundred to a unit, with features that follow Zipf's law."""
+    units = (np.arange(10**7) + part * 10**7) // 100
+    features = np.random.default_rng(part).zipf(1.25, 10**7) % 10**9
+    frame = pl.DataFrame({"unit": units, "feature": features})
+    if labels == "text":
+        frame = frame.select(unit=pl.format("plot{}", "unit"), feature=pl.format("sp{}", "feature"))
+    (frame.write_csv if path.suffix == ".csv" else frame.write_parquet)(path)
 
 
-def as_text(frame):
-    return frame.select(unit=pl.format("plot{}", "unit"), feature=pl.format("sp{}", "feature"))
+def write_wide(path, shape):
+    cells = np.random.default_rng(0).poisson(0.1, shape)
+    pl.DataFrame(cells).with_row_index("plot").write_csv(path)
+
+
+def apart(write, jobs):
+    """Write in another process, since a command inherits its parent's peak memory."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.starmap(write, jobs)
 
 
 def python(code):
-    return run_command(sys.executable, "-c", f"import polars as pl; {code}")
+    return run_command(sys.executable, "-c", code)
 
 
 def csv(folder):
-    path, frame = folder / "long.csv", pairs(10**7)
-    for labels, table in {"text": as_text(frame), "integer": frame}.items():
-        table.write_csv(path)
+    path = folder / "long.csv"
+    for labels in ("text", "integer"):
+        apart(write_pairs, [(path, labels)])
         seconds, peak = run_command(BETABERN, "forecast", path)
         print(f"10^7 rows of CSV, {labels} labels: forecast {seconds:.2f} s, {peak:.0f} MB")
         for name, query in DISTINCT_COUNTS.items():
-            bare, _ = python(f"pl.scan_csv({str(path)!r}).{query}.collect()")
+            bare, _ = python(f"import polars as pl; pl.scan_csv({str(path)!r}).{query}.collect()")
             print(f"    Polars {name} {bare:.2f} s: ratio {seconds / bare:.2f}")
 
 
 def parquet(folder):
-    for part in range(10):
-        as_text(pairs(10**7, part)).write_parquet(folder / f"part-{part}.parquet")
+    apart(write_pairs, [(folder / f"part-{part}.parquet", "text", part) for part in range(10)])
     small, peak = run_command(BETABERN, "forecast", folder / "part-0.parquet")
     print(f"10^7 rows of Parquet: {small:.2f} s, {peak:.0f} MB")
-    large, peak = run_command(BETABERN, "forecast", folder, repeats=1)
+    large, peak = run_command(BETABERN, "forecast", folder, repeats=2)
     print(f"10^8 rows of Parquet: {large:.2f} s, {peak:.0f} MB: ratio {large / small:.1f}")
 
 
 def wide(folder):
     path = folder / "wide.csv"
     for shape in ((100, 100_000), (3000, 3000), (100_000, 100)):
-        cells = np.random.default_rng(0).poisson(0.1, shape)
-        pl.DataFrame(cells).with_row_index("plot").write_csv(path)
+        apart(write_wide, [(path, shape)])
         ours, peak = python(f"import betabern; betabern.read_incidence({str(path)!r})")
-        bare, _ = python(f"pl.read_csv({str(path)!r})")
+        bare, _ = python(f"import polars; polars.read_csv({str(path)!r})")
         print(f"Wide CSV {shape}: {ours:.2f} s, {peak:.0f} MB; Polars read_csv {bare:.2f} s")
 
 

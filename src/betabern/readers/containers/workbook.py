@@ -121,7 +121,7 @@ def _check_area(name: str, pieces: Iterator[bytes]) -> None:
         if cells := _FILLED_CELL.findall(piece):
             height = max(height, int(cells[-1][1]))
             width = max(width, *map(_column_number, {letters for letters, _ in cells}))
-        remedy = f"Delete any stray cell far from the table. Or else: {_REMEDY}"
+        remedy = "Delete any stray cell far from the table, or save the sheet as CSV."
         limits.check(name, height * width, limits.SHEET_CELLS, "cells on a sheet", remedy)
 
 
