@@ -20,7 +20,7 @@ from betabern.common.checks import Floats, as_count, as_floats, require
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.latent import encoding
-from betabern.latent.chains import Chain, run_chains, threads
+from betabern.latent.chains import Start, run_chains, threads
 from betabern.latent.diagnostics import LEAST_DRAWS, Diagnostics
 from betabern.processes.buffet_prior import BuffetPrior
 
@@ -64,8 +64,8 @@ class LatentFeatures(
         """X as a dense or sparse matrix of floats."""
 
     @abstractmethod
-    def _sampler(self, data: Any) -> Callable[..., Chain]:
-        """What starts a chain on these data, given the prior and the most features allowed."""
+    def _sampler(self, data: Any, prior: BuffetPrior, most: int) -> Start:
+        """What starts a chain on these data, with at most `most` features."""
 
     @abstractmethod
     def _describe(self, model: Any) -> None:
@@ -85,7 +85,7 @@ class LatentFeatures(
         n_draws = as_count(self.n_draws, "n_draws", LEAST_DRAWS)
         fixed = _positive(self.mass, "mass"), _positive(self.concentration, "concentration")
         data = _informative_rows(self._validate(X, reset=True))
-        start = partial(self._sampler(data), BuffetPrior(data.shape[0], *fixed), most)
+        start = self._sampler(data, BuffetPrior(data.shape[0], *fixed), most)
         runs = run_chains(
             start, rngs, n_warmup, n_draws, effective_n_jobs(self.n_jobs), self.verbose
         )
@@ -99,7 +99,7 @@ class LatentFeatures(
         self.n_components_, self.prevalence_ = len(model.rates), model.rates
         self._describe(model)
         self._model, self._models = model, [draw for run in runs for draw in run.models]
-        if not self.diagnostics_.converged:
+        if self.n_components_ and not self.diagnostics_.converged:
             warnings.warn(self.diagnostics_.verdict(), ConvergenceWarning, stacklevel=2)
         return self
 

@@ -5,12 +5,38 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from scipy.sparse.linalg import svds
 from sklearn.utils.extmath import randomized_svd
 
 from betabern.common.checks import Floats
 from betabern.latent.compiled import Flags
 
 Contrast = Callable[[Floats], tuple[Floats, Floats]]
+
+_SHUFFLES = 99
+
+
+def are_related(values: Floats) -> bool:
+    """Whether centred columns are more correlated than they are once each has been shuffled.
+
+    If not they are noise, however skewed or spiky, and a Gaussian model would only find features
+    in their chance coincidences. Two columns can hold clusters and yet be uncorrelated.
+    """
+    if values.shape[1] < 3:
+        return True
+    rng = np.random.default_rng(0)
+    standard = np.ascontiguousarray((values / np.linalg.norm(values, axis=0)).T, np.float32)
+
+    def strength() -> float:
+        return float(svds(standard, 1, tol=0.01, return_singular_vectors=False, rng=rng)[0])
+
+    observed = strength()
+    for _ in range(_SHUFFLES):
+        rng.permuted(standard, axis=1, out=standard)
+        ratio = observed / strength()
+        if not 1.005 < ratio < 1.25:
+            break
+    return ratio > 1.005
 
 
 def whitened(values: Any, most: int, spare: int, rng: np.random.Generator) -> Floats:

@@ -31,6 +31,11 @@ class Dice(NamedTuple):
     places: Ints
 
     @classmethod
+    def at(cls, places: Sequence[int] | Ints) -> Dice:
+        """Dice that start at these places, which may be any whole numbers."""
+        return cls(*_tables(), np.asarray(places, np.int64) % _TABLE_SIZE)
+
+    @classmethod
     def loaded(cls, n_rows: int) -> Dice:
         """Dice that always pick the likeliest value, which makes a sweep greedy."""
         return cls(np.zeros(1), np.zeros(1), np.zeros(n_rows, np.int64))
@@ -62,8 +67,8 @@ class Model(Protocol):
         annealed importance sampling.
         """
 
-    def guess(self, rows: tuple[Any, Any], codes: Floats) -> Floats:
-        """For each row these codes, or likelier ones if the model has a direct way to guess."""
+    def escape(self, rows: tuple[Any, Any], codes: Floats, dice: Dice) -> Floats:
+        """For each row these codes, or likelier ones that a sweep would not reach."""
 
     def signal(self, codes: Floats) -> Floats:
         """The rows that these codes give, without noise."""
@@ -111,6 +116,13 @@ def predict(models: Sequence[Model], block: Any) -> Floats:
     return np.stack([mean, np.sqrt(spread / count)], axis=-1)
 
 
+def annealed(model: Model, rows: tuple[Any, Any], dice: Dice, n_heats: int) -> Floats:
+    """The codes at the end of a chain that goes from the prior to the posterior."""
+    codes = np.zeros((len(rows[0]), len(model.rates)))
+    model.sweep(rows, codes, _heats(model, n_heats, coldest=2), dice)
+    return codes
+
+
 def _signals(models: Sequence[Model], block: Any) -> Iterator[tuple[Model, Floats]]:
     rows = models[0].prepare(block)
     dice = _dice(rows)
@@ -131,9 +143,7 @@ def _averages(model: Model, rows: tuple[Any, Any]) -> tuple[Floats, Floats]:
 def _samples(
     model: Model, rows: tuple[Any, Any], dice: Dice, n_heats: int, n_samples: int
 ) -> Iterator[tuple[Floats, Floats]]:
-    codes = np.zeros((len(rows[0]), len(model.rates)))
-    model.sweep(rows, codes, _heats(model, n_heats, coldest=2), dice)
-    codes = model.guess(rows, codes)
+    codes = model.escape(rows, annealed(model, rows, dice, n_heats), dice)
     for _ in range(n_samples):
         yield codes, model.sweep(rows, codes, np.ones(1), dice)[0]
 
@@ -144,8 +154,7 @@ def _heats(model: Model, n_heats: int, coldest: float) -> Floats:
 
 
 def _dice(rows: tuple[Any, Any]) -> Dice:
-    places = [zlib.crc32(row) % _TABLE_SIZE for row in rows[0]]
-    return Dice(*_tables(), np.array(places, np.int64))
+    return Dice.at([zlib.crc32(row) for row in rows[0]])
 
 
 @cache

@@ -8,9 +8,15 @@ from scipy.special import logit
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.compiled import Flags, add, kernel, project
-from betabern.latent.encoding import Dice
+from betabern.latent.encoding import Dice, annealed
 
 _MOST_RELAXING_SWEEPS = 100
+_RESTARTS, _RESTART_HEATS = 3, 12
+
+
+def is_crowded(n_features: int, n_columns: int) -> bool:
+    """Whether there are so many features that several sets of them may fit a row."""
+    return n_features > max(0.7 * n_columns, 4)
 
 
 @dataclass(frozen=True)
@@ -55,28 +61,33 @@ class GaussianModel:
         )
         return log_odds, log_weights - seen @ np.log(math.sqrt(math.tau) * unit)
 
-    def guess(self, rows: tuple[Floats, Flags], codes: Floats) -> Floats:
-        """Round the least-squares memberships between 0 and 1.
+    def escape(self, rows: tuple[Floats, Flags], codes: Floats, dice: Dice) -> Floats:
+        """Similar features, or more features than columns, trap a chain that flips one at a time.
 
-        That problem is convex, so it has none of the traps that similar features set for a chain
-        that flips one at a time.
+        Least squares with memberships between 0 and 1 has no such traps, so its rounded solution
+        is tried. Where the features crowd the columns, so are fresh chains.
         """
         if self.weighted:
             return codes
-        (values, seen), unit, guess = rows, self._unit(), codes.copy()
-        relax((values - self.signal(guess)) / unit, seen, guess, self._standard_loadings())
-        guess = guess.round()
-        misfits = [
-            np.square((values - self.signal(z)) * seen / unit).sum(1) for z in (guess, codes)
-        ]
-        likelier = (guess - codes) @ logit(self.rates) > (misfits[0] - misfits[1]) / 2
-        return np.where(likelier[:, None], guess, codes)
+        (values, seen), guess = rows, codes.copy()
+        relax((values - self.signal(guess)) / self._unit(), seen, guess, self._standard_loadings())
+        trials = [codes, guess.round()]
+        if is_crowded(*self.loadings.shape):
+            trials += [annealed(self, rows, dice, n_heats=_RESTART_HEATS) for _ in range(_RESTARTS)]
+            for trial in trials[1:]:
+                self.sweep(rows, trial, np.ones(2), Dice.loaded(len(trial)))
+        merits = [self._log_density(rows, trial) for trial in trials]
+        return np.array(trials)[np.argmax(merits, axis=0), np.arange(len(codes))]
 
     def signal(self, codes: Floats) -> Floats:
         return codes @ self.loadings + self.offset
 
     def observe(self, signal: Floats) -> tuple[Floats, Floats]:
         return signal, self.noise
+
+    def _log_density(self, rows: tuple[Floats, Flags], members: Floats) -> Floats:
+        residual = (rows[0] - self.signal(members)) * rows[1] / self._unit()
+        return members @ logit(self.rates) - np.square(residual).sum(axis=1) / 2
 
     def _standard_loadings(self) -> Floats:
         return np.ascontiguousarray(self.loadings / self._unit())

@@ -1,13 +1,19 @@
 """What the two estimators of real data share."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.validation import validate_data
 
 from betabern.common.checks import Floats, require
 from betabern.latent.base import LatentFeatures
+from betabern.latent.chains import Chain, Start
+from betabern.latent.directions import are_related
 from betabern.latent.gaussian import GaussianModel
+from betabern.latent.scaling import Scaled
+from betabern.processes.buffet_prior import BuffetPrior
 
 _LARGEST = 1e150
 
@@ -15,10 +21,16 @@ _LARGEST = 1e150
 class RealFeatures(LatentFeatures):
     """Dense data as an offset, plus features, plus Gaussian noise."""
 
+    _start: ClassVar[Callable[..., Chain]]
+
     def _validate(self, X: Any, reset: bool) -> Floats:
         data = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
         require(~(np.abs(data) > _LARGEST), data, "X", f"within ±{_LARGEST:g}; rescale its column")
         return data
+
+    def _sampler(self, data: Floats, prior: BuffetPrior, most: int) -> Start:
+        scaled = Scaled.of(data)
+        return partial(type(self)._start, scaled, prior, most if are_related(scaled.values) else 0)
 
     def _describe(self, model: GaussianModel) -> None:
         self.offset_, self.noise_std_ = model.offset, model.noise

@@ -1,6 +1,5 @@
 """`BooleanIBP`."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,6 +15,8 @@ from betabern.latent.base import LatentFeatures
 from betabern.latent.boolean.chain import BooleanChain
 from betabern.latent.boolean.model import BooleanModel
 from betabern.latent.boolean.state import Binary
+from betabern.latent.chains import Start
+from betabern.processes.buffet_prior import BuffetPrior
 
 MOST_CELLS = 10**9
 
@@ -136,14 +137,14 @@ class BooleanIBP(LatentFeatures):
         cells = stored.row, columns[known][stored.col]
         return csr_array((stored.data, cells), (data.n_units, len(places)), np.float32)
 
-    def _sampler(self, data: csr_array) -> Callable[..., BooleanChain]:
+    def _sampler(self, data: csr_array, prior: BuffetPrior, most: int) -> Start:
         n_rows, n_columns = data.shape
         if n_rows * n_columns > MOST_CELLS:
             raise InputError(
                 f"X has {n_rows:,} × {n_columns:,} cells, but at most {MOST_CELLS:,} can be "
                 "fitted. Drop the rarest columns, or fit a sample of the rows."
             )
-        return partial(BooleanChain.start, Binary.of(data))
+        return partial(BooleanChain.start, Binary.of(data), prior, most)
 
     def _describe(self, model: BooleanModel) -> None:
         self.false_positive_rate_ = float(model.channel.uncovered)

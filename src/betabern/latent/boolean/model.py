@@ -70,7 +70,7 @@ class BooleanModel:
         bare = count(cells.ones) * math.log(uncovered) + count(cells.zeros) * math.log1p(-uncovered)
         return log_odds, log_weights + bare
 
-    def guess(self, rows: tuple[Words, Words], codes: Floats) -> Floats:
+    def escape(self, rows: tuple[Words, Words], codes: Floats, dice: Dice) -> Floats:
         return codes
 
     def signal(self, codes: Floats) -> Floats:

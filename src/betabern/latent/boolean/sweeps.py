@@ -169,7 +169,7 @@ def sweep_rows(
     scratch = np.empty((room + 3, n_words), np.uint64)
     cover, later = scratch[0], scratch[1:]
     for row in range(len(ones)):
-        own, alone, wanted = members[row], 0, proposals[row]
+        own, alone, wanted = members[row], np.int64(0), proposals[row]
         for word in range(n_words):
             cover[word] = 0
         for feature in range(room):

@@ -1,13 +1,9 @@
 """`BetaProcessFactorAnalysis`."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-from betabern.common.checks import Floats
 from betabern.latent.factors.chain import FactorChain
 from betabern.latent.real import RealFeatures
-from betabern.latent.scaling import Scaled
 
 
 class BetaProcessFactorAnalysis(RealFeatures):
@@ -28,6 +24,8 @@ class BetaProcessFactorAnalysis(RealFeatures):
     >>> bool(np.abs(filled - X).max() < 0.5)
     True
     """
+
+    _start = FactorChain.start
 
     def __init__(
         self,
@@ -53,6 +51,3 @@ class BetaProcessFactorAnalysis(RealFeatures):
             verbose=verbose,
             random_state=random_state,
         )
-
-    def _sampler(self, data: Floats) -> Callable[..., FactorChain]:
-        return partial(FactorChain.start, Scaled.of(data))

@@ -51,4 +51,4 @@ def _worth(state: State, prior: BuffetPrior) -> Floats:
     information = state.weights.T**2 @ precision
     penalties = np.log1p(state.spread * information) / 2
     spans = spans_columns(information * state.loadings**2 / 2, penalties)
-    return np.where(spans & (counts > 1), gain - penalties.sum(axis=1) - np.log(prior.n_units), 0)
+    return spans * (gain - penalties.sum(axis=1) - np.log(prior.n_units))

@@ -1,12 +1,7 @@
 """`LinearGaussianIBP`."""
 
-from collections.abc import Callable
-from functools import partial
-
-from betabern.common.checks import Floats
 from betabern.latent.linear.chain import LinearChain
 from betabern.latent.real import RealFeatures
-from betabern.latent.scaling import Scaled
 
 
 class LinearGaussianIBP(RealFeatures):
@@ -43,5 +38,4 @@ class LinearGaussianIBP(RealFeatures):
     (300, 3)
     """
 
-    def _sampler(self, data: Floats) -> Callable[..., LinearChain]:
-        return partial(LinearChain.start, Scaled.of(data))
+    _start = LinearChain.start

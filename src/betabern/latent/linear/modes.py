@@ -10,12 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from betabern.common.checks import Floats
+from betabern.latent.compiled import Flags
 from betabern.latent.directions import spans_columns
+from betabern.latent.encoding import Dice
+from betabern.latent.gaussian import GaussianModel
 from betabern.latent.linear.state import Regression, State
 from betabern.latent.scaling import LEAST_NOISE
 from betabern.processes.buffet_prior import BuffetPrior
 
 _FLOOR_SHARE = 0.05
+_MOST_REFILLS = 20
 
 
 @dataclass(frozen=True)
@@ -53,33 +57,62 @@ class Mode:
         return self.state.values - self.state.members @ self.fit.means
 
 
+def with_members(mode: Mode, members: Flags, prior: BuffetPrior) -> Mode:
+    """The mode for other memberships, the missing values being filled in again to suit them."""
+    state = replace(mode.state, members=members)
+    # Each step of expectation–maximisation closes the gap by about the share that was seen.
+    for _ in range(min(round(4 / state.seen.mean()) - 4, _MOST_REFILLS)):
+        fitted = members @ state.regress(mode.spread).means
+        state = replace(state, values=np.where(state.seen, state.values, fitted))
+    return Mode.of(state, prior, mode.spread)
+
+
 def climb(mode: Mode, prior: BuffetPrior, rng: np.random.Generator, n_draws: int = 0) -> Mode:
-    """A mode nearby: `n_draws` Gibbs sweeps to shake it, and then greedy ones."""
-    no_births = np.zeros(prior.n_units, np.int64)
+    """A mode nearby: `n_draws` Gibbs sweeps to shake it, then greedy ones, then pruning."""
     for sweep in range(n_draws + 2):
-        state, most = mode.state, len(mode.state.counts)
-        state = state.swept(
-            mode.noise, mode.spread, prior.n_units, no_births, most, rng, greedy=sweep >= n_draws
-        )
-        mode = Mode.of(state, prior, mode.spread)
+        mode = swept(mode, prior, rng, greedy=sweep >= n_draws)
     return prune(mode, prior, len(mode.state.counts))
+
+
+def swept(mode: Mode, prior: BuffetPrior, rng: np.random.Generator, greedy: bool) -> Mode:
+    """After one sweep in which no feature is born."""
+    n_rows, most = prior.n_units, len(mode.state.counts)
+    no_births = np.zeros(n_rows, np.int64)
+    state = mode.state.swept(mode.noise, mode.spread, float(n_rows), no_births, most, rng, greedy)
+    return Mode.of(state, prior, mode.spread)
+
+
+def reseat(mode: Mode, prior: BuffetPrior, kept: Flags, rng: np.random.Generator) -> Mode:
+    """Keep these features only, and let every row look afresh for its best set of them."""
+    state, means = mode.state, mode.fit.means
+    rates = prior.next_rates(state.counts[kept], concentration=1)
+    model = GaussianModel(means[1:][kept], means[0], np.sqrt(mode.noise), rates, weighted=False)
+    dice = Dice.at(rng.integers(2**32, size=prior.n_units))
+    codes = model.escape(
+        (state.values, state.seen), state.members[:, 1:].compress(kept, axis=1) * 1.0, dice
+    )
+    members = np.column_stack([state.members[:, 0], codes[:, codes.any(axis=0)] > 0])
+    return Mode.of(replace(state, members=members), prior, mode.spread)
 
 
 def prune(mode: Mode, prior: BuffetPrior, most: int) -> Mode:
     """Drop the weakest feature until each that is left raises the merit, and `most` are left."""
+    # Twins share their loadings, which halves the spread and so makes each of them look needed.
+    if (twins := mode.state.twins()).any():
+        mode = Mode.of(
+            replace(mode.state, members=mode.state.members[:, ~twins]), prior, mode.spread
+        )
     state, n_seen = mode.state, mode.state.seen.sum(axis=0)
     inverse, means, noise = mode.fit.inverse, mode.fit.means, mode.noise
     kept, costs = np.arange(len(inverse)), np.append(0, prior.cost(state.counts))
     while len(kept) > 1:
         variance = inverse.diagonal()[:, None]
-        extra = means**2 / variance / n_seen
+        extra = means**2 / variance / prior.n_units
         gains, penalties = n_seen * np.log1p(extra / noise) / 2, np.log(mode.spread / variance) / 2
         worth = (gains - penalties).sum(axis=1) - costs[kept]
         # With a duplicate beside it a feature gains nothing, so redundancy is settled first.
         if worth[1:].min() > 0:
-            worth = np.where(
-                spans_columns(gains, penalties) & (state.members.sum(0)[kept] > 1), worth, 0
-            )
+            worth *= spans_columns(gains, penalties)
         weakest = 1 + worth[1:].argmin()
         if worth[weakest] > 0 and len(kept) <= most + 1:
             break

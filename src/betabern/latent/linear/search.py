@@ -1,19 +1,19 @@
 """Finding where to start a chain. From a random start, Gibbs sampling never finds the features."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from betabern.common.checks import Floats
 from betabern.latent.chains import Checkpoint
 from betabern.latent.compiled import Flags
 from betabern.latent.directions import independent, log_cosh, skewness, two_means, whitened
-from betabern.latent.linear.modes import Mode, climb, orient, prune
+from betabern.latent.gaussian import is_crowded
+from betabern.latent.linear.modes import Mode, climb, orient, prune, reseat, swept, with_members
 from betabern.latent.linear.state import State
 from betabern.latent.scaling import Scaled
 from betabern.processes.buffet_prior import BuffetPrior
 
 _MOST_ROUNDS = 30
+_MOST_CROWDED_ROUNDS = 6
 
 
 def search(
@@ -31,14 +31,61 @@ def search(
         source = best.residual() if turn % 2 else best.state.values
         source = (source - source.mean(axis=0)) / np.sqrt(best.noise)
         pool = np.hstack([best.state.members, _candidates(source, most, rng)])
-        trial = prune(Mode.of(replace(best.state, members=pool), prior, best.spread), prior, most)
+        trial = prune(with_members(best, pool, prior), prior, most)
         checkpoint()
         trial = climb(trial, prior, rng, n_draws=2)
         failures = 0 if _is_progress(trial, best) else failures + 1
         best = max(best, trial, key=lambda mode: mode.merit)
         if failures == 2:
             break
+    if is_crowded(len(best.state.counts), len(best.noise)):
+        best = _search_crowded(best, prior, most, rng, checkpoint)
     return orient(best, prior, data.origin())
+
+
+def _search_crowded(
+    best: Mode, prior: BuffetPrior, most: int, rng: np.random.Generator, checkpoint: Checkpoint
+) -> Mode:
+    """Go on where the features are too many for each to have a direction of its own.
+
+    A new feature then pays only after rows have swapped others for it, and a false one goes only
+    if they swap it for others. So every change is judged after the rows are reseated.
+    """
+
+    def settled(mode: Mode, kept: Flags) -> Mode:
+        for _ in range(3):
+            checkpoint()
+            mode = reseat(mode, prior, kept, rng)
+            for _ in range(2):
+                mode = swept(mode, prior, rng, greedy=False)
+            kept = mode.state.counts > 0
+        return climb(mode, prior, rng)
+
+    failures = 0
+    for _ in range(_MOST_CROWDED_ROUNDS):
+        before, n_old = best, len(best.state.counts)
+        new = _misfits(best, min(n_old // 4 + 1, most - n_old), rng)
+        grown = with_members(best, np.hstack([best.state.members, new]), prior)
+        trial = settled(grown, grown.state.counts > 0)
+        counts = trial.state.counts
+        trimmed = settled(trial, counts > np.quantile(np.append(counts, 0), 0.75) / 3)
+        best = max(best, trial, trimmed, key=lambda mode: mode.merit)
+        failures = 0 if best.merit - before.merit > 0.1 * prior.n_units else failures + 1
+        if failures == 2:
+            break
+    return best
+
+
+def _misfits(mode: Mode, n_new: int, rng: np.random.Generator) -> Flags:
+    """Groups of rows with similar residuals, each grown from one that is fitted badly."""
+    residual = mode.residual() / np.sqrt(mode.noise)
+    misfit = np.square(residual).sum(axis=1) ** 2 + 1e-12
+    seeds = rng.choice(len(residual), n_new, p=misfit / misfit.sum())
+    groups = np.arange(len(residual))[:, None] == seeds
+    for _ in range(3):
+        lengths = residual @ (residual.T @ groups)
+        groups = lengths >= np.quantile(lengths, 0.93, axis=0)
+    return groups
 
 
 def _is_progress(trial: Mode, best: Mode) -> bool:
@@ -56,4 +103,4 @@ def _candidates(values: Floats, most: int, rng: np.random.Generator) -> Flags:
         split = two_means(sources)
         sources = white @ (white.T @ split)
     split ^= split.mean(axis=0) > 0.5
-    return split[:, split.sum(axis=0) > 1]
+    return split[:, split.any(axis=0)]

@@ -50,6 +50,12 @@ class State:
         """How many rows have each feature."""
         return self._moments[0][0, 1:].astype(np.int64)
 
+    def twins(self) -> Flags:
+        """For each column of Z, whether it repeats an earlier one or is its complement."""
+        gram = self._moments[0]
+        differences = gram[0] + gram[0, :, None] - 2 * gram
+        return np.tril(differences % len(self.members) == 0, -1).any(axis=1)
+
     def regress(self, spread: float) -> Regression:
         """The regression in which a loading has prior variance `spread` times the noise's."""
         gram, cross, squares = self._moments

@@ -47,7 +47,7 @@ def sweep(
     order, old_gain, gain = np.empty(room, np.int64), np.empty(room), np.empty(room)
     precision, old_left, left = np.empty(n_columns), np.empty(n_columns), np.empty(n_columns)
     for row in range(len(values)):
-        own, n_seen, leverage = members[row], 0, 0.0
+        own, n_seen, leverage = members[row], np.int64(0), 0.0
         for feature in range(room):
             old_gain[feature] = 0.0
         for column in range(n_columns):
