@@ -1,8 +1,10 @@
 """`betabern backtest`."""
 
-from betabern.cli.modelling import Level, MinCount, Model, Ordered, PoolSize
+from betabern.cli.modelling import Level, Model, Ordered, PoolSize
+from betabern.cli.plotting import Plot, check_plot, save_plot
 from betabern.cli.printing import Json, show
 from betabern.cli.reading import Source, reads_incidence
+from betabern.present import plots
 
 
 @reads_incidence
@@ -11,24 +13,25 @@ def run(
     level: Level = 0.9,
     ordered: Ordered = None,
     model: Model = "bending",
-    min_count: MinCount = 1,
     pool_size: PoolSize = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> None:
     """Check on your own data how past forecasts would have done.
 
-    Example: betabern backtest plots.csv
+    Example: betabern backtest plots.csv --plot backtest.png
     """
-    from betabern.common.checks import as_level
     from betabern.discovery.backtesting import backtest
+    from betabern.discovery.prediction import interval_level
 
-    as_level(level, "--level")
+    interval_level(level, "--level")
+    check_plot(plot, source.paths)
     result = backtest(
         source.read(),
         ordered=ordered,
         level=level,
         model=model,
-        min_count=min_count,
         pool_size=pool_size,
     )
+    save_plot(plot, lambda ax: plots.backtest(result, ax=ax))
     show(result, as_json)

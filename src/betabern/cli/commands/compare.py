@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from betabern.cli.plotting import Plot, check_plot, save_plot
 from betabern.cli.printing import Json, show
 from betabern.common.errors import InputError
+from betabern.present import plots
 
 _COUNT = r"\s*([0-9]+|[0-9]{1,3}(?:[,_' ][0-9]{3})+|[0-9]{1,3}[eE]\+?[0-9]{1,2})\s*"
 _ARM = re.compile(rf"(?:(.*)[=:])?{_COUNT}/{_COUNT}", re.DOTALL)
@@ -32,6 +34,7 @@ def run(
     lower_is_better: Annotated[
         bool, typer.Option("--lower-is-better", help="For rates of errors, churn or harm.")
     ] = False,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> None:
     """Say which arm has the best rate, how surely, and by how much.
@@ -46,6 +49,7 @@ def run(
 
     if len(arms) < 2:
         raise InputError("Give two or more arms, such as: betabern compare 120/1000 150/1000")
+    check_plot(plot)
     names, successes, trials = zip(*map(_parse_arm, arms), strict=True)
     result = compare(
         successes=successes,
@@ -58,6 +62,7 @@ def run(
         level=level,
         lower_is_better=lower_is_better,
     )
+    save_plot(plot, lambda ax: plots.densities(result, level=level, ax=ax))
     show(result, as_json)
 
 

@@ -1,12 +1,17 @@
 """`betabern forecast`."""
 
+import shlex
+import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from betabern.cli.modelling import Level, MinCount, Model, Ordered, PoolSize
+from betabern.cli.plotting import Plot, check_plot, saving_plot
 from betabern.cli.printing import Json, show
 from betabern.cli.reading import Source, reads_incidence
+from betabern.present import plots
 
 
 @reads_incidence
@@ -29,26 +34,49 @@ def run(
     model: Model = "bending",
     min_count: MinCount = 1,
     pool_size: PoolSize = None,
+    plot: Plot = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT.html", help="Write the whole answer as one page, to send on."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Forecast how many new features the next units will bring.
 
     Example: betabern forecast plots.csv --more 20 --more 100
-    """
-    from betabern.common.checks import as_count, as_level
-    from betabern.discovery.forecasting import forecast
 
-    as_level(level, "--level")
+    Example: betabern forecast plots.csv --plot curve.png --report forecast.html
+    """
+    from betabern.common.checks import as_count
+    from betabern.discovery.forecasting import forecast
+    from betabern.discovery.prediction import interval_level
+    from betabern.present.destination import check_output
+
+    interval_level(level, "--level")
     horizons = [as_count(horizon, "--more") for horizon in more] if more else None
+    check_plot(plot, source.paths)
+    if report:
+        check_output(report, (".html", ".htm"), source.paths)
     options: dict[str, Any] = {
         "ordered": ordered,
         "model": model,
         "min_count": min_count,
         "pool_size": pool_size,
     }
+    fit: Any
+    result: Any
     if by is None:
-        show(forecast(source.read(), **options).outlook(horizons, level), as_json)
+        fit = forecast(source.read(), **options)
+        result = fit.outlook(horizons, level)
     else:
         from betabern.discovery.groups import forecast_groups
 
-        show(forecast_groups(source.read_groups(by), horizons, level=level, **options), as_json)
+        fit = result = forecast_groups(source.read_groups(by), horizons, level=level, **options)
+    with saving_plot(plot, lambda ax: plots.discovery(fit, horizons, level=level, ax=ax)):
+        if report:
+            from betabern.present.report.page import write_report
+
+            title = ", ".join(Path(path).name for path in source.paths if path != "-")
+            command = shlex.join(["betabern", *sys.argv[1:]])
+            write_report(fit, report, horizons, level=level, title=title, command=command)
+    show(result, as_json)

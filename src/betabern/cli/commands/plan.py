@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 from betabern.cli.modelling import Level, MinCount, Model, Ordered, PoolSize
+from betabern.cli.plotting import Plot, check_plot, save_plot
 from betabern.cli.printing import Json, show
 from betabern.cli.reading import Source, reads_incidence
 from betabern.common.errors import InputError
+from betabern.present import plots
 
 
 @reads_incidence
@@ -36,6 +38,7 @@ def run(
     model: Model = "bending",
     min_count: MinCount = 1,
     pool_size: PoolSize = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> None:
     """Say how many more units a goal needs, or how best to spend a budget.
@@ -44,24 +47,28 @@ def run(
 
     Example: betabern plan plots.csv --budget 5000 --detection 0.8 --cost 0.5=40 --cost 0.8=100
     """
-    from betabern.common.checks import as_level
-    from betabern.discovery.budget import plan_budget
+    from betabern.discovery.budget import Budget, plan_budget
     from betabern.discovery.forecasting import forecast
-    from betabern.discovery.planning import plan
+    from betabern.discovery.planning import Plan, plan
+    from betabern.discovery.prediction import interval_level
 
     if sum(goal is not None for goal in (features, coverage, budget)) != 1:
         raise InputError("A plan needs one goal: give --features K, --coverage C or --budget.")
     if len({budget is None, not cost, detection is None}) > 1:
         raise InputError("--budget, --cost and --detection go together. Give all three.")
-    as_level(level, "--level")
+    interval_level(level, "--level")
+    check_plot(plot, source.paths)
     costs = dict(map(_cost, cost or []))
     fit = forecast(
         source.read(), ordered=ordered, model=model, min_count=min_count, pool_size=pool_size
     )
+    result: Plan | Budget
     if budget is None or detection is None:
-        show(plan(fit, features=features, coverage=coverage, level=level), as_json)
+        result = plan(fit, features=features, coverage=coverage, level=level)
     else:
-        show(plan_budget(fit, budget, costs, detection=detection, level=level), as_json)
+        result = plan_budget(fit, budget, costs, detection=detection, level=level)
+    save_plot(plot, lambda ax: plots.plan(result, ax=ax))
+    show(result, as_json)
 
 
 def _cost(text: str) -> tuple[float, float]:

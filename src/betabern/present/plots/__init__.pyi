@@ -1,0 +1,9 @@
+from .betas import densities as densities
+from .chains import traces as traces
+from .curves import discovery as discovery
+from .frequencies import spectrum as spectrum
+from .goals import plan as plan
+from .loadings import components as components
+from .pooling import shrinkage as shrinkage
+from .presences import buffet as buffet
+from .trials import backtest as backtest

@@ -1,0 +1,173 @@
+"""The curve of discovery: what was seen, then the forecast."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
+
+from betabern.common.checks import Floats, Ints, as_counts
+from betabern.common.text import counted, number
+from betabern.discovery.forecasting import Forecast, fitted
+from betabern.discovery.groups import GroupForecasts
+from betabern.discovery.rarefaction import expected_features
+from betabern.discovery.scoring import discovered
+from betabern.incidence.data import Incidence
+from betabern.present.plots import canvas
+from betabern.present.plots.canvas import BAND, BLUE, COLOURS, GREY, INK, MARKERS
+from betabern.present.plots.lettering import named_key
+
+_FAR = 30  # a horizon of this many times the units in hand calls for a logarithmic axis
+_FORECAST = (0, (4, 2))
+
+
+def discovery(
+    fit: Forecast | Incidence | GroupForecasts | Mapping[Any, Forecast | Incidence],
+    more: ArrayLike | None = None,
+    *,
+    level: float = 0.9,
+    ax: Axes | None = None,
+) -> Axes:
+    """Features against units: those seen so far, then the median forecast and its interval.
+
+    The seen part follows time if the forecast does. Otherwise it is the mean over all orders.
+
+    Args:
+        fit: A forecast, or data to forecast. For groups, a mapping of these by name, or what
+            `forecast_groups` returns; the eight with the most units are drawn.
+        more: The numbers of further units to mark. The curve ends at the largest. By default
+            they are once and twice the units in hand.
+        level: The level of the band.
+        ax: Where to draw.
+    """
+    groups = fit.fits if isinstance(fit, GroupForecasts) else fit
+    if isinstance(groups, Mapping):
+        if not groups:
+            raise canvas.wrong_kind("discovery", groups, "at least one group")
+        curves = {name: _Curve.of(fitted(groups[name]), more, level) for name in largest(groups)}
+        ax = canvas.prepare(ax)
+        _draw_groups(ax, curves, level)
+        if len(curves) < len(groups):
+            canvas.remark(ax, f"the {len(curves)} largest of {len(groups):,} groups")
+    else:
+        curves = {"": _Curve.of(fitted(groups), more, level)}
+        ax = canvas.prepare(ax)
+        _draw_one(ax, curves[""], level)
+
+    end = max(curve.ahead[-1] for curve in curves.values())
+    if end > _FAR * max(curve.ahead[0] for curve in curves.values()):
+        ax.set(xscale="log", xlim=(1, end**1.04))
+    else:
+        ax.set_xlim(0, 1.04 * end)
+    timed = all(curve.ordered for curve in curves.values())
+    ax.set(xlabel="units, in time order" if timed else "units", ylabel="features")
+    ax.set_ylim(0, 1.16 * max(curve.high[-1] for curve in curves.values()))
+    canvas.count_ticks(ax.xaxis)
+    canvas.count_ticks(ax.yaxis)
+    return ax
+
+
+def largest(groups: Mapping[Any, Forecast | Incidence]) -> list[Any]:
+    """The names of as many groups as a plot can tell apart: the largest, in their given order."""
+    sizes = {name: getattr(group, "data", group) for name, group in groups.items()}
+    kept = sorted(sizes, key=lambda name: -getattr(sizes[name], "n_units", 0))[: len(MARKERS)]
+    return [name for name in groups if name in kept]
+
+
+@dataclass(frozen=True)
+class _Curve:
+    """Totals of features at numbers of units. `marks` are positions in the part `ahead`."""
+
+    ordered: bool
+    units: Ints
+    seen: Floats | Ints
+    ahead: Ints
+    median: Ints
+    low: Ints
+    high: Ints
+    marks: Ints
+
+    @classmethod
+    def of(cls, fit: Forecast, more: ArrayLike | None, level: float) -> _Curve:
+        data, n = fit.data, fit.data.n_units
+        marked = np.unique(as_counts([n, 2 * n] if more is None else more, "more"))
+        # Counts are whole, so with many horizons a slow curve would look like a staircase.
+        horizons = np.union1d(_spaced(marked.max(initial=1), 8, start=n / 8), marked)
+        new = fit.new_features(horizons)
+        totals = (data.n_features + counts for counts in (new.median(), *new.interval(level)))
+        if fit.ordered:
+            units = _spaced(n, 600)
+            seen = np.append(0, discovered(data))[units]
+        else:
+            units = _spaced(n, 50)
+            seen = expected_features(data.spectrum, units)
+        median, low, high = totals
+        marks = np.searchsorted(horizons, marked[marked > 0])
+        return cls(fit.ordered, units, seen, n + horizons, median, low, high, marks)
+
+
+def _spaced(end: int, points: int, start: float = 1) -> Ints:
+    """Whole numbers from 0 to `end` that suit both a linear and a logarithmic axis."""
+    steps = np.linspace(0, end, points + 1)
+    if end > 4 * points * start:
+        steps = np.append(steps, np.geomspace(start, end, 2 * points))
+    return np.unique(steps.round().astype(np.int64))
+
+
+def _draw_one(ax: Axes, curve: _Curve, level: float) -> None:
+    band = ax.fill_between(curve.ahead, curve.low, curve.high, color=BAND, linewidth=0)
+    (seen,) = ax.plot(curve.units, curve.seen, color=INK, linewidth=2)
+    (ahead,) = ax.plot(curve.ahead, curve.median, color=BLUE, linewidth=2, linestyle=_FORECAST)
+    now, so_far = curve.ahead[0], curve.median[0]
+    ax.plot(now, so_far, "o", color=INK, zorder=3)
+    _annotate(ax, f"{number(so_far)} seen\nin {counted(now, 'unit')}", (now, so_far), INK, "left")
+
+    last, narrow = np.inf, canvas.width_of(ax) < 4
+    for at in curve.marks[::-1]:
+        units, median, low, high = (
+            values[at] for values in (curve.ahead, curve.median, curve.low, curve.high)
+        )
+        if last - units < curve.ahead[-1] * (0.3 if narrow else 0.22):
+            continue  # its words would run into those of the next mark
+        last = units
+        ax.errorbar(units, median, [[median - low], [high - median]], color=BLUE, fmt="o", lw=1)
+        span = f"({number(low - so_far)} to {number(high - so_far)})"
+        gain = ("\n" if narrow else " ").join([f"+{number(median - so_far)}", span])
+        _annotate(ax, gain, (units, high), BLUE, "right")
+    entries = {
+        "seen" if curve.ordered else "seen, mean over all orders": seen,
+        "forecast": ahead,
+        f"{level * 100:g}% interval": band,
+    }
+    canvas.key(ax, entries)
+
+
+def _annotate(ax: Axes, text: str, point: tuple[Any, Any], colour: str, anchor: str) -> None:
+    """A rising curve leaves room below and right of a point, and above and left of it."""
+    below = anchor == "left"
+    ax.annotate(
+        text,
+        point,
+        (3, -9) if below else (4, 4),
+        textcoords="offset points",
+        ha=anchor,
+        va="top" if below else "bottom",
+        color=colour,
+    )
+
+
+def _draw_groups(ax: Axes, curves: Mapping[Any, _Curve], level: float) -> None:
+    lines: list[Any] = []
+    for curve, colour, marker in zip(curves.values(), COLOURS, MARKERS, strict=False):
+        ax.fill_between(curve.ahead, curve.low, curve.high, color=colour, alpha=0.16, linewidth=0)
+        at_end = {"color": colour, "marker": marker, "markersize": 7, "markevery": [-1]}
+        lines += ax.plot(curve.units, curve.seen, linewidth=1.8, zorder=3, **at_end)
+        ax.plot(curve.ahead, curve.median, linestyle=_FORECAST, markerfacecolor="white", **at_end)
+    lines += [Line2D([], [], color=GREY, linestyle=_FORECAST), Patch(color=GREY, alpha=0.25, lw=0)]
+    named_key(ax, [*curves, "forecast", f"{level * 100:g}% interval"], lines)

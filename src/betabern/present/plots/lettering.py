@@ -1,0 +1,83 @@
+"""Users' labels as text that matplotlib draws as it was written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager, rcParams
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.text import Text
+
+from betabern.common.text import visible
+from betabern.present.plots.canvas import key
+
+_LONGEST = 32
+_NOT_IN_XML = "\ufffe\uffff"
+
+
+def write(text: Text, label: object, longest: int = _LONGEST) -> None:
+    """Make `text` show `label`, shortened in the middle if need be, in fonts that have its letters.
+
+    A letter that no installed font has is spelled by its code, so that labels still differ.
+    """
+    shown, families = _lettered(label, longest)
+    text.set_text(shown)
+    text.set_fontfamily(families)
+
+
+def name_ticks(axis: Axis, labels: Iterable[object], **style: Any) -> None:
+    """Put these labels at 0, 1, 2 and so on."""
+    lettered = [_lettered(label, _LONGEST) for label in labels]
+    families = dict.fromkeys(family for _, own in lettered for family in own)
+    texts = [shown for shown, _ in lettered]
+    axis.set_ticks(range(len(texts)), texts, fontfamily=list(families), **style)
+    axis.set_tick_params(length=0)
+
+
+def named_key(ax: Axes, names: Sequence[object], artists: Sequence[Any], **placing: Any) -> None:
+    """A legend of users' names, which may repeat or begin with an underscore."""
+    stand_ins = [
+        str(at).ljust(len(_lettered(name, _LONGEST)[0]), "x") for at, name in enumerate(names)
+    ]
+    key(ax, dict(zip(stand_ins, artists, strict=True)), **placing)
+    for text, name in zip(ax.get_legend().get_texts(), names, strict=True):  # type: ignore[union-attr]
+        write(text, name)
+
+
+def _lettered(label: object, longest: int) -> tuple[str, list[str]]:
+    text = _shortened(visible(_shortened(str(label), longest)), longest)
+    families = list(rcParams["font.family"])
+    own = font_manager.findfont(font_manager.FontProperties(family=families))
+    absent = set(_NOT_IN_XML)
+    for letter in sorted(letter for letter in set(text) - absent if not _has(own, letter)):
+        if family := _family_with(letter):
+            families.append(family)
+        elif rcParams["svg.fonttype"] != "none":  # else it is the viewer's fonts that count
+            absent.add(letter)
+    spelled = "".join(ascii(letter)[1:-1] if letter in absent else letter for letter in text)
+    return _shortened(spelled, longest).replace("$", r"\$"), list(dict.fromkeys(families))
+
+
+def _shortened(text: str, longest: int) -> str:
+    """Long labels often differ only at their ends, so both ends are kept."""
+    tail = longest // 3
+    return text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    regular = (
+        font
+        for font in font_manager.fontManager.ttflist
+        # The Last Resort font has a box for every letter, and TeX's fonts have their own codes.
+        if (font.style, font.weight) == ("normal", 400)
+        and not font.name.startswith(("Last", ".Last", "cm"))
+    )
+    return next((font.name for font in regular if _has(font.fname, letter)), None)
+
+
+def _has(font: str, letter: str) -> bool:
+    return bool(font_manager.get_font(font).get_char_index(ord(letter)))
