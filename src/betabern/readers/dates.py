@@ -29,9 +29,12 @@ _COUNTERS = (  # the least and greatest value, its unit in microseconds, and its
 def looks_dated(texts: pl.Series, name: str = "") -> bool:
     """Whether most of the first texts are dates, in whatever order their parts run."""
     first = texts.head(200).drop_nulls()
-    if not first.str.contains(r"\d.*\d").any():
+    expected = names.is_date(name)
+    if not first.str.contains(
+        r"\d{4}|\d[-/., ]" if expected else r"\d[-/., ].*\d|[-/., ]\d{4}"
+    ).any():
         return False
-    readings = _readings(first, expected=names.is_date(name))
+    readings = _readings(first, expected)
     return any(2 * reading.null_count() < len(first) for reading in readings.values())
 
 

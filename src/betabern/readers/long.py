@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,9 +68,9 @@ class Long:
         columns = [*self.units, self.feature, self.value, options.by, *self.doubtful]
         cells = self._without_totals(table.load([column for column in columns if column]))
         self._check_doubtful(cells)
-        features = cells.labels(self.feature)
+        with ThreadPoolExecutor() as pool:
+            features, *keys = pool.map(cells.labels, [self.feature, *self.units])
         owners, notes = self._present(cells, features, options)
-        keys = [cells.labels(column) for column in self.units]
         features = features if owners is None else features.take(owners)
         if not keys[0].repeats and self.value is None and (lists := split_lists(features)):
             features, rows = lists

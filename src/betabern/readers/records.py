@@ -14,7 +14,7 @@ from betabern.readers.lexicon import Codes, Labels
 from betabern.readers.options import Options
 from betabern.readers.units import arrange, parse_keys
 
-_LABELS_COMPARED = 100_000
+_LABELS_COMPARED = 20_000
 
 
 @dataclass(frozen=True)
