@@ -92,7 +92,7 @@ def time_command():
             frame = pl.DataFrame({"clicks": k, "views": n})
             frame.select(pl.format("ad{}", pl.row_index()).alias("ad"), pl.all()).write_csv(source)
             out = Path(folder, f"ranked.{suffix}")
-            seconds, _ = run_command(BETABERN, "rates", source, "--out", out, repeats=2)
+            seconds, _ = run_command(BETABERN, "rates", source, "--out", out, repeats=4)
             print(f"betabern rates, {rows:,} rows to {suffix}: {seconds:.2f} s")
 
 

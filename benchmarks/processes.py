@@ -26,7 +26,7 @@ def time_buffets():
     cases += [(c, discount, 10**6) for c, discount in ((10, 0.5), (10, 0.9), (1e6, 0), (50, -1))]
     for c, discount, n in [*cases, (lambda x: 1 + 20 * x, 0, 10**6)]:
         draw = partial(bb.BetaProcess(c, bb.Measure(10), discount).sample_incidence, n, rng=0)
-        seconds, data = best_time(draw, 2), draw()
+        seconds, data = best_time(draw, 3), draw()
         print(
             f"{'1 + 20x' if callable(c) else c:>10} {discount:>4} {n:>10,} {data.n_features:>10,} "
             f"{data.n_presences:>11,} {seconds:7.3f}"
