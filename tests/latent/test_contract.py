@@ -1,11 +1,9 @@
 """scikit-learn's own checks of an estimator."""
 
-import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP, LinearGaussianIBP
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 SHORT = {"n_chains": 1, "n_warmup": 2, "n_draws": 8}
 
 

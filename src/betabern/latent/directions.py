@@ -15,6 +15,9 @@ Contrast = Callable[[Floats], tuple[Floats, Floats]]
 
 _SHUFFLES = 99
 
+LOOK_AHEAD = 20
+"""How many components past the limit on features to unmix; too few would give blends of them."""
+
 
 def are_related(values: Floats) -> bool:
     """Whether centred columns are more correlated than they are once each has been shuffled.

@@ -140,9 +140,11 @@ def _is_label(cells: Cells, column: str) -> bool:
     values = cells.amounts.values[cells[column]]
     if (values % 1 != 0).any() or np.isin(values, (0, 1)).all():
         return False
-    role = names.role(cells.headings[column])
-    names_rows = role is Role.ID or (is_first and role in (Role.UNIT, Role.TIME, Role.PERSON))
-    return names_rows or bool(is_first and (np.diff(values) == 1).all())
+    heading = cells.headings[column]
+    if names.words(heading)[-1:] == ("id",):
+        return True
+    names_rows = names.role(heading) in (Role.ID, Role.UNIT, Role.TIME, Role.PERSON)
+    return is_first and (names_rows or bool((np.diff(values) == 1).all()))
 
 
 def _numbers(cells: Cells, column: str) -> Floats:

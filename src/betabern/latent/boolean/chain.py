@@ -63,7 +63,7 @@ class BooleanChain:
         return self._model(self.state, self.channel)
 
     def estimate(self) -> tuple[float, BooleanModel]:
-        state, merit = climb(self.state, self.prior)
+        state, merit = climb(self.state, self.prior, self.most)
         return merit, self._model(state, state.mean_rates()[1])
 
     def _model(self, state: State, channel: Channel) -> BooleanModel:

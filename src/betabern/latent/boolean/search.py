@@ -17,6 +17,7 @@ from betabern.latent.boolean.state import Binary, State, cover
 from betabern.latent.chains import Checkpoint
 from betabern.latent.compiled import Flags
 from betabern.latent.directions import (
+    LOOK_AHEAD,
     independent,
     log_cosh,
     skewness,
@@ -43,11 +44,13 @@ def search(
 ) -> State:
     """Seed features where ones are unexplained, and drop others, while that finds better modes."""
     n_rows, n_columns = len(data.rows.ones), len(data.columns.ones)
-    best = climb(State(data, np.zeros((n_rows, 0), bool), np.zeros((0, n_columns), bool)), prior)
+    best = climb(
+        State(data, np.zeros((n_rows, 0), bool), np.zeros((0, n_columns), bool)), prior, most
+    )
 
     def better(start: State) -> Mode:
         checkpoint()
-        return max(best, climb(start, prior), key=lambda mode: mode.merit)
+        return max(best, climb(start, prior, most), key=lambda mode: mode.merit)
 
     for start in _from_components(data, most, rng):
         best = better(start)
@@ -63,8 +66,8 @@ def search(
     return best.state
 
 
-def climb(state: State, prior: BuffetPrior) -> Mode:
-    """A mode nearby, without the features that lower the merit."""
+def climb(state: State, prior: BuffetPrior, most: int) -> Mode:
+    """A mode nearby, with at most `most` features and none that lowers the merit."""
     for _ in range(3):
         density, channel = state.mean_rates()
         state = state.with_new_patterns(density, channel, rng=None)
@@ -73,8 +76,10 @@ def climb(state: State, prior: BuffetPrior) -> Mode:
         sweep_fixed(state.data.rows, members, state.patterns, odds, channel, np.ones(1), dice)
         state = replace(state, members=members)
         state = state.keeping((state.counts > 1) & (state.patterns.sum(axis=1) > 1))
-        while (merits := state.merits(prior)).argmax() < len(state.patterns):
-            state = state.keeping(np.arange(len(state.patterns)) != merits.argmax())
+        merits = state.merits(prior)
+        while len(state.patterns) > most or merits[-1] < merits.max():
+            state = state.keeping(np.arange(len(state.patterns)) != merits[:-1].argmax())
+            merits = state.merits(prior)
     return Mode(state, float(merits[-1]))
 
 
@@ -84,14 +89,14 @@ def _from_components(data: Binary, most: int, rng: np.random.Generator) -> Itera
     share = ones.mean(axis=0)
     values = ones * (1 / np.sqrt(share * (1 - share) + share.mean() / 2 + 1e-9)).astype(np.float32)
     values = values.toarray() if share.mean() > 0.05 else values.tocsr()
-    white = whitened(values, most, spare=1, rng=rng)
+    white = whitened(values, most + LOOK_AHEAD, spare=1, rng=rng)
     # In clean data the overlaps stand above the noise too, but a gap shows where they begin.
     before_gap = widest_gap(white, values)[0]
     trials = [(before_gap, skewness), (before_gap, log_cosh)]
     if white.shape[1] > before_gap + 2:
         trials.append((white.shape[1], skewness))
     for rank, contrast in trials:
-        sources = independent(white[:, : min(rank, most)], contrast, rng)
+        sources = independent(white[:, :rank], contrast, rng)
         loadings = ones.T @ sources
         signs = np.sign(np.sum(loadings**3, axis=0))
         yield State(data, two_means(sources * signs), two_means(loadings * signs).T)

@@ -19,7 +19,7 @@ from betabern.processes.buffet_prior import Buffet, BuffetPrior
 
 @dataclass(frozen=True)
 class Binary:
-    """A binary matrix: sparse, packed by row, and packed by column; and how many ones and zeros it has."""
+    """A binary matrix in three forms, and how many ones and zeros it has."""
 
     ones: Any
     rows: Cells
@@ -65,7 +65,7 @@ class State:
         return density, Channel(max(covered, uncovered), uncovered)
 
     def merits(self, prior: BuffetPrior) -> Floats:
-        """The log posterior density without each feature, and last with all. Rates are summed out."""
+        """The log posterior density of Z and U without each feature, and last with all."""
         costs = prior.cost(self.counts)
         return betaln(*(self.tallies().T + 1)).sum(axis=0) - costs.sum() + np.append(costs, 0)
 

@@ -53,6 +53,9 @@ class FactorChain:
         prune(state, self.prior)
         for _ in range(5):
             state.update_loadings(np.zeros_like(state.loadings))
+        # A factor's sign is arbitrary, so it is set to be the same from seed to seed.
+        signs = np.where(np.sum(state.loadings**3, axis=1) < 0, -1, 1)
+        state.weights, state.loadings = state.weights * signs, state.loadings * signs[:, None]
         floor = 2 * state.noise_scale / self.prior.n_units
         state.noise = np.maximum(state.squares() / state.seen.sum(axis=0), floor)
         return merit(state, self.prior), self._model(state)

@@ -5,7 +5,14 @@ import numpy as np
 from betabern.common.checks import Floats
 from betabern.latent.chains import Checkpoint
 from betabern.latent.compiled import Flags
-from betabern.latent.directions import independent, log_cosh, skewness, two_means, whitened
+from betabern.latent.directions import (
+    LOOK_AHEAD,
+    independent,
+    log_cosh,
+    skewness,
+    two_means,
+    whitened,
+)
 from betabern.latent.gaussian import is_crowded
 from betabern.latent.linear.modes import Mode, climb, orient, prune, reseat, swept, with_members
 from betabern.latent.linear.state import State
@@ -95,11 +102,11 @@ def _is_progress(trial: Mode, best: Mode) -> bool:
 
 def _candidates(values: Floats, most: int, rng: np.random.Generator) -> Flags:
     """Ways to split the rows in two, each along a direction in which they are far from normal."""
-    white = whitened(values, most, spare=2, rng=rng)
+    white = whitened(values, most + LOOK_AHEAD, spare=2, rng=rng)
     sources = np.hstack([independent(white, contrast, rng) for contrast in (skewness, log_cosh)])
     # Regressing a split on the components and splitting again drops the demand that features be
     # uncorrelated, which independent component analysis makes.
-    for _ in range(6):
+    for _ in range(4):
         split = two_means(sources)
         sources = white @ (white.T @ split)
     split ^= split.mean(axis=0) > 0.5

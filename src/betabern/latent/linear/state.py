@@ -86,4 +86,4 @@ class State:
             *(values, self.seen, members, counts, inverse, means, width),
             *(noise, spread, seats, proposals, greedy, rng),
         )
-        return State(members[:, counts > 0], values, self.seen, self.offset_spread)
+        return State(members.compress(counts > 0, axis=1), values, self.seen, self.offset_spread)

@@ -14,6 +14,9 @@ import numpy as np
 from betabern.common.checks import Floats, Ints
 from betabern.latent.compiled import Flags, add, free_slots, kernel, shuffle_shared
 
+_HOPELESS = -50.0
+"""A log-likelihood ratio that no uniform draw of 53 bits would accept."""
+
 
 @kernel
 def sweep(
@@ -83,9 +86,13 @@ def sweep(
                 new_misfit += precision[column] * (left[column] - sign * loading) ** 2
             variance = inverse[feature, feature] + lever * lever * old_inflation
             new_inflation = inflation + 2 * sign * gain[feature] + variance
+            # Most flips are hopeless, which −ln x ≤ 1/x − 1 shows without a logarithm.
+            narrowing = n_seen * (inflation - new_inflation)
+            if misfit / inflation + (narrowing - new_misfit) / new_inflation < 2 * _HOPELESS:
+                continue
             log_ratio = _log_ratio(n_seen, new_misfit, new_inflation, misfit, inflation)
             odds = counts[feature] / (seats - counts[feature])
-            against = math.exp(min(-log_ratio, 50.0)) * (odds if own[feature] else 1 / odds)
+            against = math.exp(-log_ratio) * (odds if own[feature] else 1 / odds)
             if (0.5 if greedy else rng.random()) * (1 + against) < 1:
                 own[feature], changed = not own[feature], True
                 misfit, inflation = new_misfit, new_inflation

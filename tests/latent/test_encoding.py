@@ -1,0 +1,89 @@
+"""What is inferred of new rows, against a sum over every set of features."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import stats
+from scipy.sparse import csr_array
+from scipy.special import logsumexp, softmax
+
+from betabern.latent import encoding
+from betabern.latent.boolean.bits import Cells, pack, unpack
+from betabern.latent.boolean.model import BooleanModel, Channel
+from betabern.latent.gaussian import GaussianModel
+
+RATES = np.array([0.5, 0.3, 0.2, 0.1])
+SETS = np.array(list(product([0, 1], repeat=4)))
+LOG_PRIOR = np.log(np.where(SETS, RATES, 1 - RATES)).sum(axis=1)
+N_ROWS, SEEN = 300, np.arange(8) != 5
+
+
+def gaussian(rng, weighted):
+    """A model, rows from it, and the log-likelihood of each row under each set."""
+    model = GaussianModel(
+        rng.normal(size=(4, 8)), rng.normal(size=8), rng.uniform(0.5, 1.5, 8), RATES, weighted
+    )
+    codes = (rng.random((N_ROWS, 4)) < RATES) * (rng.normal(size=(N_ROWS, 4)) if weighted else 1)
+    rows = rng.normal(model.signal(codes), model.noise)
+    noise, left = np.diag(model.noise[SEEN] ** 2), (rows - model.offset)[:, SEEN]
+    laws = [
+        stats.multivariate_normal(None, noise + chosen.T @ chosen)
+        if weighted
+        else stats.multivariate_normal(chosen.sum(axis=0), noise)
+        for chosen in SETS[:, :, None] * model.loadings[:, SEEN]
+    ]
+    return model, np.where(SEEN, rows, np.nan), np.array([law.logpdf(left) for law in laws]).T
+
+
+def boolean(rng):
+    model = BooleanModel(rng.random((4, 8)) < 0.4, RATES, Channel(0.8, 0.15))
+    chances = np.where(SETS @ model.loadings, 0.8, 0.15)
+    rows = rng.random((N_ROWS, 8)) < chances[rng.integers(16, size=N_ROWS)]
+    likelihoods = stats.bernoulli.logpmf(rows[:, None], chances)[..., SEEN].sum(axis=-1)
+    return model, csr_array(np.where(SEEN, rows, np.nan)), likelihoods
+
+
+@pytest.fixture(params=["linear", "factors", "boolean"])
+def case(request):
+    rng = np.random.default_rng(0)
+    return boolean(rng) if request.param == "boolean" else gaussian(rng, request.param == "factors")
+
+
+def test_the_score_is_the_log_evidence(case):
+    model, rows, likelihoods = case
+    errors = encoding.log_evidence(model, rows) - logsumexp(likelihoods + LOG_PRIOR, axis=1)
+    assert abs(errors.mean()) < 0.1
+    assert errors.std() < 0.4
+
+
+def test_memberships_are_posterior_probabilities(case):
+    model, rows, likelihoods = case
+    exact = softmax(likelihoods + LOG_PRIOR, axis=1) @ SETS
+    assert np.abs(encoding.memberships(model, rows) - exact).mean() < 0.03
+
+
+def test_predictions_have_the_posterior_mean_and_spread():
+    model, rows, likelihoods = gaussian(np.random.default_rng(1), weighted=False)
+    posterior, signals = softmax(likelihoods + LOG_PRIOR, axis=1), model.signal(SETS)[:, 5]
+    mean = posterior @ signals
+    std = np.sqrt(posterior @ signals**2 - mean**2 + model.noise[5] ** 2)
+    predicted = encoding.predict([model] * 40, rows)[:, 5]
+    assert predicted == pytest.approx(np.column_stack([mean, std]), abs=0.25)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(
+    arrays(
+        float,
+        array_shapes(min_dims=2, max_dims=2, max_side=130),
+        elements=st.sampled_from([0, 1, np.nan]),
+    )
+)
+def test_packing_keeps_every_cell(matrix):
+    cells = Cells.of(csr_array(matrix))
+    assert np.array_equal(cells.zeros, pack(matrix == 0))
+    assert np.array_equal(unpack(cells.ones, matrix.shape[1]), matrix == 1)

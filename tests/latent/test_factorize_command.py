@@ -1,0 +1,131 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from betabern import InputError
+from betabern.cli.app import app
+from betabern.readers.measurements import read_matrix
+from tests.latent import planted
+
+RNG = np.random.default_rng(0)
+SUMS, SUM_MEMBERS = planted.sums(RNG, 150, 12, 2, 0.3, 0.2, missing=0.05)
+UNIONS, UNION_MEMBERS, _ = planted.unions(RNG, 150, 40, 2, 0.35, 0.03, 0.03)
+ROWS = pd.Index([f"r{index}" for index in range(150)], name="sample")
+REAL = pd.DataFrame(SUMS.round(4), ROWS).add_prefix("x")
+BINARY = pd.DataFrame(UNIONS.astype(int), ROWS).add_prefix("x")
+
+
+@pytest.fixture
+def factorize(tmp_path, monkeypatch):
+    """Run the command on a file with this text."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(text, *options):
+        Path("in.csv").write_text(text, encoding="utf-8")
+        arguments = ["factorize", "in.csv", "--draws", "20", *options]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+    return run
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(text, **options):
+        (tmp_path / "in.csv").write_text(text, encoding="utf-8")
+        return read_matrix(tmp_path / "in.csv", **options)
+
+    return run
+
+
+def written(name, folder="in-factorized"):
+    return pd.read_csv(Path(folder, f"{name}.csv"), index_col=0)
+
+
+def test_numbers_get_the_linear_model(factorize):
+    text = " ".join(factorize(REAL.to_csv()).split())
+    assert text.startswith(
+        f"Read 150 rows and 12 columns of numbers, with {np.isnan(SUMS).sum()} mi"
+    )
+    assert "LinearGaussianIBP found 2 features" in text
+    members, features = written("memberships"), written("features")
+    assert list(members.index) == list(ROWS)
+    assert planted.is_exact(SUM_MEMBERS, members.to_numpy())
+    rebuilt = members @ features[members.columns].T + features["offset"]
+    assert np.nanstd((REAL - rebuilt).to_numpy()) == pytest.approx(0.2, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (BINARY.to_csv(), ()),
+        (BINARY.replace({0: "", 1: "x"}).to_csv(), ()),
+        (BINARY.mask(RNG.random(BINARY.shape) < 0.1).to_csv(na_rep="NA"), ()),
+        (BINARY.T.rename_axis("gene").to_csv(), ()),
+        ((BINARY * 7).to_csv(), ("--model", "boolean")),
+        (BINARY.rename_axis(columns="word").stack().rename("count").to_csv(), ()),
+    ],
+    ids=["wide", "marks", "missing", "turned", "counts", "long"],
+)
+def test_presences_get_the_boolean_model(factorize, text, options):
+    result = json.loads(factorize(text, "--json", "--out", "found", *options))
+    assert (result["model"], result["n_rows"], result["n_components"]) == ("BooleanIBP", 150, 2)
+    members = written("memberships", "found").loc[ROWS]
+    assert planted.is_exact(UNION_MEMBERS, members.to_numpy())
+    assert [feature["rows"] for feature in result["features"]] == list(members.sum())
+    assert set(written("features", "found").stack()) == {0, 1}
+
+
+def test_factors_have_weights(factorize):
+    result = json.loads(factorize(REAL.to_csv(), "--json", "--model", "factors", "--chains", "1"))
+    assert result["model"] == "BetaProcessFactorAnalysis"
+    assert written("memberships").nunique().min() > 10
+
+
+def test_noise_is_called_noise(factorize):
+    assert "found no feature" in factorize(pd.DataFrame(RNG.normal(size=(60, 5))).to_csv())
+    assert written("memberships").shape == (60, 0)
+
+
+def test_labels_stay_text(factorize):
+    frame = REAL.rename(index={"r0": "=1+1"}, columns=lambda name: f"={name}\x1b[31m")
+    assert "\x1b" not in factorize(frame.rename_axis("feature_1").to_csv())
+    assert written("features").index[0].startswith("'=x0")
+    assert written("memberships").index[0] == "'=1+1"
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (REAL.to_csv(sep=";", decimal=","), {}),
+        ("Trial of May\n\n" + REAL.to_csv(sep="\t", na_rep="NA") + "\n\n", {}),
+        (REAL.reset_index(drop=True).to_csv(), {}),
+        (REAL.to_csv(header=False, index=False), {}),
+        (REAL.assign(patient_id=np.arange(150) * 3, Total=REAL.sum(axis=1)).to_csv(), {}),
+        (REAL.assign(age=5).to_csv(), {"ignore": ["AGE"]}),
+        (REAL.T.to_csv(), {"units_in": "columns"}),
+    ],
+    ids=["commas", "title", "row numbers", "no header", "id and total", "ignored", "turned"],
+)
+def test_a_table_reads_the_same_however_it_was_saved(read, text, options):
+    assert read(text, **options).values == pytest.approx(REAL.to_numpy(), nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("a,b\n1.5,2.5\n0.1,oops\n3.5,1.5\n", (), "line 3, column 'b': 'oops'"),
+        ("a,b\n1.5,2.5\n0.1,1e200\n", (), "line 3, column 'b'"),
+        ("a,b\n1.5,2.5\n", (), "1 row and 2 columns"),
+        (REAL.to_csv(), ("--ignore", "y"), "no column 'y'"),
+        (REAL.to_csv(), ("--out", "in.csv"), "Cannot write into in.csv"),
+    ],
+    ids=["typo", "huge", "one row", "unknown column", "not a folder"],
+)
+def test_bad_input_is_named_and_nothing_is_written(factorize, text, options, message):
+    with pytest.raises(InputError, match=message):
+        factorize(text, *options)
+    assert [path.name for path in Path().iterdir()] == ["in.csv"]
