@@ -12,15 +12,20 @@ from .discovery.groups import forecast_groups as forecast_groups
 from .discovery.planning import plan as plan
 from .incidence.data import Incidence as Incidence
 from .incidence.spectrum import Spectrum as Spectrum
+from .present import plots as plots
 from .processes.bernoulli import BernoulliProcess as BernoulliProcess
 from .processes.beta import BetaProcess as BetaProcess
 from .processes.binomial import BinomialProcess as BinomialProcess
+from .processes.binomial import Points as Points
 from .processes.measure import Measure as Measure
 from .rates.beta import Beta as Beta
 from .rates.beta_binomial import BetaBinomial as BetaBinomial
+from .rates.comparison import Comparison as Comparison
 from .rates.comparison import compare as compare
+from .rates.fitted_prior import Pooling as Pooling
 from .rates.pairs import expected_loss as expected_loss
 from .rates.pairs import prob_greater as prob_greater
+from .rates.pooling import GroupedPooling as GroupedPooling
 from .rates.pooling import fit_prior as fit_prior
 from .rates.thompson import thompson_sample as thompson_sample
 from .readers.read import read_groups as read_groups
@@ -28,4 +33,3 @@ from .readers.read import read_incidence as read_incidence
 from .readers.vcf import read_vcf as read_vcf
 
 __version__: str
-from .rates.comparison import Comparison as Comparison

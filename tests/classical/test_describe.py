@@ -25,7 +25,7 @@ def test_text_says_what_was_read_first_and_concludes_last(run):
     assert text.startswith("4 units in rows, 5 features, 9 presences")
     assert "90% low 90% high observed 5.0 - - Chao2 8.4" in text
     assert text.endswith(
-        "3 more at the least, and about 27% of what the next unit shows will be new."
+        "3 more, and it tends to be low. About 27% of what the next unit shows will be new."
     )
 
 

@@ -53,3 +53,12 @@ def test_a_total_is_given_only_where_it_holds():
 def test_a_handful_of_features_is_undecided():
     answer = bb.forecast(bb.Incidence.from_counts([5, 5, 5, 1, 1, 2], 5)).levelling_off()
     assert (answer.verdict, answer.total) == ("undecided", None)
+
+
+def test_a_pool_of_nearly_equal_features_is_not_overshot():
+    rng, held = np.random.default_rng(13), []
+    for _ in range(20):
+        data = observe(rng.lognormal(0.5, 0.3, 1000), np.ones(30), rng)
+        low, high = bb.forecast(data).new_features(10**4).interval(0.9)
+        held.append(low <= 1000 - data.n_features <= high)
+    assert sum(held) >= 15

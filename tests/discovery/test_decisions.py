@@ -98,3 +98,11 @@ def test_tiny_and_empty_groups_stop_no_other(pool):
     assert large["features"] == pytest.approx(small["features"], rel=0.1)
     assert by_coverage[0]["coverage"] == pytest.approx(by_coverage[1]["coverage"])
     assert "No forecast" in repr(result)
+
+
+def test_a_thin_group_does_not_spoil_equal_coverage(pool):
+    rich = bb.Incidence.from_matrix(np.random.default_rng(0).random((20, 100)) < 0.6)
+    groups = {"rich": rich, "pool": pool[1], "thin": bb.Incidence.from_matrix(np.eye(6))}
+    rows = [r for r in bb.forecast_groups(groups).comparison.records() if r["equal"] == "coverage"]
+    assert [row["group"] for row in rows] == ["rich", "pool"]
+    assert rows[0]["coverage"] == pytest.approx(rows[1]["coverage"])

@@ -73,3 +73,26 @@ def test_min_count_follows_time_too():
     data = visits(np.full(100, 20))
     low, high = bb.forecast(data, ordered=True, min_count=2).new_features(50).interval(0.9)
     assert low < 1000 < high
+
+
+@pytest.mark.parametrize("model", ["bending", "plain"])
+@pytest.mark.parametrize("stay", [3, 30])
+def test_fixed_stays_give_the_daily_inflow(model, stay):
+    age = np.arange(60)[:, None] - np.arange(60).repeat(50)
+    data = bb.Incidence.from_matrix((age >= 0) & (age < stay))
+    new = bb.forecast(data, ordered=True, model=model).new_features([1, 60])
+    assert new.median() == pytest.approx([50, 3000], rel=0.1)
+    # No mixture of rates has this spectrum, yet the rate of discovery must stay near Q₁/n.
+    assert bb.forecast(data).new_features(1).mean() < 3
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 3), (55, 0)])
+def test_empty_days_at_either_end_close_nothing(before, after):
+    matrix = np.pad(np.eye(20).repeat(50, axis=1), ((before, after), (0, 0)))
+    new = bb.forecast(bb.Incidence.from_matrix(matrix), ordered=True).new_features(10)
+    assert new.median() == pytest.approx(500, rel=0.25)
+
+
+def test_a_pause_like_earlier_ones_closes_nothing():
+    joining = np.where(np.arange(90) % 30 < 20, 30, 0)
+    assert bb.forecast(visits(joining), ordered=True).new_features(30).interval(0.5)[0] > 100

@@ -1,6 +1,7 @@
 """What every forecast promises, on awkward data above all."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -90,7 +91,9 @@ def test_singletons_alone_leave_the_far_future_open(name, model):
         (lambda: bb.forecast(AWKWARD["tiny"]).new_features(-1), "is -1.*0 or more"),
         (lambda: bb.forecast(AWKWARD["tiny"]).new_features(np.arange(10**5)), "limit is 10,000"),
         (lambda: bb.forecast(AWKWARD["tiny"]).new_features(1).interval(90), "0.9 for 90%"),
-        (lambda: bb.forecast(AWKWARD["tiny"]).log_probability("oak"), "not text"),
+        (lambda: bb.forecast(AWKWARD["tiny"]).log_probability("oak"), "list of the features"),
+        (lambda: bb.forecast(AWKWARD["tiny"]).log_probability([0, 1, 1]), "each once"),
+        (lambda: bb.forecast(AWKWARD["tiny"]).log_probability({0: 0, 1: 1}), "from_matrix"),
     ],
 )
 def test_bad_input_is_named(call, message):
@@ -175,3 +178,23 @@ def test_uneven_units_widen_the_interval():
         low, high = bb.forecast(data).new_features(100).interval(0.9)
         widths.append(np.log(high / low))
     assert widths[1] > 1.5 * widths[0]
+
+
+@pytest.mark.parametrize("cut", [2, 10])
+def test_a_cut_rare_end_gets_no_verdict(survey, cut):
+    data = counts(survey[1].counts[survey[1].counts >= cut], 200)
+    answer = bb.forecast(data).levelling_off()
+    assert (answer.verdict, answer.total) == ("undecided", None)
+    assert f"--min-count {cut}" in " ".join(repr(bb.describe(data)).split())
+
+
+def test_a_ceiling_keeps_the_mean_with_the_draws():
+    new = bb.forecast(AWKWARD["tiny"], pool_size=10).new_features(1000)
+    assert new.mean() == pytest.approx(new.draws.mean())
+    assert new.mean() == pytest.approx(new.sample(5000, rng=0).mean(), rel=0.05)
+
+
+def test_results_survive_pickling():
+    outlook = bb.forecast(AWKWARD["tiny"]).outlook()
+    copy = pickle.loads(pickle.dumps(outlook))
+    assert np.array_equal(copy.new.sample(3, rng=0), outlook.new.sample(3, rng=0))

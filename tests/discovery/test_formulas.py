@@ -60,7 +60,7 @@ def test_poisson_quantiles_match_scipy():
 @pytest.mark.parametrize("count", [0, 3, 400])
 def test_laplace_draws_match_quadrature(count):
     counts = Counts(np.array([float(count)]), np.ones((1, 1)), np.array([1e-7]))
-    f, _ = mix([Mode(counts, np.array([1.0]), np.array([[2.0]]))], np.zeros(1), "test")
+    f = mix([Mode(counts, np.array([1.0]), np.array([[2.0]]))], np.zeros(1), "test")
     grid = np.linspace(-12, 9, 40_001)
     density = stats.norm.pdf(grid, 1, 2) * stats.poisson.pmf(count, np.exp(grid))
     levels = [0.1, 0.5, 0.9]

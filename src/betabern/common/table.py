@@ -27,6 +27,7 @@ class Table:
         notes: Paragraphs below it.
         headings: What people read in place of a column's name.
         formats: A format for the numbers of a column, such as ".1%".
+        infinity: What people read in place of an infinite value.
         max_rows: Text and HTML stop after this many rows; JSON and frames have them all.
     """
 
@@ -35,6 +36,7 @@ class Table:
     notes: tuple[str, ...] = ()
     headings: Mapping[str, str] = field(default_factory=dict)
     formats: Mapping[str, str] = field(default_factory=dict)
+    infinity: str = "inf"
     max_rows: int = 60
 
     def __len__(self) -> int:
@@ -93,6 +95,10 @@ class Table:
         for name, column in self.columns.items():
             values = list(column[: self.max_rows])
             cells = [number(value, self.formats.get(name, "")) for value in values]
+            cells = [
+                self.infinity if isinstance(value, float) and value == math.inf else cell
+                for value, cell in zip(values, cells, strict=True)
+            ]
             numeric = not any(isinstance(value, str) for value in values)
             shown.append((visible(self.headings.get(name, name)), cells, numeric))
         return shown

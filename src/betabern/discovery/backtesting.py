@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Floats, Ints, Seed, as_count, as_level
+from betabern.common.checks import Floats, Ints, Seed, as_count
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.discovery.classical import interval_headings
 from betabern.discovery.forecasting import forecast
 from betabern.discovery.good_toulmin import good_toulmin
-from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.discovery.prediction import interval_level, interval_of, quantile_of
 from betabern.discovery.rarefaction import expected_features
 from betabern.discovery.scoring import (
     FEWEST_UNITS,
@@ -146,8 +146,13 @@ def backtest(
     which is the default for dates, they are the first 10% to 50%, and forecast as many units again.
     Other options go to `forecast`.
     """
+    if options.get("min_count", 1) != 1:
+        raise InputError(
+            "A backtest cannot check a fit with min_count: the new features that it forecasts are "
+            "mostly the rare ones that were filtered out, or that cannot be trusted."
+        )
     whole = forecast(data, ordered=ordered, **options)  # refuses what no pilot could fit
-    level, repeats = float(as_level(level)), as_count(repeats, "repeats", least=1)
+    level, repeats = interval_level(level), as_count(repeats, "repeats", least=1)
     if data.n_units < 2 * _SMALLEST_PILOT:
         raise InputError(
             f"The data have {data.n_units} units, but a backtest needs {2 * _SMALLEST_PILOT}: "
@@ -160,7 +165,7 @@ def backtest(
     trials = []
     for pilot, more, truth in splits:
         spectrum, n = pilot.spectrum, pilot.n_units
-        if not pilot.n_features or whole.min_count > min(spectrum.times[-1], n - 1):
+        if not pilot.n_features:
             continue
         draws = forecast(pilot, ordered=whole.ordered, **options).new_features(more).draws
         chao2 = expected_features(spectrum, n + more) - pilot.n_features

@@ -15,7 +15,7 @@ from scipy.special import betainc, softmax
 
 from betabern.common.checks import Floats, Ints
 from betabern.discovery.constants import Bending, Shape
-from betabern.discovery.draws import normal
+from betabern.discovery.draws import N_DRAWS, normal, resample
 from betabern.discovery.laplace import Counts, Mode, mix, root_of
 from betabern.discovery.posterior import Posterior
 from betabern.discovery.rare_end import RareEnd
@@ -90,43 +90,60 @@ def fit_bending(rare: RareEnd, constants: Bending) -> BendingPosterior:
     n, least = rare.n_units, int(rare.edges[0])
     commonest = -_STEP * np.ceil((np.log(max(rare.edges[-1], 88)) + 0.5) / _STEP)
     rarity = np.arange(commonest, _RAREST_FITTED + _STEP / 2, _STEP)
-    edges = rare.edges[:, None]
-    chance = -np.expm1(-np.exp(-rarity) / n)
-    at_least = np.where(edges <= n, betainc(edges, np.maximum(n - edges + 1, 1), chance), 0)
-    kernel = np.maximum(-np.diff(at_least, axis=0), 0) * _STEP
-
-    guess = constants.guessed_unevenness * np.sqrt(n)
-    if rare.unevenness is None or rare.clumping is None:
-        unevenness = guess * np.exp(constants.guess_sd * normal("unevenness"))
-        clumping = constants.guessed_clumping * guess * rare.features * rare.times / n
-    else:
-        unevenness, clumping = np.full(len(normal("unevenness")), rare.unevenness), rare.clumping
-    slack = (
-        (constants.slack * (rare.times / least - 1) ** 1.5) ** 2
-        + (constants.common_slack * (rare.times / n) ** 2) ** 2
-        + constants.clump_slack * clumping * (rare.times / least) ** 2 / (rare.features + 1)
-    )
-    counts = Counts(rare.features, kernel, slack + 1e-7)
+    unevenness, slack = _noise(rare, constants)
+    counts = Counts(rare.features, _kernel(rare.edges, n, rarity), slack)
 
     modes = []
     for shape in constants.shapes:
         mean, root = _prior(shape, constants, commonest)
         level = np.log((rare.features[:3].sum() + 0.5) / counts.means(mean)[:3].sum())
         modes.append(Mode(counts, mean + level, root))
-    weights = np.log([shape.weight for shape in constants.shapes])
-    f, _ = mix(modes, weights, "bending", curved=True)
+    f = mix(modes, np.log([shape.weight for shape in constants.shapes]), "bending", curved=True)
+
+    # However much data there is, the curve beyond it may lean: tilt it, keeping the rarest class.
+    rarest = counts.means(f)[:, 0]
+    f += constants.tilt * np.outer(_heavy("tilt", constants.tails), rarity.clip(0, 4))
+    # Q₁/n is the rate of discovery under any model, so no misfit elsewhere may move it far.
+    seen, fitted = rare.features[0], np.median(rarest)
+    rarest *= np.clip(fitted, seen - 3 * np.sqrt(seen), seen + 3 * np.sqrt(seen + 1)) / fitted
+    f += np.log(rarest / counts.means(f)[:, 0])[:, None]
+    if least > 1:
+        # Nothing was fitted below min_count. Allow there no more than a discount of 0.95 gives.
+        singletons = np.exp(f) @ _kernel(np.array([1, 2]), n, rarity)[0]
+        excess = np.log(singletons / (20 * least * (least - 1) * (seen + 1)) + 1e-300)
+        f = f[resample(-10 * np.maximum(excess, 0))]
 
     # The units in hand may have been richer or poorer than average. A few very rich ones are
     # more often luck than the rule, so they also lower the level.
     floored = unevenness + constants.least_unevenness
     luck = np.sqrt(constants.luck * np.log1p(floored / n)) * _heavy("luck", constants.tails)
     f += (luck - constants.windfall * np.log1p(unevenness / n))[:, None]
-    # However much data there is, the curve beyond it may lean: tilt it, keeping the rarest class.
-    rarest = np.exp(f) @ kernel[0]
-    f += constants.tilt * np.outer(_heavy("tilt", constants.tails), rarity.clip(0, 4))
-    f += np.log((rarest + 1e-300) / (np.exp(f) @ kernel[0] + 1e-300))[:, None]
     rates, unseen = _unseen(rarity, f, n)
     return BendingPosterior(n, rarity, f, rates, unseen, constants.future_unevenness * floored)
+
+
+def _kernel(edges: Ints, n: int, rarity: Floats) -> Floats:
+    """Classes × rarity: the chance that a feature's count falls in the class, times the step."""
+    least, chance = edges[:, None], -np.expm1(-np.exp(-rarity) / n)
+    at_least = np.where(least <= n, betainc(least, np.maximum(n - least + 1, 1), chance), 0)
+    return np.maximum(-np.diff(at_least, axis=0), 0) * _STEP
+
+
+def _noise(rare: RareEnd, constants: Bending) -> tuple[Floats, Floats]:
+    """The units' unevenness in each draw, and how loosely each class is fitted."""
+    n, further = rare.n_units, rare.times / rare.edges[0]
+    if rare.unevenness is None or rare.clumping is None:
+        guess = constants.guessed_unevenness * np.sqrt(n)
+        unevenness = guess * np.exp(constants.guess_sd * normal("unevenness"))
+        clumping = constants.guessed_clumping * guess * rare.features * rare.times / n
+    else:
+        unevenness, clumping = np.full(N_DRAWS, rare.unevenness), rare.clumping
+    slack = (
+        (constants.slack * (further - 1) ** 1.5) ** 2
+        + (constants.common_slack * (rare.times / n) ** 2) ** 2
+        + constants.clump_slack * clumping * further**2 / (rare.features + 1)
+    )
+    return unevenness, slack + 1e-7
 
 
 def _heavy(purpose: str, tails: float) -> Floats:

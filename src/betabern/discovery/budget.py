@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Floats, Ints, as_counts, as_floats, as_level, require
+from betabern.common.checks import Floats, Ints, as_counts, as_floats, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted, number
 from betabern.discovery.bending import BendingPosterior
 from betabern.discovery.classical import interval_headings
 from betabern.discovery.forecasting import Forecast, fitted
-from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.discovery.prediction import interval_level, interval_of, quantile_of
 from betabern.incidence.data import Incidence
 
 
@@ -114,7 +114,8 @@ def plan_budget(
     ([100, 20], 0)
     """
     rates, prices = as_floats(list(costs), "costs"), as_floats(list(costs.values()), "costs")
-    for name, value in {"the detection rate": rates, "detection": np.float64(detection)}.items():
+    so_far = as_floats(detection, "detection")
+    for name, value in {"the detection rate": rates, "detection": so_far}.items():
         require((value > 0) & (value <= 1), value, name, "above 0 and at most 1")
     require(np.isfinite(prices) & (prices > 0), prices, "the cost", "positive")
     if not len(rates):
@@ -122,7 +123,7 @@ def plan_budget(
     require(budget >= prices.min(), budget, "budget", f"at least one unit's cost, {prices.min():g}")
     more = as_counts(np.floor(budget / prices * (1 + 1e-12)), "the number of units bought")
 
-    fit = fitted(data)
+    fit, level = fitted(data), interval_level(level)
     posterior, arrivals = fit.posterior, fit.arrivals
     if not isinstance(posterior, BendingPosterior):
         raise InputError("A budget is planned with the default model. Leave out model='plain'.")
@@ -133,6 +134,6 @@ def plan_budget(
         # under drift. The exchangeable fit gives the small factor that makes it exact.
         alike = effort * depth
         exact = posterior.mean_new(effort, depth) / np.maximum(posterior.mean_new(alike), 1e-300)
-        columns.append(arrivals.capped(arrivals.curves.mean_new(alike) * exact))
-    draws = np.column_stack([arrivals.counts(means) for means in columns])
-    return Budget(fit, rates, prices, more, draws, np.mean(columns, axis=1), float(as_level(level)))
+        columns.append(arrivals.curves.mean_new(alike) * exact)
+    counts, means = arrivals.settle(np.array(columns))
+    return Budget(fit, rates, prices, more, counts.T, means.mean(axis=1), level)

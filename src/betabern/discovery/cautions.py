@@ -54,8 +54,26 @@ def cut_below(spectrum: Spectrum, min_count: int = 1) -> int | None:
         chance = np.sqrt(4 / (at + 0.5) + 1 / (below + 0.5) + 1 / (above + 0.5))
         # Features that travel together make spikes, so the whole spectrum below must be low.
         rarer = spectrum.features[(min_count <= spectrum.times) & (spectrum.times < r)]
-        if at < 50 or rarer.max(initial=0) >= at or above < at / 5:
-            continue
-        if excess > max(4 * chance, 0.3) or (not len(rarer) and above <= at):
+        if not len(rarer):
+            # Nothing rarer at all, and then a spectrum that starts at its peak.
+            first, second = (
+                spectrum.features[
+                    (low <= spectrum.times) & (spectrum.times < low + (r + 1) // 2)
+                ].sum()
+                for low in (r, r + (r + 1) // 2)
+            )
+            cut = r if at and first >= max(second, 25) else cut
+        elif at >= 50 and rarer.max() < at <= 5 * above and excess > max(4 * chance, 0.3):
             cut = r
     return cut
+
+
+def cut_caution(spectrum: Spectrum, min_count: int = 1) -> tuple[str, ...]:
+    """A warning if the rare end was plainly cut off, or nothing."""
+    if not (cut := cut_below(spectrum, min_count)):
+        return ()
+    return (
+        f"Caution: too few features were seen in fewer than {cut} units for chance to explain, so "
+        "the estimates may be far too low. Were units entered twice, or rare features filtered "
+        f"out? For a filter, forecast with --min-count {cut} (min_count={cut}).",
+    )

@@ -59,8 +59,8 @@ class Richness(Result):
         more, new = round(self.chao2) - self.observed, 100 * (1 - self.coverage)
         share = np.format_float_positional(new, precision=2, fractional=False, trim="-")
         return (
-            f"Beyond {seen} there are about {more:,} more at the least, and about {share}% of what "
-            "the next unit shows will be new."
+            f"Beyond {seen}, Chao2 suggests about {more:,} more, and it tends to be low. About "
+            f"{share}% of what the next unit shows will be new."
         )
 
     def table(self) -> Table:

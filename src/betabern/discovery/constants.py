@@ -23,7 +23,8 @@ class Bending:
     """The bending model.
 
     Attributes:
-        shapes: The priors that are averaged by their evidence.
+        shapes: The priors that are averaged by their evidence: close to a power law, free to bend,
+            a finite pool, and a pool of nearly equal features.
         reach, bend_reach: Over how much rarity the wander and the bend forget themselves.
         calming: How fast the wander shrinks with rarity.
         slack, common_slack, clump_slack: How loosely a class is fitted: for its count, for its
@@ -41,6 +42,8 @@ class Bending:
     shapes: tuple[Shape, ...] = (
         Shape(weight=0.25, discount=0.8, discount_sd=0.2, bend=0.08, bend_sd=0.07, roughness=0.1),
         Shape(weight=0.75, discount=0.1, discount_sd=3.0, bend=0.16, bend_sd=0.14, roughness=0.5),
+        Shape(weight=0.01, discount=0.0, discount_sd=4.0, bend=0.8, bend_sd=0.4, roughness=0.1),
+        Shape(weight=0.005, discount=0.0, discount_sd=10.0, bend=6.0, bend_sd=1.5, roughness=0.1),
     )
     reach: float = 3.0
     bend_reach: float = 5.0
@@ -68,19 +71,25 @@ class Drift:
         memory: Over how much of ln(1 + t/n) the drift forgets itself.
         inflow, inflow_sd: The mean and deviation of the inflow exponent under strong drift.
         half_size: The drift's size at which both are half of that.
+        steady: The prior chance that the inflow is 1, however small the drift.
         surprise: The deviation, for each unit of ln(1 + t/n), of drift that has not yet begun.
-        noise: A block's overdispersion, as a multiple of the one that uneven units imply.
+        least_unevenness: What is added to the measured unevenness of neighbouring units.
+        noise: The unevenness that is assumed, as a multiple of that sum.
         closing: The prior chance that the pool closed at some time during the record.
-        reopening: The chance that a closed pool opens again.
+        pause: How long a silence, as a share of the record, is as likely a pause as the end.
+        empty_silence: What an empty unit counts for in a silence, beside one with known features.
     """
 
-    size: float = 0.8
+    size: float = 1.1
     size_sd: float = 1.3
     memory: float = 0.35
     inflow: float = 1.05
     inflow_sd: float = 0.4
     half_size: float = 0.35
-    surprise: float = 0.2
-    noise: float = 1.0
+    steady: float = 0.12
+    surprise: float = 0.3
+    least_unevenness: float = 0.04
+    noise: float = 1.8
     closing: float = 0.05
-    reopening: float = 0.03
+    pause: float = 0.05
+    empty_silence: float = 0.15

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from betabern.common.table import Result, Table
+from betabern.discovery.cautions import cut_caution
 from betabern.discovery.classical import Richness, richness
 from betabern.discovery.diversity import Diversity, diversity
 from betabern.incidence.data import Incidence
@@ -32,7 +33,7 @@ class Description(Result):
             "common features (Hill numbers):",
         )
         return [
-            self.table(),
+            replace(self.table(), notes=cut_caution(self.data.spectrum)),
             replace(self.richness.table(), lead=in_all, notes=()),
             replace(self.diversity.table(), lead=effective, notes=(self.richness.sentence(),)),
         ]
@@ -44,13 +45,8 @@ class Description(Result):
             "richness": self.richness.to_dict(),
             "diversity": self.diversity.table().records(),
             "summary": self.richness.sentence(),
+            "notes": list(cut_caution(self.data.spectrum)),
         }
-
-    def __repr__(self) -> str:
-        return "\n\n".join(table.to_text() for table in self.tables())
-
-    def _repr_html_(self) -> str:
-        return "\n".join(table.to_html() for table in self.tables())
 
 
 def describe(data: Incidence, level: float = 0.95) -> Description:

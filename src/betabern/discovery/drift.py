@@ -26,6 +26,7 @@ from betabern.incidence.spectrum import Spectrum, count_classes
 
 _SIZES = np.array([0.06, 0.15, 0.35, 0.8, 1.8])
 _BLOCKS = 20
+_SUREST = 0.98  # that the pool has closed
 # The ends of the future blocks, as multiples of n: short at first, then ever longer.
 _AHEAD = np.concatenate([[0], np.geomspace(0.02, 50, 24), np.geomspace(100, 1e9, 12)])
 
@@ -59,28 +60,37 @@ def fit_drift(
     data: Incidence, shuffled: Posterior, min_count: int, constants: Drift
 ) -> DriftCurves:
     """Draws of the future rate, given when each feature first showed and the exchangeable fit."""
-    n = data.n_units
-    column = np.searchsorted(count_classes(n), min_count, side="right") - 1
-    arrivals = data.by_rank[:, [column]].toarray().ravel()
-    record = _Record(data.spectrum, arrivals, shuffled, int(count_classes(n)[column]), constants)
-    rates, closed = record.rates_after(n), 0.0
+    classes = count_classes(data.n_units)
+    column = np.searchsorted(classes, min_count, side="right") - 1
+    active = data.by_count.sum(axis=1) > 0
+    # The record starts with its first presence.
+    start = min(int(active.argmax()), data.n_units - 2)
+    arrivals, active = data.by_rank[start:, [column]].toarray().ravel(), active[start:]
+    record = _Record(data.spectrum, arrivals, shuffled, int(classes[column]), constants)
+    n, busy = len(arrivals), np.flatnonzero(arrivals)
+    rates, unevenness, closed = record.rates_after(n), record.unevenness(n), 0.0
 
-    last = int(np.flatnonzero(arrivals)[-1]) + 1
-    if n - last >= 3:
-        # Closed at the last arrival, against still open and by chance silent since.
-        before = record.rates_after(last)
-        silence = np.clip(n - last - _AHEAD[:-1] * last, 0, np.diff(_AHEAD) * last)
-        slack = constants.noise * record.unevenness / (n - last)
+    last = int(busy[-1]) + 1
+    if n - last >= 2 and last >= 2:
+        # Is the silence since the last arrival more than drift and chance can explain?
+        before, noise = record.rates_after(last), record.unevenness(last)
+        silence = np.clip(n - last - _AHEAD[:-1] * n, 0, np.diff(_AHEAD) * n)
+        slack = constants.noise * noise / (n - last)
         log_silence = logsumexp(-np.log1p(slack * (before @ silence)) / slack) - np.log(N_DRAWS)
-        usual_wait = min(max(1 / np.median(before[:, 0]), 1), n - last)
-        closed = float(expit(np.log(constants.closing * usual_wait / n) - log_silence))
-        shut = uniform("closed") < closed
-        rates[shut] = before[shut] * (uniform("reopened")[shut, None] < constants.reopening)
+        usual_wait = min(1 + 1 / np.median(before[:, 0]), n - last)
+        stopped = expit(np.log(constants.closing * usual_wait / n) - log_silence)
+        # If so it is the end or a pause: the end if it is long beside the pauses so far.
+        length = np.where(active[last:], 1, constants.empty_silence).sum()
+        longest = np.diff(busy).max(initial=1) - 1
+        odds = (length / (2 * longest + constants.pause * last + 1)) ** 3
+        closed, lot = float(stopped * min(odds / (1 + odds), _SUREST)), uniform("closed")
+        rates = np.where((lot < stopped)[:, None], before * (lot >= closed)[:, None], rates)
+        unevenness = noise if stopped > 0.5 else unevenness
 
     starts = _AHEAD[:-1] * n
     found = np.cumsum(rates[:, :-1] * np.diff(starts), axis=1)
     found = np.hstack([np.zeros((N_DRAWS, 1)), found])
-    return DriftCurves(starts, rates, found, shuffled.unevenness / 2, closed)
+    return DriftCurves(starts, rates, found, np.full(N_DRAWS, constants.noise * unevenness), closed)
 
 
 @dataclass(frozen=True)
@@ -93,64 +103,70 @@ class _Record:
     least: int
     constants: Drift
 
-    @property
-    def unevenness(self) -> float:
-        return float(np.median(self.shuffled.unevenness)) + 0.01
+    def unevenness(self, now: int) -> float:
+        """The squared variation of arrivals from one unit to the next, beyond chance and trend."""
+        recent = self.arrivals[max(now // 4, 1) : now].astype(float)
+        excess = (np.diff(recent) ** 2 - recent[1:] - recent[:-1]).sum() / 2
+        scale = sum(part.sum() ** 2 / max(len(part), 1) for part in np.array_split(recent, 3))
+        return max(excess, 0) / max(scale, 1e-9) + self.constants.least_unevenness
 
     def rates_after(self, now: int) -> Floats:
         """Draws × future blocks of the rate, from the record up to unit `now`."""
-        n, constants = self.spectrum.n_units, self.constants
+        constants = self.constants
         ends = np.unique(np.round(now * (1 - np.linspace(1, 0, _BLOCKS + 1) ** 1.3))).astype(int)
         lengths, arrived = np.diff(ends), np.diff(np.append(0, np.cumsum(self.arrivals))[ends])
         present = self.shuffled.rate(np.zeros(N_DRAWS)) + 1e-200
-        usual = np.median(present)
+        usual = max(self._shuffled_arrivals(np.array([now - 1, now]))[0], 0.5 / now)
         expected = np.maximum(self._shuffled_arrivals(ends), usual * lengths)
+        counts = Counts(
+            arrived.astype(float),
+            np.eye(len(lengths), len(lengths) + len(_AHEAD)) * expected[:, None],
+            constants.noise * self.unevenness(now) / lengths,
+        )
 
         middles = (_AHEAD[1:] + _AHEAD[:-1]) / 2
         time = np.log1p(np.append((ends[1:] + ends[:-1]) / 2 / now, 1 + middles))
-        modes = [self._mode(size, time, arrived, expected, lengths, usual) for size in _SIZES]
-        log_priors = -((np.log(_SIZES / constants.size) / constants.size_sd) ** 2) / 2
-        f, _ = mix(modes, log_priors, "drift")
+        by_inflow = np.concatenate([np.log(usual * lengths / expected), 0 * middles, [1]])
+        modes, log_priors = [], []
+        for size in _SIZES:
+            strength = size / (size + constants.half_size)
+            for chance, inflow, spread in (
+                (1 - constants.steady, constants.inflow * strength, constants.inflow_sd * strength),
+                (constants.steady, 1, 0),
+            ):
+                covariance = self._drift(size, time) + spread**2 * np.outer(by_inflow, by_inflow)
+                modes.append(Mode(counts, inflow * by_inflow, root_of(covariance)))
+                log_priors.append(
+                    np.log(chance) - (np.log(size / constants.size) / constants.size_sd) ** 2 / 2
+                )
+        f = mix(modes, np.array(log_priors), "drift")
 
-        # The last entry of f is the inflow. Outside 0 to 1 it would compound without limit.
-        inflow, level = f[:, -1:].clip(0, 1), f[:, len(lengths) : -1]
-        ahead = np.minimum(middles * n, LARGEST_COUNT)
+        # f is the log excess in each block, then the inflow, which past 1 would compound.
+        level, inflow = f[:, len(lengths) : -1], f[:, -1:].clip(0, 1)
+        ahead = np.minimum(middles * self.spectrum.n_units, LARGEST_COUNT)
         decline = np.column_stack([self.shuffled.rate(np.full(N_DRAWS, more)) for more in ahead])
-        return usual * np.exp(level) * ((decline + 1e-200) / present[:, None]) ** (1 - inflow)
+        decline = (decline + 1e-200) / present[:, None]
+        if self.least > 1:  # from features that reach that count to features that are new
+            decline *= present[:, None] / usual
+        return usual * np.exp(level) * decline ** (1 - inflow)
 
     def _shuffled_arrivals(self, ends: Ints) -> Floats:
         """The mean arrivals between these ends, over all orders of the units."""
-        times, features, n = self.spectrum.times, self.spectrum.features, self.spectrum.n_units
+        times, features = self.spectrum.times, self.spectrum.features
+        shares = ends / len(self.arrivals)
         if self.least == 1:
-            return np.diff(expected_features(self.spectrum, ends))
-
+            return np.diff(expected_features(self.spectrum, shares * self.spectrum.n_units))
         # The place of a feature's least-th sighting is close to a Beta order statistic.
         kept = times >= self.least
-        reached = betainc(self.least, times[kept] - self.least + 1, ends[:, None] / n)
+        reached = betainc(self.least, times[kept] - self.least + 1, shares[:, None])
         return np.diff(reached @ features[kept])
 
-    def _mode(
-        self,
-        size: float,
-        time: Floats,
-        arrived: Ints,
-        expected: Floats,
-        lengths: Ints,
-        usual: float,
-    ) -> Mode:
-        """The fit for one size of drift. f is the log excess in each block, then the inflow."""
-        constants, past = self.constants, len(lengths)
-        strength = size / (size + constants.half_size)
+    def _drift(self, size: float, time: Floats) -> Floats:
+        """The covariance of a + W(t) over the blocks, with an empty last row for the inflow."""
         ahead = np.maximum(time - np.log(2), 0)
-        covariance = np.zeros((len(time) + 1, len(time) + 1))
-        covariance[:-1, :-1] = (
+        covariance = (
             3.0**2
-            + size**2 * np.exp(-np.abs(time[:, None] - time) / constants.memory)
-            + constants.surprise**2 * np.minimum(ahead[:, None], ahead)
+            + size**2 * np.exp(-np.abs(time[:, None] - time) / self.constants.memory)
+            + self.constants.surprise**2 * np.minimum(ahead[:, None], ahead)
         )
-        by_inflow = np.zeros(len(covariance))
-        by_inflow[:past], by_inflow[-1] = np.log(usual * lengths / expected).clip(-12, 0), 1
-        covariance += (constants.inflow_sd * strength) ** 2 * np.outer(by_inflow, by_inflow)
-        kernel = np.eye(past, len(covariance)) * expected[:, None]
-        counts = Counts(arrived.astype(float), kernel, constants.noise * self.unevenness / lengths)
-        return Mode(counts, constants.inflow * strength * by_inflow, root_of(covariance))
+        return np.pad(covariance, (0, 1))

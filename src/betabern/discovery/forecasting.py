@@ -17,7 +17,7 @@ from betabern.common.table import Result, Table
 from betabern.common.text import counted
 from betabern.discovery.arrivals import Arrivals
 from betabern.discovery.bending import fit_bending
-from betabern.discovery.cautions import cut_below, order_p_value
+from betabern.discovery.cautions import cut_caution, order_p_value
 from betabern.discovery.constants import Bending, Drift
 from betabern.discovery.draws import N_DRAWS
 from betabern.discovery.drift import DriftCurves, fit_drift
@@ -95,19 +95,26 @@ class Forecast(Result):
         shown = ([labels[column] for column in row] for row in rows)
         return log_probabilities(self.data, self.posterior, means, shown)
 
-    def coverage_draws(self, more: Floats | float = 0.0) -> Floats:
+    def coverage(self, more: int = 0) -> Floats:
         """Draws of the share of a unit's presences that are not new, after `more` further units."""
+        more = as_count(more, "the number of further units")
+        return self.coverage_by_draw(np.full(N_DRAWS, float(more)))
+
+    def coverage_by_draw(self, more: Floats) -> Floats:
+        """`coverage`, with each draw's own number of further units."""
         size = self.data.n_presences / self.data.n_units
-        return np.maximum(1 - self.arrivals.rate(np.full(N_DRAWS, more, dtype=float)) / size, 0)
+        return np.maximum(1 - self.arrivals.rate(more) / size, 0)
 
     def levelling_off(self, level: float = 0.9) -> Levelling:
         """Whether discovery is levelling off, with the total where the data bound it."""
-        return levelling_off(self.arrivals, self.data.spectrum, level)
+        return levelling_off(self.arrivals, self.data.spectrum, level, cut=bool(self._cut))
 
     def outlook(self, more: ArrayLike | None = None, level: float = 0.9) -> Outlook:
         """The forecast in a table and in words: by default at 1, n/2, n, 2n and 5n more units."""
         n = self.data.n_units
         horizons = np.unique([1, n // 2, n, 2 * n, 5 * n]) if more is None else np.ravel(more)
+        if not horizons.size:
+            raise InputError("There is no horizon. Give a number of further units.")
         settings = {
             "model": self.model,
             "ordered": self.ordered,
@@ -123,9 +130,13 @@ class Forecast(Result):
         return order_p_value(self.data)
 
     @cached_property
+    def _cut(self) -> tuple[str, ...]:
+        return cut_caution(self.data.spectrum, self.min_count)
+
+    @cached_property
     def notes(self) -> tuple[str, ...]:
         """What the forecast assumes, and any sign that the data break an assumption."""
-        notes, curves = [], self.arrivals.curves
+        notes, curves = [*self._cut], self.arrivals.curves
         if isinstance(curves, DriftCurves):
             notes.append("The units are taken in time order, so the forecast allows for drift.")
             if curves.closed > 0.5:
@@ -138,13 +149,8 @@ class Forecast(Result):
             )
         if self.min_count > 1:
             notes.append(
-                f"Features seen in fewer than {self.min_count} units were not fitted. A new "
-                "feature is one that no unit so far had, not even among those."
-            )
-        if cut := cut_below(self.data.spectrum, self.min_count):
-            notes.append(
-                f"Too few features were seen in fewer than {cut} units for chance to explain. If "
-                f"rare features were filtered out, use --min-count {cut} (min_count={cut})."
+                f"Features seen in fewer than {self.min_count} units were not fitted. They "
+                "count as seen, even if they were filtered out, so the forecast leaves them out."
             )
         if isinstance(self.posterior, PlainPosterior):
             notes.append("The plain model's intervals are usually too narrow on real data.")

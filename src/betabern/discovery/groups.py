@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import Floats, as_counts, as_level
+from betabern.common.checks import Floats, as_counts
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted
@@ -17,6 +17,7 @@ from betabern.discovery.classical import interval_headings
 from betabern.discovery.diversity import rarefy
 from betabern.discovery.forecasting import Forecast, forecast
 from betabern.discovery.outlook import Outlook
+from betabern.discovery.prediction import interval_level
 from betabern.discovery.rarefaction import coverage
 from betabern.incidence.data import Incidence
 
@@ -89,7 +90,7 @@ def forecast_groups(
 
     `more` and `level` are those of `Forecast.outlook`; other options go to `forecast`.
     """
-    level = float(as_level(level))
+    level = interval_level(level)
     more = None if more is None else as_counts(more, "the number of further units")
     fits, problems = {}, {}
     for name, data in groups.items():
@@ -101,20 +102,28 @@ def forecast_groups(
         why = next((f" For {name!r}: {problem}" for name, problem in problems.items()), "")
         raise InputError(f"No group can be forecast.{why}")
     outlooks = {name: fit.outlook(more, level) for name, fit in fits.items()}
-    comparable = {name: groups[name] for name in fits if groups[name].n_units >= _FEWEST_COMPARED}
-    return GroupForecasts(groups, fits, outlooks, problems, _compare(comparable, level))
+    return GroupForecasts(groups, fits, outlooks, problems, _compare(groups, level))
 
 
-def _compare(groups: Mapping[str, Incidence], level: float) -> Table:
+def _compare(every: Mapping[str, Incidence], level: float) -> Table:
     """Rarefy every group to the smallest size among them, and to the lowest coverage."""
+    groups = {n: d for n, d in every.items() if d.n_units >= _FEWEST_COMPARED and d.n_features}
+    # No group can be thinned below the coverage of its first unit.
+    floor = max((float(coverage(data.spectrum, 1)) for data in groups.values()), default=0)
+    reached = {name: float(coverage(data.spectrum, data.n_units)) for name, data in groups.items()}
+    by_coverage = {name: data for name, data in groups.items() if reached[name] >= floor}
     if len(groups) < 2:
         return Table({}, (f"A comparison needs two groups of {_FEWEST_COMPARED} units or more.",))
     size = min(data.n_units for data in groups.values())
-    share = min(float(coverage(data.spectrum, data.n_units)) for data in groups.values())
-    bases: dict[str, dict[str, Any]] = {"size": {"sizes": size}, "coverage": {"coverage": share}}
+    share = min(reached[name] for name in by_coverage)
+    bases: list[tuple[str, Mapping[str, Incidence], dict[str, Any]]] = [
+        ("size", groups, {"sizes": size}),
+        ("coverage", by_coverage, {"coverage": share}),
+    ]
+    left_out = ", ".join(map(str, (name for name in every if name not in by_coverage)))
     rows = []
-    for basis, point in bases.items():
-        for name, data in groups.items():
+    for basis, members, point in bases:
+        for name, data in members.items():
             at = rarefy(data, orders=[0], level=level, **point)
             values = (at.sizes, at.coverage, at.diversity, at.low, at.high)
             rows.append((basis, name, *(value.item() for value in values)))
@@ -122,9 +131,10 @@ def _compare(groups: Mapping[str, Incidence], level: float) -> Table:
     return Table(
         dict(zip(names, map(list, zip(*rows, strict=True)), strict=True)),
         lead=(
-            f"The groups of {_FEWEST_COMPARED} units or more, thinned to equal size "
-            f"({counted(size, 'unit')}) and to equal coverage ({share:.1%}):",
+            f"The groups, thinned to equal size ({counted(size, 'unit')}) and to equal coverage "
+            f"({share:.1%}):",
         ),
+        notes=(f"Too thinly sampled for one or both comparisons: {left_out}.",) * bool(left_out),
         headings=interval_headings(level),
         formats={"coverage": ".1%"} | dict.fromkeys(("units", "features", "low", "high"), ",.1f"),
         max_rows=len(rows),

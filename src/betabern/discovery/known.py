@@ -27,12 +27,14 @@ class KnownFeatures(Result):
         features: The labels, as in the data.
         counts: In how many units each was seen.
         chance: Its chance of showing again.
+        draws: Draws × the distinct counts, in rising order: that chance under each draw.
     """
 
     more: int
     features: list[Hashable]
     counts: Ints
     chance: Floats
+    draws: Floats
 
     def table(self) -> Table:
         return Table(
@@ -45,9 +47,9 @@ class KnownFeatures(Result):
 
 def known_features(data: Incidence, posterior: Posterior, more: int) -> KnownFeatures:
     """Features with the same count have the same chance."""
-    chance = _chances(data.spectrum, posterior, more).mean(axis=0)
+    draws = _chances(data.spectrum, posterior, more)
     classes = np.searchsorted(data.spectrum.times, data.counts)
-    return KnownFeatures(more, data.features, data.counts, chance[classes])
+    return KnownFeatures(more, data.features, data.counts, draws.mean(axis=0)[classes], draws)
 
 
 def log_probabilities(
@@ -66,14 +68,26 @@ def log_probabilities(
     class_of = dict(zip(data.features, classes, strict=True))
     scores = []
     for unit in units:
-        if isinstance(unit, str | bytes):
-            raise InputError(f"A unit is a collection of features, such as [{unit!r}], not text.")
-        shown = set(unit)
+        shown = _labels(unit)
         known = [class_of[feature] for feature in shown if feature in class_of]
         new = len(shown) - len(known)
         joint = none + log_odds @ np.bincount(known, minlength=len(spectrum.times))
         scores.append(logsumexp(joint + xlogy(new, each) - means))
     return np.array(scores) - np.log(len(means))
+
+
+def _labels(unit: Iterable[Hashable]) -> set[Hashable]:
+    """A unit's features. A row of 0s and 1s, or a table, must not pass for a list of labels."""
+    keyed = hasattr(unit, "keys") or hasattr(unit, "columns")
+    flat = not keyed and not isinstance(unit, str | bytes) and getattr(unit, "ndim", 1) == 1
+    labels = list(unit) if flat else []
+    flat = flat and all(isinstance(label, Hashable) for label in labels)
+    if not flat or len(set(labels)) < len(labels):
+        raise InputError(
+            "A unit is a list of the features that it shows, each once, such as ['oak', 'elm']. "
+            "To score the rows of a table, give Incidence.from_matrix(table)."
+        )
+    return set(labels)
 
 
 def effective_unseen(posterior: Posterior) -> float:

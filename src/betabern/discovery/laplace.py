@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from betabern.common.checks import Floats, Ints
+from betabern.common.checks import Floats
 from betabern.discovery.draws import normals, resample
 
 _FLOOR = 1e-9  # keeps ln μ finite for a count that the intensity cannot reach
@@ -99,19 +99,17 @@ class Mode:
         return np.minimum(f, _CEILING), exact - normal - self.counts.log_likelihood(self._log_means)
 
 
-def mix(
-    modes: Sequence[Mode], log_priors: Floats, purpose: str, curved: bool = False
-) -> tuple[Floats, Ints]:
-    """Posterior draws of f under several priors, weighed by evidence, and the prior of each."""
+def mix(modes: Sequence[Mode], log_priors: Floats, purpose: str, curved: bool = False) -> Floats:
+    """Posterior draws of f under several priors, weighed by evidence."""
     chosen = resample(log_priors + np.array([mode.log_evidence for mode in modes]))
     scores = normals(purpose, 128)
     parts = [modes[at].draw(scores[chosen == at], curved) for at in np.unique(chosen)]
     f, log_weights = (np.concatenate(part) for part in zip(*parts, strict=True))
     # Truncated importance sampling: no stray draw may take over.
     kept = resample(np.minimum(log_weights, np.quantile(log_weights, 0.98)))
-    return f[kept], chosen[kept]
+    return f[kept]
 
 
 def root_of(covariance: Floats) -> Floats:
     """A matrix R with R Rᵀ = covariance, up to a jitter."""
-    return np.linalg.cholesky(covariance + 1e-7 * np.eye(len(covariance)))
+    return np.linalg.cholesky(covariance + 1e-7 * np.eye(len(covariance))).astype(float)

@@ -35,6 +35,7 @@ class Levelling(Result):
         total: The same for the number of features in all, or None if the data do not bound it.
         level: The level of the intervals.
         draws: Draws of the decay.
+        evidence: The grounds for the verdict, in words.
     """
 
     verdict: Verdict
@@ -43,29 +44,24 @@ class Levelling(Result):
     total: tuple[int, int, int] | None
     level: float
     draws: Floats
+    evidence: str
 
     def sentence(self) -> str:
         """The verdict and its evidence."""
-        left, most, least = (f"{2**-decay:.0%}" for decay in self.decay)
-        evidence = (
-            f"With twice the units, new features should come at {left} of today's rate "
-            f"({least} to {most}); under 50% means levelling off."
-        )
-        if self.verdict == "levelling off" and self.decay[1] <= 1:
-            evidence = "New features have all but stopped arriving."
         if self.total:
             median, low, high = map(number, self.total)
             return (
-                f"Discovery is levelling off. {evidence} The total is about {median} features "
-                f"({self.level:.0%} interval: {low} to {high})."
+                f"Discovery is levelling off. {self.evidence} The total is about {median} features "
+                f"({self.level:.0%} interval: {low} to {high}), unless many are far rarer than any "
+                "seen so far."
             )
         opening = {
-            "levelling off": "Discovery is levelling off, but the data do not yet bound the total.",
+            "levelling off": "Discovery is levelling off, but the data cannot bound the total.",
             "no sign of it": "There is no sign that discovery is levelling off. The pool may still "
             "be finite, but the data do not bound it.",
             "undecided": "Whether discovery is levelling off is undecided.",
         }
-        return f"{opening[self.verdict]} {evidence}"
+        return f"{opening[self.verdict]} {self.evidence}"
 
     def table(self) -> Table:
         rows = {"decay": self.decay} | ({"total": self.total} if self.total else {})
@@ -83,16 +79,27 @@ class Levelling(Result):
         }
 
 
-def levelling_off(arrivals: Arrivals, spectrum: Spectrum, level: float) -> Levelling:
-    """The verdict of a fitted model."""
+def levelling_off(arrivals: Arrivals, spectrum: Spectrum, level: float, cut: bool) -> Levelling:
+    """The verdict of a fitted model. `cut` says that the rare end seems to be missing."""
     n = float(spectrum.n_units)
     now, later = (arrivals.rate(np.full(N_DRAWS, more)) for more in (0.0, n))
     decay = -np.log2(np.where(now > 0, later / np.maximum(now, 1e-300), 0).clip(2.0**-30, None))
     # Where next to nothing is arriving, how fast that falls no longer matters.
     chance = float(np.mean((decay > 1) | (now * n < 1)))
     verdict: Verdict = "undecided"
-    if max(chance, 1 - chance) >= _SURE and spectrum.n_presences >= _FEWEST_PRESENCES:
+    left, most, least = (f"{2**-value:.0%}" for value in _summary(decay, level))
+    evidence = (
+        f"With twice the units, new features should come at {left} of today's rate "
+        f"({least} to {most}); under 50% means levelling off."
+    )
+    if cut:
+        evidence = "The rarest features, which would tell, seem to be missing."
+    elif spectrum.n_presences < _FEWEST_PRESENCES:
+        evidence = f"That takes at least {_FEWEST_PRESENCES} presences."
+    elif max(chance, 1 - chance) >= _SURE:
         verdict = "levelling off" if chance > 0.5 else "no sign of it"
+        if chance > 0.5 and np.median(now) * n < 1:
+            evidence = "New features have all but stopped arriving."
 
     near, far = (
         spectrum.n_features + arrivals.counts(arrivals.mean(min(times * n, LARGEST_COUNT)))
@@ -102,7 +109,7 @@ def levelling_off(arrivals: Arrivals, spectrum: Spectrum, level: float) -> Level
     # Bounded: going 10,000 times further out hardly moves the top of the interval.
     bounded = verdict == "levelling off" and summary[2] <= 1.1 * _summary(near, level)[2]
     total = (int(summary[0]), int(summary[1]), int(summary[2])) if bounded else None
-    return Levelling(verdict, chance, _summary(decay, level), total, level, decay)
+    return Levelling(verdict, chance, _summary(decay, level), total, level, decay, evidence)
 
 
 def _summary(draws: Floats, level: float) -> tuple[float, float, float]:

@@ -38,7 +38,7 @@ class Outlook(Result):
     def sentence(self) -> str:
         """The answer at the horizon nearest to as many units again."""
         more = self.new.more
-        at = int(np.argmin(np.abs(np.log((more + 0.5) / (self.data.n_units + 0.5)))))
+        at = int(np.argmin(np.abs(np.log((more + 1e-99) / self.data.n_units))))
         median, (low, high) = self.new.median()[at], self.new.interval(self.level)
         amount = f"about {counted(median, 'new feature')}" if median else "no new feature"
         span = f"{number(low[at])} to {number(high[at])}" if high[at] > low[at] else number(low[at])

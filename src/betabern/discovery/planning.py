@@ -7,17 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import gammainccinv
+from numpy.typing import ArrayLike, NDArray
 
-from betabern.common.checks import LARGEST_COUNT, Floats, Seed, as_count, as_level
+from betabern.common.checks import LARGEST_COUNT, Floats, Seed, as_count, as_floats, as_level
 from betabern.common.errors import InputError
-from betabern.common.table import Result, Table
+from betabern.common.table import Result, Table, plain
 from betabern.common.text import counted, number
-from betabern.discovery.classical import interval_headings
-from betabern.discovery.draws import N_DRAWS, uniform
+from betabern.discovery.draws import N_DRAWS
 from betabern.discovery.forecasting import Forecast, fitted
-from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.discovery.prediction import interval_level, interval_of, quantile_of
 from betabern.incidence.data import Incidence
 
 _NEVER = 10**6  # times the units in hand
@@ -47,20 +45,21 @@ class Plan(Result):
 
     def median(self) -> float:
         """The number of further units with an even chance."""
-        return self.ppf(0.5)
+        return float(self.ppf(0.5))
 
-    def ppf(self, q: float) -> float:
+    def ppf(self, q: ArrayLike) -> Any:
         """The fewest further units that reach the goal with this chance."""
-        return float(quantile_of(self.draws, q))
+        return quantile_of(self.draws, q)[()]
 
     def interval(self, level: float = 0.9) -> tuple[float, float]:
         """The equal-tailed interval. An end may be infinite."""
         low, high = interval_of(self.draws, level)
         return float(low), float(high)
 
-    def cdf(self, more: float) -> float:
+    def cdf(self, more: ArrayLike) -> Any:
         """The chance that this many further units reach the goal."""
-        return float(np.mean(self.draws <= more))
+        units = np.minimum(as_floats(more, "more"), LARGEST_COUNT)
+        return np.mean(self.draws <= units[..., None], axis=-1)[()]
 
     def sample(self, size: int = 1, rng: Seed = None) -> Floats:
         """Numbers of units, picked at random from the draws."""
@@ -72,6 +71,8 @@ class Plan(Result):
         if not self.draws.any():
             return f"The goal of {self.goal} has been reached."
         chance = self.chance_never
+        if chance == 1:
+            return f"The goal of {self.goal} is out of reach."
         share = "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
         never = f"The chance that it is never reached is {share}."
         if np.isinf(self.median()):
@@ -91,15 +92,16 @@ class Plan(Result):
             notes=(self.sentence(), *self.fit.notes),
             headings={"chance": f"chance of {self.goal}", "more": "more units"},
             formats={"chance": ".0%"},
+            infinity="never",
         )
 
     def to_dict(self) -> dict[str, Any]:
+        low, high = self.interval(self.level)
         return {
             **self.fit.data.to_dict(),
             "goal": self.goal,
             "level": self.level,
-            "median": self.median(),
-            **dict(zip(interval_headings(self.level), self.interval(self.level), strict=True)),
+            **plain({"median": self.median(), "low": low, "high": high}),
             "chance_never": self.chance_never,
             "quantiles": self.table().records(),
             "summary": self.sentence(),
@@ -128,21 +130,16 @@ def plan(
     """
     if (features is None) == (coverage is None):
         raise InputError("A plan needs one goal: give either features or coverage.")
-    fit, level = fitted(data), float(as_level(level))
+    fit, level = fitted(data), interval_level(level)
     limit = min(float(_NEVER) * fit.data.n_units, LARGEST_COUNT)
     if coverage is not None:
         share = float(as_level(coverage, "coverage"))
-        units = _first(lambda more: fit.coverage_draws(more) >= share, limit)
+        units = _first(lambda more: fit.coverage_by_draw(more) >= share, limit)
         return Plan(fit, f"{share * 100:g}% coverage", units, level)
 
     total = as_count(features or 0, "features")
-    wanted = total - fit.data.n_features
-    if wanted <= 0 or wanted > fit.arrivals.room:
-        units = np.full(N_DRAWS, 0.0 if wanted <= 0 else np.inf)
-    else:
-        # A Poisson count reaches k when its mean passes a Gamma(k) variate: the draw's own luck.
-        needed = gammainccinv(wanted, uniform("count"))
-        units = _first(lambda more: fit.arrivals.mean(more) >= needed, limit)
+    arrivals, wanted = fit.arrivals, total - fit.data.n_features
+    units = _first(lambda more: arrivals.counts(arrivals.mean(more)) >= wanted, limit)
     return Plan(fit, counted(total, "feature"), units, level)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from betabern.common.checks import Floats, Ints, Seed, as_counts, as_floats, as_level, require
+from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.discovery.classical import interval_headings
 
@@ -21,9 +22,18 @@ def quantile_of(draws: Floats, q: ArrayLike) -> Floats:
     return np.sort(draws, axis=0)[np.maximum(np.ceil(q * len(draws)).astype(int) - 1, 0)]
 
 
+def interval_level(level: float, name: str = "level") -> float:
+    """A level whose tails the draws can resolve."""
+    checked = as_level(level, name)
+    if checked.ndim:
+        raise InputError(f"{name} must be one number. For several quantiles, use ppf.")
+    require(checked <= 0.999, checked, name, "at most 0.999, as far as a forecast's draws reach")
+    return float(checked)
+
+
 def interval_of(draws: Floats, level: float) -> tuple[Floats, Floats]:
     """The equal-tailed interval of the draws."""
-    tail = (1 - float(as_level(level))) / 2
+    tail = (1 - interval_level(level)) / 2
     low, high = quantile_of(draws, [tail, 1 - tail])
     return low, high
 
