@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from betabern.cli.plotting import Plot, check_plot, saving_plot
 from betabern.cli.printing import Json, show
 from betabern.cli.reading import Decimal, Header, Sheet
+from betabern.present import plots
 
 if TYPE_CHECKING:
     from betabern.rates.ranking import Report
@@ -57,6 +59,7 @@ def run(
         Path | None,
         typer.Option(metavar="FILE", help="Write every row to a .csv, .tsv or .parquet file."),
     ] = None,
+    plot: Plot = None,
     sheet: Sheet = None,
     header: Header = None,
     decimal: Decimal = None,
@@ -81,6 +84,7 @@ def run(
         as_threshold(threshold)
     if out:
         check_destination(out, files)
+    check_plot(plot, files)
     data = read_trials(
         files,
         successes=successes,
@@ -98,9 +102,20 @@ def run(
         covariates["ln(trials)"] = np.log(np.maximum(data.trials, 1))
     pooling = fit_prior(data.successes, data.trials, covariates=covariates, groups=data.groups)
     ranking = pooling.rank(threshold, level)
-    if out:
-        write_table(_whole_table(data, ranking, typed=out.suffix.lower() == ".parquet"), out)
+    with saving_plot(plot, lambda ax: plots.shrinkage(pooling, _names(data), level=level, ax=ax)):
+        if out:
+            write_table(_whole_table(data, ranking, typed=out.suffix.lower() == ".parquet"), out)
     show(_labelled(data, ranking, top, out), as_json)
+
+
+def _names(data: Trials) -> Any:
+    """Each row's labels as one text, if it has any."""
+    import polars as pl
+
+    if not data.labels:
+        return None
+    labels = pl.DataFrame([data.frame[name] for name in data.labels])
+    return labels.select(pl.concat_str(pl.all(), separator=", ", ignore_nulls=True)).to_series()
 
 
 def _whole_table(data: Trials, ranking: Report, typed: bool) -> Any:

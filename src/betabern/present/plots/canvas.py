@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib import rcParams, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.transforms import offset_copy
+from matplotlib.legend import Legend
+from matplotlib.transforms import ScaledTranslation
 
 from betabern.common.errors import InputError
 
@@ -48,20 +49,21 @@ def remark(ax: Axes, text: str) -> None:
     ax.set_title(text, loc="right", fontsize="small", color=GREY)
 
 
-def key(ax: Axes, entries: Mapping[str, Any], **placing: Any) -> None:
-    """A legend of these artists, by default in rows under the plot, where it hides nothing."""
-    if "loc" not in placing:
-        tick_lines = 1 + max(
-            (text.get_text().count("\n") for text in ax.get_xticklabels()), default=0
-        )
-        drop = (1.9 + 1.25 * tick_lines) * rcParams["font.size"] / 72
-        placing |= {
-            "loc": "upper center",
-            "bbox_to_anchor": (0.5, 0),
-            "bbox_transform": offset_copy(ax.transAxes, ax.get_figure(), y=-drop),  # type: ignore[arg-type]
-            "ncols": _columns(list(entries), 1.12 * width_of(ax)),
-        }
-    ax.legend(entries.values(), entries, frameon=False, columnspacing=1.4, **placing)
+def key(ax: Axes, entries: Mapping[str, Any], **style: Any) -> Legend:
+    """A legend of these artists, under the plot, where it hides nothing."""
+    breaks = max((text.get_text().count("\n") for text in ax.get_xticklabels()), default=0)
+    drop = (3.15 + 1.25 * breaks) * rcParams["font.size"] / 72  # past the ticks and the axis label
+    return ax.legend(
+        entries.values(),
+        entries,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans),
+        ncols=_columns(list(entries), 1.12 * width_of(ax)),
+        columnspacing=1.4,
+        frameon=False,
+        **style,
+    )
 
 
 def _columns(labels: list[str], inches: float) -> int:
@@ -93,12 +95,18 @@ def count_ticks(axis: Axis) -> None:
 def rate_ticks(axis: Axis) -> None:
     """Ticks as percentages, with as many digits as tell them apart."""
     axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda value, _: f"{100 * value:.12g}%")
+    axis.set_major_formatter(lambda value, _: _percent(value))
 
 
 def wrong_kind(plot: str, given: object, wanted: str) -> InputError:
     """The error for something that a plot cannot draw."""
     return InputError(f"plots.{plot} draws {wanted}, not {type(given).__name__}.")
+
+
+def _percent(rate: float) -> str:
+    if 0 < abs(rate) < 1e-10:
+        return f"{100 * rate:.3g}%"
+    return np.format_float_positional(100 * rate, 12, fractional=False, trim="-") + "%"
 
 
 def _short(value: float, largest: float) -> str:

@@ -138,7 +138,9 @@ def _draw_one(ax: Axes, curve: _Curve, level: float) -> None:
         last = units
         ax.errorbar(units, median, [[median - low], [high - median]], color=BLUE, fmt="o", lw=1)
         span = f"({number(low - so_far)} to {number(high - so_far)})"
-        gain = ("\n" if narrow else " ").join([f"+{number(median - so_far)}", span])
+        gain = ("\n" if narrow or len(span) > 18 else " ").join(
+            [f"+{number(median - so_far)}", span]
+        )
         _annotate(ax, gain, (units, high), BLUE, "right")
     entries = {
         "seen" if curve.ordered else "seen, mean over all orders": seen,
@@ -166,7 +168,12 @@ def _draw_groups(ax: Axes, curves: Mapping[Any, _Curve], level: float) -> None:
     lines: list[Any] = []
     for curve, colour, marker in zip(curves.values(), COLOURS, MARKERS, strict=False):
         ax.fill_between(curve.ahead, curve.low, curve.high, color=colour, alpha=0.16, linewidth=0)
-        at_end = {"color": colour, "marker": marker, "markersize": 7, "markevery": [-1]}
+        at_end: dict[str, Any] = {
+            "color": colour,
+            "marker": marker,
+            "markersize": 7,
+            "markevery": [-1],
+        }
         lines += ax.plot(curve.units, curve.seen, linewidth=1.8, zorder=3, **at_end)
         ax.plot(curve.ahead, curve.median, linestyle=_FORECAST, markerfacecolor="white", **at_end)
     lines += [Line2D([], [], color=GREY, linestyle=_FORECAST), Patch(color=GREY, alpha=0.25, lw=0)]

@@ -41,8 +41,12 @@ def spectrum(fit: Forecast | Incidence, *, level: float = 0.9, ax: Axes | None =
     shown = seen > 0
 
     ax = canvas.prepare(ax)
-    bottom, top = (seen[shown].min() / 2, seen.max() * 2) if shown.any() else (0.5, 10)
-    ax.set(xscale="log", yscale="log", xlim=(0.85, 1.15 * max(middles[shown], default=2)))
+    bottom, top = seen[shown].min(initial=1) / 2, seen.max(initial=2) * 2
+    ax.set(
+        xscale="log",
+        yscale="log",
+        xlim=(0.85, 1.15 * middles[shown].max(initial=min(edges[-1], 9))),
+    )
     entries: dict[str, Any] = {
         "seen": ax.plot(middles[shown], seen[shown], "o", color=INK, markersize=4.5, zorder=3)[0]
     }
@@ -61,6 +65,8 @@ def spectrum(fit: Forecast | Incidence, *, level: float = 0.9, ax: Axes | None =
             middles[drawn], np.maximum(low, bottom), high.clip(bottom), color=BAND, linewidth=0
         )
         canvas.key(ax, entries)
+    if (widths[shown] > 1).any():
+        canvas.remark(ax, "past 12, neighbouring counts are averaged")
     ax.set(xlabel="seen in this many units", ylabel="features", ylim=(bottom, top))
     canvas.count_ticks(ax.xaxis)
     canvas.count_ticks(ax.yaxis)

@@ -9,45 +9,38 @@ from typing import Any
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.text import Text
 
 from betabern.common.text import visible
 from betabern.present.plots.canvas import key
 
-_LONGEST = 32
+_LONGEST, _LONGEST_UPRIGHT = 32, 20
 _NOT_IN_XML = "\ufffe\uffff"
-
-
-def write(text: Text, label: object, longest: int = _LONGEST) -> None:
-    """Make `text` show `label`, shortened in the middle if need be, in fonts that have its letters.
-
-    A letter that no installed font has is spelled by its code, so that labels still differ.
-    """
-    shown, families = _lettered(label, longest)
-    text.set_text(shown)
-    text.set_fontfamily(families)
 
 
 def name_ticks(axis: Axis, labels: Iterable[object], **style: Any) -> None:
     """Put these labels at 0, 1, 2 and so on."""
-    lettered = [_lettered(label, _LONGEST) for label in labels]
+    longest = _LONGEST_UPRIGHT if style.get("rotation") else _LONGEST
+    lettered = [_lettered(label, longest) for label in labels]
     families = dict.fromkeys(family for _, own in lettered for family in own)
     texts = [shown for shown, _ in lettered]
     axis.set_ticks(range(len(texts)), texts, fontfamily=list(families), **style)
     axis.set_tick_params(length=0)
 
 
-def named_key(ax: Axes, names: Sequence[object], artists: Sequence[Any], **placing: Any) -> None:
+def named_key(ax: Axes, names: Sequence[object], artists: Sequence[Any], **style: Any) -> None:
     """A legend of users' names, which may repeat or begin with an underscore."""
-    stand_ins = [
-        str(at).ljust(len(_lettered(name, _LONGEST)[0]), "x") for at, name in enumerate(names)
-    ]
-    key(ax, dict(zip(stand_ins, artists, strict=True)), **placing)
-    for text, name in zip(ax.get_legend().get_texts(), names, strict=True):  # type: ignore[union-attr]
-        write(text, name)
+    lettered = [_lettered(name, _LONGEST) for name in names]
+    stand_ins = [str(at).ljust(len(shown), "x") for at, (shown, _) in enumerate(lettered)]
+    legend = key(ax, dict(zip(stand_ins, artists, strict=True)), **style)
+    for text, (shown, families) in zip(legend.get_texts(), lettered, strict=True):
+        text.set(text=shown, fontfamily=families)
 
 
 def _lettered(label: object, longest: int) -> tuple[str, list[str]]:
+    """The text to draw, and font families that have its letters.
+
+    A letter that no installed font has is spelled by its code, so that labels still differ.
+    """
     text = _shortened(visible(_shortened(str(label), longest)), longest)
     families = list(rcParams["font.family"])
     own = font_manager.findfont(font_manager.FontProperties(family=families))

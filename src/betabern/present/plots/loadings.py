@@ -65,8 +65,9 @@ def components(
         shown = _leading(np.abs(sizes))
         _draw_bars(ax, sizes[:, shown])
         name_ticks(ax.yaxis, titles, fontsize="small")
+        flat = names is None and len(shown) <= 20
         labels = shown + 1 if names is None else [names[at] for at in shown]
-        name_ticks(ax.xaxis, labels, fontsize="small", rotation=90)
+        name_ticks(ax.xaxis, labels, fontsize="small", rotation=0 if flat else 90)
         ax.set(xlabel="column" if names is None else "", ylabel="feature (share of rows)")
         if len(shown) < n_columns:
             parts.append(f"the leading {len(shown)} of {n_columns:,} columns")

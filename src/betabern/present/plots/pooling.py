@@ -16,10 +16,10 @@ from betabern.present.plots.lettering import name_ticks
 from betabern.rates.beta import Beta
 from betabern.rates.ranking import ShrunkRates
 
-MOST_NAMED = 24
+_MOST_NAMED = 24
 _MOST_POINTS = 2000
 _MOST_JOINED = 200
-_RAW: dict[str, Any] = {"color": GREY, "markerfacecolor": "none", "markeredgewidth": 0.8}
+_RAW: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 0.8}
 
 
 def shrinkage(
@@ -48,7 +48,7 @@ def shrinkage(
             f"There are {len(trials):,} rows but {len(labels):,} labels. Give one each."
         )
     raw = pooling.successes / np.where(trials, trials, np.nan)
-    if len(trials) <= MOST_NAMED:
+    if len(trials) <= _MOST_NAMED:
         ax = canvas.prepare(ax, grid="x", size=(canvas.SIZE[0], 1.6 + 0.2 * len(trials)))
         names = [f"row {at + 1}" for at in range(len(trials))] if labels is None else list(labels)
         _draw_list(ax, raw, pooling.posterior, names, level)
@@ -64,7 +64,7 @@ def _draw_list(ax: Axes, raw: Floats, posterior: Beta, names: list[Any], level: 
     interval = ax.hlines(y, *posterior[order].interval(level), color=BAND, linewidth=6)
     ax.hlines(y, raw, shrunk, color=GREY, linewidth=0.8)
     entries = {
-        "raw": ax.plot(raw, y, "o", markersize=6.5, **_RAW | {"color": INK})[0],
+        "raw": ax.plot(raw, y, "o", markersize=6.5, color=INK, **_RAW)[0],
         "shrunk": ax.plot(shrunk, y, "o", color=BLUE, markersize=5)[0],
         f"{level * 100:g}% interval": interval,
     }
@@ -84,7 +84,9 @@ def _draw_cloud(ax: Axes, raw: Floats, shrunk: Floats, trials: Ints) -> None:
     if few:
         ax.vlines(x, raw[rows], shrunk[rows], color=GREY, linewidth=0.6)
     entries = {
-        "raw": ax.plot(x, raw[rows], "o", ms=5.5 if few else 4, alpha=1 if few else 0.5, **_RAW)[0],
+        "raw": ax.plot(
+            x, raw[rows], "o", ms=5.5 if few else 4, alpha=1 if few else 0.5, color=GREY, **_RAW
+        )[0],
         "shrunk": ax.plot(x, shrunk[rows], "o", color=BLUE, ms=4.5 if few else 2.4, mew=0)[0],
     }
     ax.set(xlabel="trials" if by_trials else "rank", ylabel="rate")

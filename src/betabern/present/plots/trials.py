@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
@@ -23,7 +25,12 @@ def backtest(result: Backtest, *, ax: Axes | None = None) -> Axes:
     half = min(0.38, 0.03 * (x[-1] + 1))
 
     ax.bar(x, high - low, 2 * half, low, color=BAND)
-    hollow = {"linestyle": "", "markerfacecolor": "none", "color": GREY, "markersize": 5}
+    hollow: dict[str, Any] = {
+        "linestyle": "",
+        "markerfacecolor": "none",
+        "color": GREY,
+        "markersize": 5,
+    }
     entries = {
         "forecast": ax.hlines(result.median, x - half, x + half, color=BLUE, linewidth=2.2),
         f"{result.level * 100:g}% interval": Patch(color=BAND),
