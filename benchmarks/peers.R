@@ -6,7 +6,9 @@ lines <- readLines(file("stdin"))
 for (at in seq_along(lines)) {
   values <- as.numeric(strsplit(lines[at], " ")[[1]])
   n <- values[1]; size <- n + values[2]; counts <- values[-(1:2)]
-  replicates <- if (at %% 3 == 1) 20 else 0  # the bootstrap is slow, so every third split gets it
+  # The bootstrap is slow, so every third split gets it, unless it would simulate a vast pool.
+  unseen <- sum(counts == 1)^2 / (2 * max(sum(counts == 2), 1))
+  replicates <- if (at %% 3 == 1 && unseen < 1e5) 20 else 0
   chao <- suppressWarnings(iNEXT:::iNEXT.Sam(c(n, counts), t = size, q = 0, se = replicates > 0,
                                              nboot = replicates, conf = 0.9, unconditional_var = FALSE))
   chao <- if (is.data.frame(chao)) chao else chao$size_based

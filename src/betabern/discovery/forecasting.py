@@ -184,7 +184,7 @@ def forecast(
 
     >>> fit = forecast(Incidence.from_counts([4, 2, 1, 1, 1], n_units=4))
     >>> low, high = fit.new_features(10).interval(0.9)
-    >>> bool(0 <= low <= fit.new_features(10).median() <= high)
+    >>> 0 <= low <= fit.new_features(10).median() <= high
     True
     """
     min_count = as_count(min_count, "min_count", least=1)

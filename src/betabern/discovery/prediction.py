@@ -55,11 +55,11 @@ class Prediction(Result):
 
     def mean(self) -> Any:
         """The mean. Far out it lies well above the median, because the upper tail is long."""
-        return self.means.mean(axis=0)[()]
+        return _unboxed(self.means.mean(axis=0))
 
     def std(self) -> Any:
         """The standard deviation."""
-        return self.draws.std(axis=0)[()]
+        return _unboxed(self.draws.std(axis=0))
 
     def median(self) -> Any:
         """The best single forecast."""
@@ -77,7 +77,7 @@ class Prediction(Result):
     def cdf(self, count: ArrayLike) -> Any:
         """The chance of at most this many, broadcast against the horizons."""
         limit = as_floats(count, "count")
-        return (np.moveaxis(self.draws, 0, -1) <= limit[..., None]).mean(axis=-1)[()]
+        return _unboxed((np.moveaxis(self.draws, 0, -1) <= limit[..., None]).mean(axis=-1))
 
     def sf(self, count: ArrayLike) -> Any:
         """The chance of more than this many."""
@@ -105,4 +105,9 @@ class Prediction(Result):
 
 
 def _whole(counts: Floats) -> Any:
-    return np.minimum(counts, 2.0**62).astype(np.int64)[()]
+    return _unboxed(np.minimum(counts, 2.0**62).astype(np.int64))
+
+
+def _unboxed(values: Any) -> Any:
+    """One horizon gives a Python number."""
+    return values if values.ndim else values.item()
