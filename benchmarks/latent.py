@@ -143,7 +143,7 @@ def scaling():
 
 
 def compilation():
-    """What the first fit and transform take beyond the second, with an empty cache and a full one."""
+    """What the first fit takes beyond the second, with an empty cache and with a full one."""
     for model in (LinearGaussianIBP, BetaProcessFactorAnalysis, BooleanIBP):
         command, extra = (
             [sys.executable, "-W", "ignore", "-c", _FIRST_FIT.format(model.__name__)],

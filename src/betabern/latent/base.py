@@ -77,7 +77,7 @@ class LatentFeatures(
         Ctrl-C stops every chain and leaves the estimator unfitted. A `ConvergenceWarning` says
         when the chains disagree.
         """
-        vars(self).pop("_model", None)
+        self.__dict__.pop("_model", None)
         most = as_count(self.max_components, "max_components", 1)
         require(most <= MOST_COMPONENTS, most, "max_components", f"at most {MOST_COMPONENTS:,}")
         rngs = self._generator().spawn(as_count(self.n_chains, "n_chains", 1))

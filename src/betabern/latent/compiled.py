@@ -1,5 +1,6 @@
 """What the compiled sweeps share."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numba
@@ -11,7 +12,9 @@ from betabern.common.checks import Floats, Ints
 Flags: TypeAlias = NDArray[np.bool_]
 
 # Sums may be reordered, so that they run on vectors; infinities keep their meaning.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
+)
 
 
 def widened(values: NDArray[Any], room: int, axis: int = 0) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 from betabern.common.checks import Floats
 from betabern.latent.compiled import Flags
 
-Contrast = Callable[[Floats], tuple[Floats, Floats]]
+Contrast = Callable[[Any], tuple[Floats, Floats]]
 
 _SHUFFLES = 99
 

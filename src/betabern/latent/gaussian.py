@@ -9,8 +9,8 @@ from scipy.special import logit
 from betabern.common.checks import Floats, Ints
 from betabern.latent.compiled import Flags, add, kernel, project
 from betabern.latent.encoding import Dice, annealed
+from betabern.latent.shortcuts import relax, swap
 
-_MOST_RELAXING_SWEEPS = 100
 _RESTARTS, _RESTART_HEATS = 3, 12
 
 
@@ -45,10 +45,10 @@ class GaussianModel:
     def sweep(
         self, rows: tuple[Floats, Flags], codes: Floats, heats: Floats, dice: Dice
     ) -> tuple[Floats, Floats]:
-        (values, seen), unit = rows, self._unit()
+        seen = rows[1]
         log_odds, log_weights = np.empty_like(codes), np.zeros(len(codes))
         anneal(
-            (values - self.signal(codes)) / unit,
+            self._residual(rows, codes),
             seen,
             codes,
             self._standard_loadings(),
@@ -59,23 +59,24 @@ class GaussianModel:
             log_odds,
             log_weights,
         )
-        return log_odds, log_weights - seen @ np.log(math.sqrt(math.tau) * unit)
+        return log_odds, log_weights - seen @ np.log(math.sqrt(math.tau) * self._unit())
 
     def escape(self, rows: tuple[Floats, Flags], codes: Floats, dice: Dice) -> Floats:
         """Similar features, or more features than columns, trap a chain that flips one at a time.
 
         Least squares with memberships between 0 and 1 has no such traps, so its rounded solution
-        is tried. Where the features crowd the columns, so are fresh chains.
+        is tried. Where the features crowd the columns, so are fresh chains. Each try is
+        improved by trading one feature for another.
         """
         if self.weighted:
             return codes
-        (values, seen), guess = rows, codes.copy()
-        relax((values - self.signal(guess)) / self._unit(), seen, guess, self._standard_loadings())
-        trials = [codes, guess.round()]
-        if is_crowded(*self.loadings.shape):
+        loadings, guess = self._standard_loadings(), codes.copy()
+        relax(self._residual(rows, guess), rows[1], guess, loadings)
+        trials = [codes.copy(), guess.round()]
+        if is_crowded(*loadings.shape):
             trials += [annealed(self, rows, dice, n_heats=_RESTART_HEATS) for _ in range(_RESTARTS)]
-            for trial in trials[1:]:
-                self.sweep(rows, trial, np.ones(2), Dice.loaded(len(trial)))
+        for trial in trials:
+            swap(self._residual(rows, trial), rows[1], trial, loadings, logit(self.rates))
         merits = [self._log_density(rows, trial) for trial in trials]
         return np.array(trials)[np.argmax(merits, axis=0), np.arange(len(codes))]
 
@@ -86,8 +87,11 @@ class GaussianModel:
         return signal, self.noise
 
     def _log_density(self, rows: tuple[Floats, Flags], members: Floats) -> Floats:
-        residual = (rows[0] - self.signal(members)) * rows[1] / self._unit()
+        residual = self._residual(rows, members) * rows[1]
         return members @ logit(self.rates) - np.square(residual).sum(axis=1) / 2
+
+    def _residual(self, rows: tuple[Floats, Flags], codes: Floats) -> Floats:
+        return (rows[0] - self.signal(codes)) / self._unit()
 
     def _standard_loadings(self) -> Floats:
         return np.ascontiguousarray(self.loadings / self._unit())
@@ -135,24 +139,3 @@ def anneal(
                     add(left, own[feature] - code, loadings[feature])
                     own[feature] = code
         places[row] = place
-
-
-@kernel
-def relax(residual: Floats, seen: Flags, codes: Floats, loadings: Floats) -> None:
-    """Least squares with every code between 0 and 1, by coordinate descent."""
-    precision = np.empty(residual.shape[1])
-    for row in range(len(residual)):
-        left, own = residual[row], codes[row]
-        for column in range(len(left)):
-            precision[column] = seen[row, column]
-        for _ in range(_MOST_RELAXING_SWEEPS):
-            moved = 0.0
-            for feature in range(len(own)):
-                pull, norm = project(left, loadings[feature], precision)
-                change = min(max(pull / (norm + 1e-12), -own[feature]), 1 - own[feature])
-                if change:
-                    add(left, -change, loadings[feature])
-                    own[feature] += change
-                    moved += abs(change)
-            if moved < 0.02:
-                break

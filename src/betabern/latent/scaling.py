@@ -46,7 +46,7 @@ class Scaled:
         size = np.sqrt((squares**2).sum(axis=0) / squares.sum(axis=0)) if width.any() else 1.0
         low[columns] += mean * width[columns]
         values = np.ascontiguousarray(values / size)
-        return cls(values, kept, columns, low, size * width[columns], seen.any(axis=0))
+        return cls(values, kept, columns, low, size * width[columns], seen.sum(axis=0) > 0)
 
     def origin(self) -> Floats:
         """Where the data's own zero lies on the common scale."""

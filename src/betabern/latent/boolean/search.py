@@ -30,6 +30,7 @@ from betabern.processes.buffet_prior import BuffetPrior
 
 _MOST_ROUNDS = 40
 _PATIENCE = 3
+_MOST_DENSE_CELLS = 5 * 10**7
 
 
 class Mode(NamedTuple):
@@ -44,9 +45,8 @@ def search(
 ) -> State:
     """Seed features where ones are unexplained, and drop others, while that finds better modes."""
     n_rows, n_columns = len(data.rows.ones), len(data.columns.ones)
-    best = climb(
-        State(data, np.zeros((n_rows, 0), bool), np.zeros((0, n_columns), bool)), prior, most
-    )
+    empty = State(data, np.zeros((n_rows, 0), bool), np.zeros((0, n_columns), bool))
+    best = climb(empty, prior, most)
 
     def better(start: State) -> Mode:
         checkpoint()
@@ -88,7 +88,8 @@ def _from_components(data: Binary, most: int, rng: np.random.Generator) -> Itera
     ones = data.ones.astype(np.float32)
     share = ones.mean(axis=0)
     values = ones * (1 / np.sqrt(share * (1 - share) + share.mean() / 2 + 1e-9)).astype(np.float32)
-    values = values.toarray() if share.mean() > 0.05 else values.tocsr()
+    is_quicker_dense = share.mean() > 0.05 and np.prod(ones.shape) <= _MOST_DENSE_CELLS
+    values = values.toarray() if is_quicker_dense else values.tocsr()
     white = whitened(values, most + LOOK_AHEAD, spare=1, rng=rng)
     # In clean data the overlaps stand above the noise too, but a gap shows where they begin.
     before_gap = widest_gap(white, values)[0]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betaln, logit
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.boolean import sweeps
+from betabern.latent.boolean import births, sweeps
 from betabern.latent.boolean.bits import Cells, Words, count, pack, unpack
 from betabern.latent.boolean.model import Channel, sweep_fixed
 from betabern.latent.compiled import Flags, widened
@@ -85,7 +85,7 @@ class State:
         room = min(most, len(self.patterns) + proposals.sum())
         members, counts = widened(self.members, room, axis=1), widened(self.counts, room)
         patterns = widened(pack(self.patterns), room)
-        sweeps.sweep_rows(
+        births.sweep_rows(
             *(*self.data.rows, members, patterns, counts, n_columns),
             *((density, *channel), buffet.seats, proposals, rng),
         )

@@ -4,7 +4,6 @@ A cell that some feature of its row covers gains `hit` in log-likelihood if it i
 it is 0. So a membership is weighed by counting the cells that it alone would cover.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,19 @@ from numba.extending import intrinsic
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.boolean.bits import Words
-from betabern.latent.compiled import Flags, free_slots, kernel, shuffle_shared
+from betabern.latent.compiled import Flags, kernel
 
 
-@intrinsic
-def _popcount(context: Any, word: Any) -> Any:
+def _count_bits(context: Any, word: Any) -> Any:
+    """The processor's own instruction, which numba does not offer."""
     return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
+_popcount: Any = intrinsic(_count_bits)
+
+
 @kernel
-def _weigh(ones: Words, zeros: Words, cells: Words, hit: float, miss: float) -> float:
+def weigh(ones: Words, zeros: Words, cells: Words, hit: float, miss: float) -> float:
     """What covering these cells adds to the log-likelihood."""
     hits = misses = 0
     for word in range(len(cells)):
@@ -32,7 +34,7 @@ def _weigh(ones: Words, zeros: Words, cells: Words, hit: float, miss: float) -> 
 
 
 @kernel
-def _flip(
+def flip(
     ones: Words,
     zeros: Words,
     own: Flags,
@@ -63,7 +65,7 @@ def _flip(
         depth -= own[feature]
         for word in range(len(cover)):
             alone[word] = patterns[feature, word] & ~(cover[word] | later[depth, word])
-        gains[feature] = _weigh(ones, zeros, alone, hit, miss)
+        gains[feature] = weigh(ones, zeros, alone, hit, miss)
         own[feature] = gains[feature] > bars[feature]
         if own[feature]:
             for word in range(len(cover)):
@@ -99,7 +101,7 @@ def anneal(
     for row in range(len(ones)):
         place, last_heat = places[row], 0.0
         for heat in heats:
-            log_weights[row] += (heat - last_heat) * _weigh(
+            log_weights[row] += (heat - last_heat) * weigh(
                 ones[row], zeros[row], cover[row], hit, miss
             )
             last_heat = heat
@@ -108,7 +110,7 @@ def anneal(
                 bars[feature] = logistics[place] - prior_log_odds[feature]
             for word in range(n_words):
                 cover[row, word] = 0
-            _flip(
+            flip(
                 ones[row], zeros[row], members[row], patterns, order,
                 heat * hit, heat * miss, bars, gains[row], cover[row], later,
             )  # fmt: skip
@@ -140,117 +142,3 @@ def tally(
         for word in range(n_words):
             tallies[-1, 0] += _popcount(ones[row, word] & cover[row, word])
             tallies[-1, 1] += _popcount(zeros[row, word] & cover[row, word])
-
-
-@kernel
-def sweep_rows(
-    ones: Words,
-    zeros: Words,
-    members: Flags,
-    patterns: Words,
-    counts: Ints,
-    n_columns: int,
-    rates: tuple[float, float, float],
-    seats: float,
-    proposals: Ints,
-    rng: np.random.Generator,
-) -> None:
-    """Draw each row's features under the Indian buffet prior.
-
-    Args:
-        members: Z, with a column for every feature that there is room for.
-        rates: The probability of a 1 in U, in a covered cell of X, and in one that is not covered.
-        seats: A feature of m other rows has prior probability m / seats.
-        proposals: For each row, a draw from the prior of how many features it has to itself.
-    """
-    (room, n_words), (density, covered, uncovered) = patterns.shape, rates
-    hit, miss = math.log(covered / uncovered), math.log((1 - covered) / (1 - uncovered))
-    order, bars, gains = np.empty(room, np.int64), np.empty(room), np.empty(room)
-    scratch = np.empty((room + 3, n_words), np.uint64)
-    cover, later = scratch[0], scratch[1:]
-    for row in range(len(ones)):
-        own, alone, wanted = members[row], np.int64(0), proposals[row]
-        for word in range(n_words):
-            cover[word] = 0
-        for feature in range(room):
-            counts[feature] -= own[feature]
-            if counts[feature]:
-                chance = rng.random()
-                bars[feature] = math.log((seats / counts[feature] - 1) * chance / (1 - chance))
-            elif own[feature]:
-                alone += 1
-                for word in range(n_words):
-                    cover[word] |= patterns[feature, word]
-        shared = order[: shuffle_shared(order, counts, room, rng)]
-        _flip(ones[row], zeros[row], own, patterns, shared, hit, miss, bars, gains, cover, later)
-
-        if (alone or wanted) and free_slots(order, counts, wanted):
-            # Metropolis–Hastings on the row's own features, with their patterns integrated out.
-            # They matter only in the cells that the shared features leave bare.
-            bare = cover
-            for word in range(n_words):
-                bare[word] = ~np.uint64(0)
-                for feature in range(room):
-                    if own[feature] and counts[feature]:
-                        bare[word] &= ~patterns[feature, word]
-            before, after = _chance_of_one(rates, alone), _chance_of_one(rates, wanted)
-            if_one, if_zero = math.log(after / before), math.log((1 - after) / (1 - before))
-            if math.log(rng.random()) < _weigh(ones[row], zeros[row], bare, if_one, if_zero):
-                alone = wanted
-                for feature in range(room):
-                    own[feature] &= counts[feature] > 0
-                for place in range(wanted):
-                    own[order[place]] = True
-            for feature in range(room):
-                if own[feature] and counts[feature] == 0:
-                    alone -= 1
-                    rest = _chance_of_one(rates, alone)
-                    _draw_pattern(
-                        patterns[feature],
-                        ones[row],
-                        zeros[row],
-                        bare,
-                        n_columns,
-                        density,
-                        covered,
-                        rest,
-                        rng,
-                    )
-        for feature in range(room):
-            counts[feature] += own[feature]
-
-
-@kernel
-def _chance_of_one(rates: tuple[float, float, float], n_features: int) -> float:
-    """The probability of a 1 in a cell that this many features of unknown pattern might cover."""
-    density, covered, uncovered = rates
-    return covered - (covered - uncovered) * math.exp(n_features * math.log1p(-density))
-
-
-@kernel
-def _draw_pattern(
-    pattern: Words,
-    ones: Words,
-    zeros: Words,
-    bare: Words,
-    n_columns: int,
-    density: float,
-    covered: float,
-    rest: float,
-    rng: np.random.Generator,
-) -> None:
-    """Draw the pattern of a feature of one row, and take its cells out of `bare`.
-
-    A bare cell is 1 with probability `covered` if the pattern has it, and `rest` if not.
-    """
-    for column in range(n_columns):
-        word, bit = column >> 6, np.uint64(1) << np.uint64(column & 63)
-        against = 1 / density - 1
-        if bare[word] & ones[word] & bit:
-            against *= rest / covered
-        elif bare[word] & zeros[word] & bit:
-            against *= (1 - rest) / (1 - covered)
-        pattern[word] &= ~bit
-        if rng.random() * (1 + against) < 1:
-            pattern[word] |= bit
-            bare[word] &= ~bit

@@ -47,7 +47,30 @@ def search(
             break
     if is_crowded(len(best.state.counts), len(best.noise)):
         best = _search_crowded(best, prior, most, rng, checkpoint)
+    elif _are_alike(best):
+        best = _settled(best, best.state.counts > 0, prior, rng, checkpoint)
     return orient(best, prior, data.origin())
+
+
+def _are_alike(mode: Mode) -> bool:
+    """Whether two features are so similar that a row may be stuck with the wrong one."""
+    loadings = mode.fit.means[1:] / np.sqrt(mode.noise)
+    products = loadings @ loadings.T
+    norms = products.diagonal()
+    return bool(np.tril(products > 0.5 * np.sqrt(np.outer(norms, norms)), -1).any())
+
+
+def _settled(
+    mode: Mode, kept: Flags, prior: BuffetPrior, rng: np.random.Generator, checkpoint: Checkpoint
+) -> Mode:
+    """The mode that these features lead to when rows may trade one for another."""
+    for _ in range(3):
+        checkpoint()
+        mode = reseat(mode, prior, kept, rng)
+        for _ in range(2):
+            mode = swept(mode, prior, rng, greedy=False)
+        kept = mode.state.counts > 0
+    return climb(mode, prior, rng)
 
 
 def _search_crowded(
@@ -58,24 +81,15 @@ def _search_crowded(
     A new feature then pays only after rows have swapped others for it, and a false one goes only
     if they swap it for others. So every change is judged after the rows are reseated.
     """
-
-    def settled(mode: Mode, kept: Flags) -> Mode:
-        for _ in range(3):
-            checkpoint()
-            mode = reseat(mode, prior, kept, rng)
-            for _ in range(2):
-                mode = swept(mode, prior, rng, greedy=False)
-            kept = mode.state.counts > 0
-        return climb(mode, prior, rng)
-
     failures = 0
     for _ in range(_MOST_CROWDED_ROUNDS):
         before, n_old = best, len(best.state.counts)
         new = _misfits(best, min(n_old // 4 + 1, most - n_old), rng)
         grown = with_members(best, np.hstack([best.state.members, new]), prior)
-        trial = settled(grown, grown.state.counts > 0)
+        trial = _settled(grown, grown.state.counts > 0, prior, rng, checkpoint)
         counts = trial.state.counts
-        trimmed = settled(trial, counts > np.quantile(np.append(counts, 0), 0.75) / 3)
+        common = counts > np.quantile(np.append(counts, 0), 0.75) / 3
+        trimmed = _settled(trial, common, prior, rng, checkpoint)
         best = max(best, trial, trimmed, key=lambda mode: mode.merit)
         failures = 0 if best.merit - before.merit > 0.1 * prior.n_units else failures + 1
         if failures == 2:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class State:
         ridge = np.append(1 / self.offset_spread, np.full(len(gram) - 1, 1 / spread))
         inverse = np.linalg.inv(gram + np.diag(ridge))
         inverse = (inverse + inverse.T) / 2
-        means = np.linalg.solve(gram + np.diag(ridge), cross)
+        means: Any = np.linalg.solve(gram + np.diag(ridge), cross)
         return Regression(inverse, means, np.maximum(squares - (means * cross).sum(axis=0), 0))
 
     def swept(
