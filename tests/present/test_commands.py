@@ -27,6 +27,13 @@ def test_compare_writes_a_png(run, tmp_path):
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_factorize_names_its_columns(run, tmp_path):
+    rows = [f"r{at},{at % 2},{at % 2},{at % 2},{at % 3 // 2},{at % 3 // 2}" for at in range(60)]
+    (tmp_path / "data.csv").write_text("\n".join(["site,$a$,_b,c,d,e", *rows]))
+    assert run("factorize", "data.csv", "--units-in", "rows", "--plot", "out.svg")[0] == 0
+    assert {"$a$", "_b"} <= set(svg_texts((tmp_path / "out.svg").read_bytes()))
+
+
 def test_rates_names_its_rows(run, tmp_path):
     (tmp_path / "ads.csv").write_text("ad,successes,trials\n$1 & $2,3,40\n_b,30,100\nc,9,90\n")
     assert run("rates", "ads.csv", "--plot", "out.svg", "--out", "out.csv")[0] == 0

@@ -8,10 +8,12 @@ from typing import Annotated, Any
 
 import typer
 
+from betabern.cli.plotting import Plot, check_plot, saving_plot
 from betabern.cli.printing import Json, show
 from betabern.cli.reading import Decimal, Source, reads_incidence
 from betabern.common.errors import InputError
 from betabern.common.text import counted
+from betabern.present import plots
 
 _MOST_DENSE_CELLS = 5 * 10**7
 
@@ -53,6 +55,7 @@ def run(
     warmup: Annotated[int | None, _count("How many sweeps to discard.", least=0)] = None,
     draws: Annotated[int | None, _count("How many sweeps to keep.", least=8)] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The seed.")] = 0,
+    plot: Plot = None,
     decimal: Decimal = None,
     as_json: Json = False,
 ) -> None:
@@ -72,6 +75,7 @@ def run(
     files = {what: str(folder / f"{what}.csv") for what in ("features", "memberships")}
     for path in files.values():
         check_destination(path, source.paths)
+    check_plot(plot, source.paths)
     data = read_matrix(
         source.paths, as_presences=model is Model.BOOLEAN, decimal=decimal, **source.options
     )
@@ -89,7 +93,8 @@ def run(
     from betabern.latent.summary import Factorization
 
     result = Factorization(estimator, codes, data.columns, data.notes, files)
-    _write(result, data.labels, folder)
+    with saving_plot(plot, lambda ax: plots.components(estimator, data.columns, ax=ax)):
+        _write(result, data.labels, folder)
     show(result, as_json)
 
 

@@ -76,7 +76,9 @@ def run(
         if report:
             from betabern.present.report.page import write_report
 
-            title = ", ".join(Path(path).name for path in source.paths if path != "-")
+            first, *others = source.paths
+            title = "Standard input" if first == "-" else Path(first).name
+            title += f" and {len(others):,} more" if others else ""
             command = shlex.join(["betabern", *sys.argv[1:]])
             write_report(fit, report, horizons, level=level, title=title, command=command)
     show(result, as_json)
