@@ -13,6 +13,7 @@ from .discovery.planning import plan as plan
 from .incidence.data import Incidence as Incidence
 from .incidence.spectrum import Spectrum as Spectrum
 from .present import plots as plots
+from .present.report.page import write_report as write_report
 from .processes.bernoulli import BernoulliProcess as BernoulliProcess
 from .processes.beta import BetaProcess as BetaProcess
 from .processes.binomial import BinomialProcess as BinomialProcess
