@@ -54,6 +54,23 @@ def test_sums_need_no_preparation(spoil):
     assert planted.is_exact(truth, LinearGaussianIBP(random_state=0).fit_transform(spoil(data)))
 
 
+@pytest.mark.parametrize(
+    "loadings",
+    [
+        lambda rng: rng.normal(size=(4, 36)) * (rng.random((4, 36)) < 0.4),
+        lambda rng: rng.random((4, 36)),
+    ],
+    ids=["sparse", "positive"],
+)
+@pytest.mark.parametrize("seed", range(4))
+def test_one_chain_is_enough_for_clear_features(loadings, seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.random((200, 4)) < 0.4
+    data = rng.normal(truth @ loadings(rng), 0.2)
+    model = LinearGaussianIBP(n_chains=1, n_draws=10, random_state=0)
+    assert planted.is_exact(truth, model.fit_transform(data))
+
+
 def test_shapes_come_out_as_they_were_drawn():
     data, truth = planted.shapes(np.random.default_rng(3))
     model = LinearGaussianIBP(random_state=0).fit(data)

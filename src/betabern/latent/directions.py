@@ -67,12 +67,17 @@ def whitened(values: Any, most: int, spare: int, rng: np.random.Generator) -> Fl
     return scores @ (axes[:, kept] * np.sqrt(n_rows / power[kept]))
 
 
-def widest_gap(white: Floats, values: Any) -> tuple[int, Floats]:
-    """How many components come before the steepest fall in their variances, and those variances."""
-    power = np.square(values.T @ white / len(white)).sum(axis=0)
+def n_strong(white: Floats, values: Any) -> int:
+    """How many components of standardised columns are beyond doubt.
+
+    `whitened` keeps too many where the noise differs between columns, and unmixing them all would
+    overfit. These outweigh a whole column, or come before the steepest fall in variance.
+    """
+    n_rows, n_columns = values.shape
+    power = np.square(values.T @ white / n_rows).sum(axis=0)
     # A fall among the very last only shows that some columns are collinear.
-    falls = np.append(1, power[:-1] / power[1:])[: 1 + values.shape[1] * 3 // 4]
-    return int(falls.argmax()), power
+    falls = np.append(1, power[:-1] / power[1:])[: 1 + n_columns * 3 // 4]
+    return int(max(falls.argmax(), (power > (1 + np.sqrt(n_columns / n_rows)) ** 2).sum()))
 
 
 def independent(

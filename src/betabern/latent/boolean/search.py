@@ -20,10 +20,10 @@ from betabern.latent.directions import (
     LOOK_AHEAD,
     independent,
     log_cosh,
+    n_strong,
     skewness,
     two_means,
     whitened,
-    widest_gap,
 )
 from betabern.latent.encoding import Dice
 from betabern.processes.buffet_prior import BuffetPrior
@@ -91,10 +91,10 @@ def _from_components(data: Binary, most: int, rng: np.random.Generator) -> Itera
     is_quicker_dense = share.mean() > 0.05 and np.prod(ones.shape) <= _MOST_DENSE_CELLS
     values = values.toarray() if is_quicker_dense else values.tocsr()
     white = whitened(values, most + LOOK_AHEAD, spare=1, rng=rng)
-    # In clean data the overlaps stand above the noise too, but a gap shows where they begin.
-    before_gap = widest_gap(white, values)[0]
-    trials = [(before_gap, skewness), (before_gap, log_cosh)]
-    if white.shape[1] > before_gap + 2:
+    # In clean data the overlaps stand above the noise too, so the strong components go first.
+    strong = n_strong(white, values)
+    trials = [(strong, skewness), (strong, log_cosh)]
+    if white.shape[1] > strong + 2:
         trials.append((white.shape[1], skewness))
     for rank, contrast in trials:
         sources = independent(white[:, :rank], contrast, rng)

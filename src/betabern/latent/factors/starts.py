@@ -3,7 +3,7 @@
 import numpy as np
 
 from betabern.common.checks import Floats
-from betabern.latent.directions import independent, log_cosh, whitened, widest_gap
+from betabern.latent.directions import independent, log_cosh, n_strong, whitened
 from betabern.latent.factors.state import State
 from betabern.latent.scaling import LEAST_NOISE
 
@@ -16,15 +16,11 @@ def add_components(state: State, most: int, rng: np.random.Generator) -> None:
     Only their larger weights are kept: a dense feature would stay dense for thousands of sweeps.
     """
     values = state.residual * state.seen
-    n_rows, n_columns = values.shape
     standard = values / np.sqrt(np.square(values).mean(axis=0) + LEAST_NOISE)
     white = whitened(standard, most, spare=1, rng=rng)
-    # Strong components push the others below the noise's edge, but a gap still shows their end.
-    before_gap, power = widest_gap(white, standard)
-    above_noise = (power > (1 + np.sqrt(n_columns / n_rows)) ** 2).sum()
-    rank = min(max(above_noise, before_gap), most)
+    rank = min(n_strong(white, standard), most)
     sources = independent(white[:, :rank], log_cosh, rng, n_steps=50)
-    state.add(np.where(np.abs(sources) > 1, sources / 2, 0), 2 * sources.T @ values / n_rows)
+    state.add(np.where(np.abs(sources) > 1, sources / 2, 0), 2 * sources.T @ values / len(values))
 
 
 def add_misfits(state: State, n_new: int, rng: np.random.Generator) -> None:

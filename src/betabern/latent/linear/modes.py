@@ -12,8 +12,6 @@ import numpy as np
 from betabern.common.checks import Floats
 from betabern.latent.compiled import Flags
 from betabern.latent.directions import spans_columns
-from betabern.latent.encoding import Dice
-from betabern.latent.gaussian import GaussianModel
 from betabern.latent.linear.state import Regression, State
 from betabern.latent.scaling import LEAST_NOISE
 from betabern.processes.buffet_prior import BuffetPrior
@@ -57,6 +55,11 @@ class Mode:
         return self.state.values - self.state.members @ self.fit.means
 
 
+def best_of(*modes: Mode) -> Mode:
+    """The first of those with the highest merit."""
+    return max(modes, key=lambda mode: mode.merit)
+
+
 def with_members(mode: Mode, members: Flags, prior: BuffetPrior) -> Mode:
     """The mode for other memberships, the missing values being filled in again to suit them."""
     state = replace(mode.state, members=members)
@@ -80,19 +83,6 @@ def swept(mode: Mode, prior: BuffetPrior, rng: np.random.Generator, greedy: bool
     no_births = np.zeros(n_rows, np.int64)
     state = mode.state.swept(mode.noise, mode.spread, float(n_rows), no_births, most, rng, greedy)
     return Mode.of(state, prior, mode.spread)
-
-
-def reseat(mode: Mode, prior: BuffetPrior, kept: Flags, rng: np.random.Generator) -> Mode:
-    """Keep these features only, and let every row look afresh for its best set of them."""
-    state, means = mode.state, mode.fit.means
-    rates = prior.next_rates(state.counts[kept], concentration=1)
-    model = GaussianModel(means[1:][kept], means[0], np.sqrt(mode.noise), rates, weighted=False)
-    dice = Dice.at(rng.integers(2**32, size=prior.n_units))
-    codes = model.escape(
-        (state.values, state.seen), state.members[:, 1:].compress(kept, axis=1) * 1.0, dice
-    )
-    members = np.column_stack([state.members[:, 0], codes[:, codes.any(axis=0)] > 0])
-    return Mode.of(replace(state, members=members), prior, mode.spread)
 
 
 def prune(mode: Mode, prior: BuffetPrior, most: int) -> Mode:

@@ -1,0 +1,119 @@
+"""Searching on where features are alike, or too many for each to have a direction of its own.
+
+A new feature then pays only after rows have traded others for it, and a false one goes only if
+they trade it for others. So every change is judged after the rows are reseated.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints
+from betabern.latent.chains import Checkpoint
+from betabern.latent.compiled import Flags
+from betabern.latent.encoding import Dice
+from betabern.latent.gaussian import GaussianModel, is_crowded
+from betabern.latent.linear.modes import Mode, best_of, climb, swept, with_members
+from betabern.processes.buffet_prior import BuffetPrior
+
+_MOST_ROUNDS = 6
+_MOST_TANGLES = 3
+_TANGLE_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Crowding:
+    """The moves of this search, which allows `most` features."""
+
+    prior: BuffetPrior
+    most: int
+    rng: np.random.Generator
+    checkpoint: Checkpoint
+
+    def improve(self, best: Mode) -> Mode:
+        """A mode at least as good. It costs nothing if the features are few and distinct."""
+        if is_crowded(len(best.state.counts), len(best.noise)):
+            best = self._grown(best)
+        elif _are_alike(best):
+            best = best_of(best, self._settled(best, best.state.counts > 0))
+        for _ in range(_MOST_TANGLES):
+            before, features = best, np.arange(len(best.state.counts))
+            best = best_of(best, *(self._settled(best, features != k) for k in _tangle(best)))
+            if best is before:
+                break
+        return best
+
+    def _grown(self, best: Mode) -> Mode:
+        """Add features for the worst rows, and drop rare ones, until twice it brings little."""
+        failures = 0
+        for _ in range(_MOST_ROUNDS):
+            before, n_old = best, len(best.state.counts)
+            new = _misfits(best, min(n_old // 4 + 1, self.most - n_old), self.rng)
+            grown = with_members(best, np.hstack([best.state.members, new]), self.prior)
+            trial = self._settled(grown, grown.state.counts > 0)
+            counts = trial.state.counts
+            trimmed = self._settled(trial, counts > np.quantile(np.append(counts, 0), 0.75) / 3)
+            best = best_of(best, trial, trimmed)
+            failures = 0 if best.merit - before.merit > 0.1 * self.prior.n_units else failures + 1
+            if failures == 2:
+                break
+        return best
+
+    def _settled(self, mode: Mode, kept: Flags) -> Mode:
+        """The mode that these features lead to."""
+        for _ in range(3):
+            self.checkpoint()
+            mode = self._reseated(mode, kept)
+            for _ in range(2):
+                mode = swept(mode, self.prior, self.rng, greedy=False)
+            kept = mode.state.counts > 0
+        return climb(mode, self.prior, self.rng)
+
+    def _reseated(self, mode: Mode, kept: Flags) -> Mode:
+        """Keep these features only, and let every row look afresh for its best set of them."""
+        state, means = mode.state, mode.fit.means
+        rates = self.prior.next_rates(state.counts[kept], concentration=1)
+        model = GaussianModel(means[1:][kept], means[0], np.sqrt(mode.noise), rates, weighted=False)
+        codes = state.members[:, 1:].compress(kept, axis=1).astype(float)
+        dice = Dice.at(self.rng.integers(2**32, size=len(codes)))
+        codes = model.escape((state.values, state.seen), codes, dice)
+        members = np.column_stack([state.members[:, 0], codes[:, codes.any(axis=0)] > 0])
+        return Mode.of(replace(state, members=members), self.prior, mode.spread)
+
+
+def _products(mode: Mode) -> Floats:
+    loadings = mode.fit.means[1:] / np.sqrt(mode.noise)
+    return loadings @ loadings.T
+
+
+def _are_alike(mode: Mode) -> bool:
+    """Whether two features are so similar that a row may be stuck with the wrong one."""
+    products = _products(mode)
+    norms = products.diagonal()
+    return bool(np.tril(products > 0.5 * np.sqrt(np.outer(norms, norms)), -1).any())
+
+
+def _tangle(mode: Mode) -> Ints:
+    """Three features of which one is nearly the sum of the others, so that two may do; or none."""
+    products = _products(mode)
+    norms, found, least = products.diagonal(), np.arange(0), _TANGLE_TOLERANCE
+    pairs = np.triu(np.ones_like(products, bool), 1)
+    for whole, row in enumerate(products):
+        # ‖aᵢ + aⱼ − a‖², as a share of the smaller of ‖aᵢ‖² and ‖aⱼ‖².
+        gaps = np.add.outer(norms - 2 * row, norms - 2 * row) + 2 * products + norms[whole]
+        shares = np.where(pairs, gaps / (np.minimum.outer(norms, norms) + 1e-12), np.inf)
+        if shares.min() < least:
+            least, found = shares.min(), np.array([whole, *np.argwhere(shares == shares.min())[0]])
+    return found
+
+
+def _misfits(mode: Mode, n_new: int, rng: np.random.Generator) -> Flags:
+    """Groups of rows with similar residuals, each grown from one that is fitted badly."""
+    residual = mode.residual() / np.sqrt(mode.noise)
+    misfit = np.square(residual).sum(axis=1) ** 2 + 1e-12
+    seeds = rng.choice(len(residual), n_new, p=misfit / misfit.sum())
+    groups = np.arange(len(residual))[:, None] == seeds
+    for _ in range(3):
+        lengths = residual @ (residual.T @ groups)
+        groups = lengths >= np.quantile(lengths, 0.93, axis=0)
+    return groups
