@@ -90,6 +90,15 @@ def test_noise_is_called_noise(factorize):
     assert written("memberships").shape == (60, 0)
 
 
+def test_files_of_different_years_keep_their_own_results(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("sales.2023.csv", "sales.2024.csv.gz"):
+        REAL.to_csv(name)
+        CliRunner().invoke(app, ["factorize", name, "--draws", "8"], catch_exceptions=False)
+    assert len(written("memberships", "sales.2023-factorized")) == 150
+    assert len(written("memberships", "sales.2024-factorized")) == 150
+
+
 def test_labels_stay_text(factorize):
     frame = REAL.rename(index={"r0": "=1+1"}, columns=lambda name: f"={name}\x1b[31m")
     assert "\x1b" not in factorize(frame.rename_axis("feature_1").to_csv())

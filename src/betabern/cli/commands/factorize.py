@@ -73,8 +73,9 @@ def run(
     folder = out or Path(_stem(source.paths[0]) + "-factorized")
     _check_folder(folder)
     files = {what: str(folder / f"{what}.csv") for what in ("features", "memberships")}
-    for path in files.values():
-        check_destination(path, source.paths)
+    if folder.is_dir():
+        for path in files.values():
+            check_destination(path, source.paths)
     check_plot(plot, source.paths)
     data = read_matrix(
         source.paths, as_presences=model is Model.BOOLEAN, decimal=decimal, **source.options
@@ -99,8 +100,9 @@ def run(
 
 
 def _stem(name: str) -> str:
-    """The start of a file's name, short of any dot or wildcard."""
-    return re.split(r"[.*?\[]", Path(name).name)[0].strip("-") or "data"
+    """A file's name without its extension, its compression or any wildcard."""
+    stem = Path(re.sub(r"\.(gz|bz2|xz)$", "", name)).stem
+    return re.sub(r"[*?\[\]]", "", stem).strip("-") or "data"
 
 
 def _check_folder(folder: Path) -> None:
