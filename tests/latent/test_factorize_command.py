@@ -99,6 +99,10 @@ def test_files_of_different_years_keep_their_own_results(tmp_path, monkeypatch):
     assert len(written("memberships", "sales.2024-factorized")) == 150
 
 
+def test_one_column_of_fractions_is_a_measurement(read):
+    assert read("x\n1.5\n2.5\n0.1\n").values.tolist() == [[1.5], [2.5], [0.1]]
+
+
 def test_labels_stay_text(factorize):
     frame = REAL.rename(index={"r0": "=1+1"}, columns=lambda name: f"={name}\x1b[31m")
     assert "\x1b" not in factorize(frame.rename_axis("feature_1").to_csv())

@@ -83,7 +83,7 @@ def _wide_table(files: list[File], options: Options) -> Cells | None:
     # A long table has one column of abundances; coordinates aside, two with fractions rule it out.
     values = np.nan_to_num(sample.amounts.values[sample.codes], posinf=0, neginf=0)
     fractional = np.compress((values % 1).any(axis=1), sample.columns)
-    if sum(not names.is_measure(column) for column in fractional) < 2:
+    if sum(not names.is_measure(column) for column in fractional) < min(2, len(sample.columns)):
         spelled = replace(options, unit=[sample.column(name, "--unit") for name in options.unit])
         if layout.choose(sample, spelled) != "wide":
             return None
