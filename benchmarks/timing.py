@@ -1,12 +1,21 @@
 """Clocks that the benchmarks share."""
 
-import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 BETABERN = str(Path(sys.executable).with_name("betabern"))
+
+# A process starts with the peak memory of its parent, so a bare interpreter stands between the two.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print()
+print(time.perf_counter() - start, usage.ru_maxrss, end="")
+sys.exit(bool(status))
+"""
 
 
 def best_time(call, repeats=5):
@@ -19,15 +28,23 @@ def best_time(call, repeats=5):
     return min(times)
 
 
+def megabytes(max_rss):
+    """A peak from `getrusage`, which macOS gives in bytes and Linux in kilobytes."""
+    return max_rss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def launch(*arguments, **options):
+    """Run a command once: its wall time in seconds, its peak memory in MB, and what it printed."""
+    words = [sys.executable, "-I", "-S", "-c", _LAUNCHER, *map(str, arguments)]
+    process = subprocess.run(words, stdout=subprocess.PIPE, check=False, **options)
+    if process.returncode:
+        raise RuntimeError(f"{arguments} failed")
+    output, _, usage = process.stdout.rpartition(b"\n")
+    seconds, peak = map(float, usage.split())
+    return seconds, megabytes(peak), output
+
+
 def run_command(*arguments, repeats=3):
     """The least wall time of a command in seconds, and its peak memory in MB."""
-    peaks = []
-
-    def run():
-        with subprocess.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{arguments} failed")
-        peaks.append(usage.ru_maxrss / 1024)
-
-    return best_time(run, repeats), max(peaks)
+    times, peaks = zip(*(launch(*arguments)[:2] for _ in range(repeats)), strict=True)
+    return min(times), max(peaks)

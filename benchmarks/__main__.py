@@ -1,0 +1,80 @@
+"""Time every public feature, through Python and the command line, and print a Markdown table."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchmarks.cases import CASES, Call
+from benchmarks.timing import BETABERN, launch
+
+HEADINGS = ("Case", "Small, large", "Cold", "Small", "Again", "Large", "Small MB", "Large MB")
+
+
+def measure(case, paths, **options):
+    """The seconds and the peak MB on each file, in one new process or one for each command."""
+    if isinstance(case, Call):
+        *_, output = launch(sys.executable, "-m", "benchmarks.cases", case.name, *paths, **options)
+        return json.loads(output)
+    return [launch(BETABERN, *case.arguments(path), **options)[:2] for path in paths]
+
+
+def figures(case, folder):
+    """A case's cells, from the cold time on."""
+    small, large = (case.input.path(folder, size) for size in case.input.sizes)
+    cache = folder / "numba" / (case.cache or case.name)
+    root = Path(__file__).parents[1]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONPATH": str(root)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    paths = [small, small, large] if isinstance(case, Call) else [small, large]
+
+    compiled, cold = set(cache.rglob("*.nbc")), ""
+    runs = measure(case, paths, cwd=folder, env=environment)
+    if set(cache.rglob("*.nbc")) != compiled:
+        cold = "" if compiled else _seconds(runs[0][0])
+        runs = measure(case, paths, cwd=folder, env=environment)
+    times, peaks = zip(*runs, strict=True)
+    again = _seconds(times[1]) if isinstance(case, Call) else ""
+    return (
+        cold,
+        _seconds(times[0]),
+        again,
+        _seconds(times[-1]),
+        f"{peaks[0]:,.0f}",
+        f"{peaks[-1]:,.0f}",
+    )
+
+
+def _seconds(value):
+    return f"{value:.{3 if value < 0.1 else 2 if value < 10 else 1}f}"
+
+
+def _print_row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the cases whose name holds one of these")
+    words = [word.lower() for word in parser.parse_args().words] or [""]
+    cases = [case for case in CASES if any(word in case.name.lower() for word in words)]
+    if not cases:
+        parser.error("no case has such a name. The cases are: " + "; ".join(c.name for c in CASES))
+
+    _print_row(*HEADINGS)
+    _print_row("---", "---", *["---:"] * 6)
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in cases:
+            name = f"`{case.name}`" if case.name.startswith("betabern ") else case.name
+            if find_spec(case.needs):
+                sizes = "{:,} and {:,} {}".format(*case.input.sizes, case.input.counted)
+                _print_row(name, sizes, *figures(case, Path(scratch)))
+            else:
+                _print_row(name, f"needs {case.needs}", *[""] * 6)
+
+
+if __name__ == "__main__":
+    main()

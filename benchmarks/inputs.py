@@ -1,0 +1,174 @@
+"""Seeded inputs for `python -m benchmarks`, none of them drawn from betabern's own models.
+
+Each is written to a file once, so that making it counts toward no case's time or memory. Libraries
+are imported where they are used for the same reason.
+"""
+
+import gzip
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import betabern as bb
+
+SEED = 7919
+
+
+@dataclass(frozen=True)
+class Input:
+    """A kind of input at its small and its large size, and how to write and to load its file."""
+
+    file: str
+    counted: str
+    sizes: tuple[int, int]
+    write: Callable
+    load: Callable = str
+
+    def path(self, folder, size):
+        """The file of one size, written if it is not there yet."""
+        path = folder / f"{size}-{self.file}"
+        if not path.exists():
+            self.write(path, size, np.random.default_rng(SEED))
+        return path
+
+    def then(self, step):
+        """The same input with one more untimed step."""
+        return replace(self, load=lambda path: step(self.load(path)))
+
+
+def _presences(n_units, rng, pool=10**6, per_unit=30):
+    """Each unit draws a varying number of features from a pool with log-normal weights."""
+    from scipy import sparse
+
+    units = np.arange(n_units).repeat(1 + rng.negative_binomial(8, 8 / (7 + per_unit), n_units))
+    weights = rng.lognormal(0, 2.5, min(pool, 20 * n_units))
+    drawn = np.arange(len(weights)).repeat(rng.multinomial(len(units), weights / weights.sum()))
+    features = rng.permutation(np.unique(drawn, return_inverse=True)[1])
+    return sparse.csr_array((np.ones(len(units), bool), (units, features)))
+
+
+def _write_sparse(path, size, rng):
+    from scipy import sparse
+
+    sparse.save_npz(path, _presences(size, rng), compressed=False)
+
+
+def _load_sparse(path):
+    from scipy import sparse
+
+    return sparse.load_npz(path)
+
+
+def _save(frame, path):
+    writers = {".csv": frame.write_csv, ".parquet": frame.write_parquet, ".xlsx": frame.write_excel}
+    writers[path.suffix](path)
+
+
+def _write_long(path, size, rng):
+    import polars as pl
+
+    plots, species = _presences(size, rng).nonzero()
+    frame = pl.DataFrame({"plot": plots, "species": species, "region": plots % 5})
+    _save(frame.select(pl.format(f"{name}_{{}}", name).alias(name) for name in frame.columns), path)
+
+
+def _load_frame(path):
+    import polars as pl
+
+    return pl.read_parquet(path)
+
+
+def _write_wide(path, size, rng):
+    import polars as pl
+
+    cells = _presences(size, rng, pool=500).toarray().astype(np.int8)
+    frame = pl.DataFrame(cells, [f"species_{j}" for j in range(cells.shape[1])], orient="row")
+    _save(frame.insert_column(0, pl.Series("plot", [f"plot_{i}" for i in range(size)])), path)
+
+
+def _write_visits(path, size, rng):
+    """Users join through a year, and return at ever longer gaps."""
+    import polars as pl
+
+    users = rng.zipf(1.2, size) % (size // 4)
+    days = (rng.integers(0, 365, size // 4)[users] + rng.exponential(30, size).astype(int)) % 365
+    frame = pl.DataFrame({"date": np.datetime64("2025-01-01") + days, "user": users})
+    _save(frame.with_columns(user=pl.format("u{}", "user")).sort("date"), path)
+
+
+def _write_vcf(path, size, rng, samples=500):
+    calls = np.array([b"\t0/0", b"\t0/1", b"\t1/1"])
+    names = "\t".join(f"S{sample}" for sample in range(samples))
+    header = (
+        "##fileformat=VCFv4.2\n##contig=<ID=1>\n"
+        '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
+        f"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{names}\n"
+    )
+    with gzip.open(path, "wb", compresslevel=1) as file:
+        file.write(header.encode())
+        for position, frequency in enumerate(10 ** rng.uniform(-3.5, -0.3, size), 1):
+            genotypes = calls[rng.binomial(2, frequency, samples)].tobytes()
+            file.write(b"1\t%d\t.\tA\tG\t.\tPASS\t.\tGT%b\n" % (position, genotypes))
+
+
+def _write_rates(path, size, rng):
+    """Logit-normal rates, which rise with a price."""
+    import polars as pl
+
+    views, price = np.ceil(rng.lognormal(4, 1.2, size)).astype(int), rng.normal(size=size).round(2)
+    clicks = rng.binomial(views, 1 / (1 + np.exp(rng.normal(2.5 - 0.3 * price, 0.5))))
+    columns = {"clicks": clicks, "views": views, "price": price, "shop": rng.integers(0, 20, size)}
+    _save(pl.DataFrame(columns).select(pl.format("ad_{}", pl.row_index()).alias("ad"), "*"), path)
+
+
+def _write_betas(path, size, rng):
+    np.save(path, np.vstack([10 ** rng.uniform(-0.5, 3, (2, size)), rng.random(size)]))
+
+
+def _write_arms(path, size, rng):
+    trials = rng.integers(1000, 20_000, size)
+    np.save(path, [rng.binomial(trials, rng.uniform(0.04, 0.05, size)), trials])
+
+
+def _write_measurements(path, size, rng):
+    """Rows that are sums of 6 patterns plus noise."""
+    cells = (rng.random((size, 6)) < 0.3) @ rng.normal(size=(6, 40))
+    header = ",".join(f"gene_{column}" for column in range(40))
+    np.savetxt(path, rng.normal(cells, 0.4), "%.3f", ",", header=header, comments="")
+
+
+def _write_binary(path, size, rng):
+    """Rows that are unions of 6 patterns, with 3% of cells flipped."""
+    cells = (rng.random((size, 6)) < 0.3) @ (rng.random((6, 40)) < 0.25)
+    np.save(path, cells ^ (rng.random(cells.shape) < 0.03))
+
+
+def _load_numbers(path):
+    return np.loadtxt(path, delimiter=",", skiprows=1)
+
+
+def _write_size(path, size, rng):
+    np.save(path, size)
+
+
+_UNITS, _ROWS = (50, 100_000), (100, 10**6)
+
+MATRIX = Input("survey.npz", "units", _UNITS, _write_sparse, _load_sparse)
+SURVEY = MATRIX.then(lambda matrix: bb.Incidence.from_matrix(matrix))
+FIT = SURVEY.then(lambda data: bb.forecast(data))
+LONG_CSV = Input("long.csv", "units", _UNITS, _write_long)
+LONG_PARQUET = Input("long.parquet", "units", _UNITS, _write_long)
+PAIRS = replace(LONG_PARQUET, load=_load_frame)
+WIDE_CSV = Input("wide.csv", "units", (50, 20_000), _write_wide)
+WORKBOOK = Input("wide.xlsx", "units", (50, 1000), _write_wide)
+VISITS = Input("visits.csv", "visits", (1000, 3 * 10**6), _write_visits)
+VCF = Input("cohort.vcf.gz", "records", (500, 100_000), _write_vcf)
+RATES_CSV = Input("rates.csv", "rows", _ROWS, _write_rates)
+RATES = Input("rates.parquet", "rows", _ROWS, _write_rates, _load_frame)
+POOLING = RATES.then(lambda rows: bb.fit_prior(rows["clicks"], rows["views"]))
+BETAS = Input("betas.npy", "values", (100, 100_000), _write_betas, np.load)
+ARMS = Input("arms.npy", "arms", (2, 50), _write_arms, np.load)
+MEASUREMENTS = Input("genes.csv", "rows", (100, 5000), _write_measurements, _load_numbers)
+BINARY = Input("binary.npy", "rows", (100, 5000), _write_binary, np.load)
+SIZE = Input("size.npy", "draws", (100, 100_000), _write_size, lambda path: int(np.load(path)))
