@@ -15,6 +15,7 @@ from scipy import optimize, special, stats
 from betabern import InputError, fit_prior
 from betabern.common.table import to_json
 from betabern.rates.likelihood import Likelihood
+from betabern.rates.tally import Tally
 
 
 def simulated(rows, a, b, most, seed=0):
@@ -321,3 +322,32 @@ def test_memory_does_not_grow_with_the_trials():
 def test_bad_input_names_the_row(k, n, options, message):
     with pytest.raises(InputError, match=message):
         fit_prior(k, n, **options)
+
+
+@pytest.mark.parametrize("shape", [1e-6, 3.0, 1e9])
+def test_a_condensed_tally_has_the_same_sums(shape):
+    counts = (10 ** np.random.default_rng(0).uniform(0, 7, 30_000)).astype(np.int64)
+    values, weights = Tally.of(counts).condensed()
+    assert len(values) < 1000
+    for function in (special.gammaln, special.digamma):
+        exact = math.fsum(function(shape + counts))
+        assert weights @ function(shape + values) == pytest.approx(exact, rel=1e-13)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_groups_from_several_columns(frame):
+    groups = frame({"site": ["a", "a", "a", "b"], "year": [1, 1, 2, 2]})
+    assert list(fit_prior([1, 2, 3, 4], 9, groups=groups).rows) == [("a", 1), ("a", 2), ("b", 2)]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"groups": 3}, "one label for each of the 2 rows"),
+        ({"groups": [("a", 1), ("a", None)]}, r"groups\[1\] is missing"),
+        ({"covariates": {"intercept": [1, 2]}}, "Rename it"),
+    ],
+)
+def test_unusable_groups_and_covariates(options, message):
+    with pytest.raises(InputError, match=message):
+        fit_prior([1, 2], 9, **options)

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import integrate, special, stats
 
@@ -182,3 +183,14 @@ ARMS = Beta([1, 2], 3)
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_arms_are_named_by_their_keys_and_a_name_comes_before_a_position():
+    assert compare(successes=pd.Series({"old": 1, "new": 2}), trials=9).names == ("old", "new")
+    assert compare(successes=pd.Series([1, 2]), trials=9).names == ("A", "B")
+    arms = {1: Beta(2, 3), 0: Beta(3, 3), 2024: Beta(4, 3)}
+    assert [compare(arms, baseline=name).baseline for name in (None, 0, 2024, -1)] == [0, 1, 2, 2]
+
+
+def test_a_lift_past_the_largest_double_is_still_printed():
+    assert "+inf%" in repr(compare(successes=[0, 3], trials=3, prior=Beta(1e-9, 1e-9)))

@@ -16,11 +16,23 @@ LARGEST_COUNT = 2**53
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
-    """`values` as doubles."""
+    """`values` as doubles. A masked one is NaN."""
+    if getattr(getattr(values, "dtype", None), "kind", None) == "c":
+        raise InputError(f"{name} must be real, not complex.")
     try:
+        if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+            return np.ma.filled(values.astype(np.float64), np.nan)
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be numeric: {error}.") from None
+
+
+def as_number(value: Any, name: str) -> float:
+    """`value` as one double."""
+    values = as_floats(value, name)
+    if values.ndim:
+        raise InputError(f"{name} must be one number, not an array of shape {values.shape}.")
+    return float(values)
 
 
 def require(holds: ArrayLike, values: ArrayLike, name: str, rule: str) -> None:
@@ -36,6 +48,10 @@ def require(holds: ArrayLike, values: ArrayLike, name: str, rule: str) -> None:
 
 def as_counts(values: ArrayLike, name: str, least: int = 0) -> Ints:
     """`values` as 64-bit whole numbers of at least `least`."""
+    if hasattr(values, "dtype") and type(array := np.asanyarray(values)) is np.ndarray:
+        is_integer = array.dtype.kind in "iu" and array.size
+        if is_integer and least <= array.min() and array.max() <= LARGEST_COUNT:
+            return array.astype(np.int64)  # with no passes through doubles
     numbers = as_floats(values, name)
     whole = (numbers >= least) & (numbers == np.floor(numbers))
     require(whole, numbers, name, f"a whole number, {least} or more")
@@ -45,10 +61,7 @@ def as_counts(values: ArrayLike, name: str, least: int = 0) -> Ints:
 
 def as_count(value: ArrayLike, name: str, least: int = 0) -> int:
     """One whole number of at least `least`."""
-    counts = as_counts(value, name, least)
-    if counts.ndim:
-        raise InputError(f"{name} must be one number, not an array of shape {counts.shape}.")
-    return int(counts)
+    return int(as_counts(as_number(value, name), name, least))
 
 
 def as_level(level: ArrayLike, name: str = "level") -> Floats:

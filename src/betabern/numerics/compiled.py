@@ -10,13 +10,17 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
-Rows = NDArray[np.float64]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Rows = Floats
 
 _CHUNK = 2**15
 _HASH_BITS = 16
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ, the multiplier of Fibonacci hashing
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+# No kernel is passed as a C function, and leaving out that wrapper shortens the first run.
+_LEAN: dict[str, Any] = {"no_cfunc_wrapper": True}
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, **_LEAN)
 
 
 def _emit_fma(typing_context: Any, x: Any, y: Any, z: Any) -> Any:
@@ -71,7 +75,7 @@ def _run(loop: Callable[[Rows, Rows], None], rows: Rows, results: Rows) -> None:
 
 
 @kernel
-def _merge_repeats(bits: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _merge_repeats(bits: NDArray[np.uint64]) -> tuple[Ints, Ints]:
     """The rows to keep, and for each row the place of its equal among those.
 
     A row is compared only with the last that had its hash, so a few repeats may be kept.

@@ -9,15 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
-from scipy.optimize.elementwise import find_root
 
 from betabern.numerics.beta_quantiles import logit_quantile
+from betabern.numerics.compiled import Floats, Ints
 from betabern.numerics.incomplete_beta import logit_cdf
 
-Floats = NDArray[np.float64]
-
+_TOLERANCE = 1e-12
+_MOST_STEPS = 100
+_NEGLIGIBLE = 1e-17
 _STEP = 1 / 10
 _GRID = np.arange(-31, 32) * _STEP
 _NODES = special.expit(np.pi * np.sinh(_GRID))
@@ -64,45 +64,78 @@ def contrast_interval(
     swapped = scale.variance(a, b) < scale.variance(c, d)
     a, b, c, d = (np.where(swapped, *pair) for pair in ((c, a), (d, b), (a, c), (b, d)))
     tail = (1 - level) / 2
-
-    def bound(p: float) -> Floats:
-        """g(W) at its p-th quantile from below, less g(N) at its p-th from above."""
-        wide, narrow = logit_quantile(a, b, p), -logit_quantile(d, c, p)
-        return scale.from_logit(wide) - scale.from_logit(narrow)
-
-    # Falling below bound(p) takes one of two events of probability p, and both are enough.
+    # Each row is a probability p: g(W) at its p-th quantile from below, and −g(N) likewise.
     outer, inner = tail / 2, np.sqrt(tail)
-    brackets = np.array([[bound(outer), bound(1 - inner)], [bound(inner), bound(1 - outer)]])
-    targets = np.array([[tail], [1 - tail]])
-    width = brackets[1] - brackets[0]
+    p = np.array([0.5, tail, 1 - tail, outer, 1 - inner, inner, 1 - outer])[:, None]
+    wide = scale.from_logit(logit_quantile(a, b, p))
+    narrow = -scale.from_logit(-logit_quantile(d, c, p))
+    # Falling below the sum of a row takes one of two events of probability p, and both are enough.
+    floor, ceiling = (wide + narrow)[3:].reshape(2, -1)
+    # The guess adds the two reaches from the medians as if they were standard deviations.
+    reach = np.hypot(wide[1:3] - wide[0], narrow[1:3] - narrow[0]) * [[-1], [1]]
+    guess, deviate = (wide[0] + narrow[0] + reach).ravel(), special.ndtri(p[1:3]).repeat(len(a))
+    law = _Contrast(scale, *np.tile([a, b, c, d], 2))
 
-    def residual(share: Floats, start: Floats, width: Floats, p: Floats, *shapes: Floats) -> Floats:
-        # On the probit scale the cdf is nearly straight, which saves the search some steps.
-        cdf = np.clip(_cdf(scale, start + share * width, *shapes), 1e-20, 1 - 1e-16)
-        return special.ndtri(cdf) - special.ndtri(p)
+    def residual(delta: Floats, rows: Ints) -> Floats:
+        # On the probit scale the cdf is nearly straight, so that a few secant steps are enough.
+        return special.ndtri(np.clip(law.cdf(delta, rows), 1e-20, 1 - 1e-16)) - deviate[rows]
 
-    root = find_root(
-        residual,
-        (0.0, 1.0),
-        args=(brackets[0], width, targets, a, b, c, d),
-        tolerances={"xatol": 1e-12, "fatol": 1e-11},
-    )
-    # Where the bracket has collapsed to within rounding, the root is its better end.
-    better_end = np.argmin(np.abs(root.f_bracket), axis=0)
-    low, high = brackets[0] + width * np.where(root.success, root.x, better_end)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        low, high = _roots(residual, guess, reach.ravel() / deviate, floor, ceiling).reshape(2, -1)
     return np.where(swapped, -high, low), np.where(swapped, -low, high)
 
 
-def _cdf(scale: Scale, delta: Floats, *shapes: Floats) -> Floats:
-    """P(g(W) − g(N) ≤ δ), for W ~ Beta(a, b) and N ~ Beta(c, d)."""
-    delta, a, b, c, d = (each[..., None] for each in (delta, *shapes))
-    first, last = scale.to_logit(scale.floor - delta), scale.to_logit(scale.ceiling - delta)
-    # A cut at the mean puts the leap of a U-shaped quantile function at the end of a piece.
-    middle = np.clip(np.log(c / d), first, last)
-    cuts = logit_cdf(c, d, np.concatenate([first, middle, last], axis=-1))
-    widths = np.diff(cuts)[..., None]
-    p = np.clip(cuts[..., :-1, None] + widths * _NODES, 1e-17, 1 - 1e-16)
-    delta, a, b, c, d = (each[..., None] for each in (delta, a, b, c, d))
-    reach = scale.from_logit(logit_quantile(c, d, p)) + delta
-    inside = (logit_cdf(a, b, scale.to_logit(reach)) * widths) @ _WEIGHTS
-    return inside.sum(axis=-1) + (1 - cuts[..., -1])
+def _roots(
+    residual: Callable[[Floats, Ints], Floats], x: Floats, run: Floats, low: Floats, high: Floats
+) -> Floats:
+    """The zeros of rising functions by secant steps, which start with the slope 1/`run`."""
+    roots, rows, resolution = np.empty(len(x)), np.arange(len(x)), _TOLERANCE * (high - low)
+    x, last = np.clip(x, low, high), np.full(len(x), np.inf)
+    here = residual(x, rows)
+    for _ in range(_MOST_STEPS):
+        low, high = np.where(here < 0, x, low), np.where(here < 0, high, x)
+        secant = x - here * run
+        is_sound = (low <= secant) & (secant <= high) & (np.abs(here) < np.abs(last) / 2)
+        is_exact = np.abs(here) < _TOLERANCE
+        roots[rows] = ahead = np.where(is_exact, x, np.where(is_sound, secant, (low + high) / 2))
+        # The error after a secant step is about the product of the last two.
+        is_close = is_sound & (np.abs(here * last) < 10 * _TOLERANCE)
+        going = ~(is_exact | is_close | (high - low <= resolution[rows]))
+        if not going.any():
+            break
+        rows, low, high, last, step = (each[going] for each in (rows, low, high, here, ahead - x))
+        x = ahead[going]
+        here = residual(x, rows)
+        run = step / (here - last)
+    return roots
+
+
+class _Contrast:
+    """The laws of g(W) − g(N), for W ~ Beta(a, b) and N ~ Beta(c, d), one a row."""
+
+    def __init__(self, scale: Scale, *shapes: Floats) -> None:
+        self._scale, self._shapes = scale, np.array(shapes)[..., None]
+        self._cuts = np.full((len(shapes[0]), 3), np.nan)
+        self._nodes = np.empty((len(shapes[0]), 2, len(_NODES)))
+
+    def cdf(self, delta: Floats, rows: Ints) -> Floats:
+        """P(g(W) − g(N) ≤ δ) for these rows."""
+        scale, delta, (a, b, c, d) = self._scale, delta[:, None], self._shapes[:, rows]
+        first, last = scale.to_logit(scale.floor - delta), scale.to_logit(scale.ceiling - delta)
+        # A cut at the mean puts the leap of a U-shaped quantile function at the end of a piece.
+        middle = np.clip(np.log(c / d), first, last)
+        cuts = logit_cdf(c, d, np.concatenate([first, middle, last], axis=-1))
+        cuts[cuts < _NEGLIGIBLE] = 0
+        reach = scale.to_logit(self._nodes_between(cuts, rows) + delta[..., None])
+        inside = logit_cdf(a[..., None], b[..., None], reach) @ _WEIGHTS * np.diff(cuts)
+        return inside.sum(axis=-1) + (1 - cuts[:, -1])
+
+    def _nodes_between(self, cuts: Floats, rows: Ints) -> Floats:
+        """g(N) at the nodes. Most cuts do not move with δ, and their nodes are kept."""
+        moved = (cuts != self._cuts[rows]).any(axis=1)
+        stale, cuts = rows[moved], cuts[moved]
+        p = np.clip(cuts[:, :-1, None] + np.diff(cuts)[..., None] * _NODES, _NEGLIGIBLE, 1 - 1e-16)
+        c, d = self._shapes[2:, stale, None]
+        self._cuts[stale] = cuts
+        self._nodes[stale] = self._scale.from_logit(logit_quantile(c, d, p))
+        return self._nodes[rows]

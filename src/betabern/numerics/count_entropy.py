@@ -1,12 +1,10 @@
 """The entropy of a beta-binomial count, in time that does not grow with n."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from betabern.numerics.beta_binomial import log_mass, quantile
-
-Floats = NDArray[np.float64]
+from betabern.numerics.compiled import Floats
 
 _END = 2000
 _PANELS = 100

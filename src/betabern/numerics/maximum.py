@@ -12,13 +12,10 @@ import math
 
 import numpy as np
 from numpy.polynomial import legendre
-from numpy.typing import NDArray
 
 from betabern.numerics.beta_quantiles import logit_quantile
-from betabern.numerics.compiled import kernel
+from betabern.numerics.compiled import Floats, kernel
 from betabern.numerics.incomplete_beta import EDGE, excess_at, from_logit, log_drop, log_peak
-
-Floats = NDArray[np.float64]
 
 NARROWEST = 1e20
 """With both shapes above this, doubles are too coarse to place the nodes across an arm."""

@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from betabern.numerics.compiled import kernel
-
-Floats = NDArray[np.float64]
+from betabern.numerics.compiled import Floats, kernel
 
 _FEWEST_ROWS = 20_000
 _NARROWEST, _WIDEST = 1e-6, 0.28

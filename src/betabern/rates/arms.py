@@ -1,6 +1,9 @@
-"""The forms in which arms can be given."""
+"""The forms in which arms can be given and named."""
 
-from collections.abc import Iterable, Mapping
+import string
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 from betabern.common.errors import InputError
@@ -21,3 +24,39 @@ def as_arms(arms: Arms) -> Beta:
             "or a list or dictionary of single Betas."
         )
     return arms
+
+
+def own_names(values: Any) -> list[Any] | None:
+    """The keys of a dictionary, or the index of a pandas series unless it only numbers the rows."""
+    keys = list(values.keys()) if hasattr(values, "keys") else []
+    is_named = isinstance(values, Mapping) or not all(isinstance(key, Integral) for key in keys)
+    return keys if is_named else None
+
+
+def default_names(count: int) -> list[str]:
+    """A, B, C and so on, or numbers from 0 where the alphabet is too short."""
+    letters = string.ascii_uppercase
+    return list(letters[:count] if count <= len(letters) else map(str, range(count)))
+
+
+def as_labels(names: list[Any], count: int) -> tuple[str, ...]:
+    """A different text for each arm."""
+    labels = tuple(map(str, names))
+    if len(labels) != count:
+        raise InputError(f"names has length {len(labels)}, but there are {count} arms.")
+    if len(set(labels)) < count:
+        repeated = Counter(labels).most_common(1)[0][0]
+        raise InputError(f"Several arms are called {repeated!r}. Give each its own name.")
+    return labels
+
+
+def position(baseline: Hashable, names: list[Any]) -> int:
+    """Where the arm with this name is, or else the arm with this index."""
+    labels: list[Any] = list(map(str, names))
+    for known in (names, labels):
+        if baseline in known:
+            return known.index(baseline)
+    if isinstance(baseline, Integral) and -len(names) <= int(baseline) < len(names):
+        return int(baseline) % len(names)
+    listed = ", ".join(labels[:10]) + (", ..." if len(labels) > 10 else "")
+    raise InputError(f"baseline is {baseline!r}, but it must be one of the arms: {listed}.")

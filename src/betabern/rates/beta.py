@@ -179,7 +179,7 @@ class Beta(Distribution):
         """The differential entropy, in nats."""
         return moments.beta_entropy(self.a, self.b)
 
-    def sample(self, size: Size = None, *, rng: Seed = None) -> Values:
+    def sample(self, size: Size = None, rng: Seed = None) -> Values:
         """`size` draws from each distribution, in an array of shape `size + self.shape`."""
         shape = draws_shape(size, self.shape)
         return np.random.default_rng(rng).beta(self.a, self.b, shape)[()]

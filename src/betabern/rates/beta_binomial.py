@@ -133,7 +133,7 @@ class BetaBinomial(Distribution):
         n, a, b = self._parameters
         return np.vectorize(entropy, otypes=[float])(n, a, b)[()]
 
-    def sample(self, size: Size = None, *, rng: Seed = None) -> Values:
+    def sample(self, size: Size = None, rng: Seed = None) -> Values:
         """`size` draws from each distribution, in an array of shape `size + self.shape`."""
         rng, shape = np.random.default_rng(rng), draws_shape(size, self.shape)
         return rng.binomial(self.n, rng.beta(self.a, self.b, shape), shape)[()]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import string
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import Floats, Ints, as_level, require
+from betabern.common.checks import Floats, Ints, as_level, as_number, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table, plain
 from betabern.rates import verdict
-from betabern.rates.arms import Arms, as_arms
+from betabern.rates.arms import Arms, as_arms, as_labels, default_names, own_names, position
 from betabern.rates.beta import Beta
 from betabern.rates.distribution import as_outcomes
 from betabern.rates.pairs import expected_loss, prob_greater
@@ -154,7 +152,7 @@ def compare(
     trials: ArrayLike | None = None,
     prior: Beta | None = None,
     names: Iterable[object] | None = None,
-    baseline: int | str = 0,
+    baseline: Hashable = None,
     level: float = 0.95,
     lower_is_better: bool = False,
 ) -> Comparison:
@@ -166,8 +164,9 @@ def compare(
         successes: With `trials`, in place of `arms`: a count for each arm.
         trials: How many trials each arm had.
         prior: The prior that the counts update. By default the uniform Beta(1, 1).
-        names: What to call the arms. By default A, B, C and so on.
-        baseline: The index or name of the arm to measure differences and lifts from.
+        names: What to call the arms. By default their keys, or A, B, C and so on.
+        baseline: The arm to measure differences and lifts from: its name, or else its index. By
+            default the first.
         level: The probability that each interval holds.
         lower_is_better: For rates of errors, churn or harm.
 
@@ -176,8 +175,8 @@ def compare(
     >>> print(compare(successes=[120, 150, 141], trials=1000).prob_best.round(4))
     [0.0103 0.7092 0.2806]
     """
-    if names is None and isinstance(arms, Mapping):
-        names = list(arms)
+    if names is None:
+        names = own_names(successes if arms is None else arms)
     k = n = None
     if arms is None and successes is not None and trials is not None:
         prior = Beta(1, 1) if prior is None else prior
@@ -193,10 +192,9 @@ def compare(
         raise InputError(
             f"The arms have shape {arms.shape}, but they must be one row of 2 to {MOST_ARMS:,}."
         )
-    if np.ndim(level):
-        raise InputError(f"level is {level!r}, but it must be one number, such as 0.95.")
-
-    labels = _labels(names, len(arms))
+    level = float(as_level(as_number(level, "level")))
+    given = default_names(len(arms)) if names is None else list(names)
+    labels = as_labels(given, len(arms))
     # The lowest rate of success is the highest rate of failure.
     chances, losses = _chances_and_losses(Beta(arms.b, arms.a) if lower_is_better else arms)
     return Comparison(
@@ -204,8 +202,8 @@ def compare(
         names=labels,
         prob_best=chances,
         expected_loss=losses,
-        baseline=_index(baseline, labels),
-        level=float(as_level(level)),
+        baseline=0 if baseline is None else position(baseline, given),
+        level=level,
         lower_is_better=lower_is_better,
         prior=prior,
         successes=k,
@@ -223,28 +221,3 @@ def _chances_and_losses(arms: Beta) -> tuple[Floats, Floats]:
     rule = f"at most {NARROWEST:g} where there are more than two arms"
     require(smaller <= NARROWEST, smaller, "The smaller shape of arms", rule)
     return chances_and_losses(arms.a, arms.b)
-
-
-def default_names(count: int) -> list[str]:
-    """A, B, C and so on, or numbers from 0 where the alphabet is too short."""
-    letters = string.ascii_uppercase
-    return list(letters[:count] if count <= len(letters) else map(str, range(count)))
-
-
-def _labels(names: Iterable[object] | None, count: int) -> tuple[str, ...]:
-    labels = tuple(default_names(count) if names is None else map(str, names))
-    if len(labels) != count:
-        raise InputError(f"names has length {len(labels)}, but there are {count} arms.")
-    if len(set(labels)) < count:
-        repeated = Counter(labels).most_common(1)[0][0]
-        raise InputError(f"Several arms are called {repeated!r}. Give each its own name.")
-    return labels
-
-
-def _index(baseline: int | str, labels: tuple[str, ...]) -> int:
-    if baseline in labels:
-        return labels.index(str(baseline))
-    if isinstance(baseline, int | np.integer) and -len(labels) <= baseline < len(labels):
-        return int(baseline) % len(labels)
-    listed = ", ".join(labels[:10]) + (", ..." if len(labels) > 10 else "")
-    raise InputError(f"baseline is {baseline!r}, but it must be one of the arms: {listed}.")

@@ -35,6 +35,8 @@ def _column(values: Any, name: str) -> Floats:
 
 def check_columns(columns: Columns, needed: NDArray[np.bool_]) -> None:
     """Each covariate must have a value a row, which is finite where it is `needed`."""
+    if "intercept" in columns and np.ptp(columns["intercept"]):
+        raise InputError("A covariate is called 'intercept', as the constant term is. Rename it.")
     for name, column in columns.items():
         if column.shape != needed.shape:
             raise InputError(

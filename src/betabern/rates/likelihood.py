@@ -18,33 +18,11 @@ import numpy as np
 from betabern.common.checks import Floats, Ints
 from betabern.numerics.compiled import kernel
 from betabern.numerics.saddle import log_gamma_rest
+from betabern.rates.tally import Tally
 
 _ASYMPTOTIC = 12.0
 _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730)
 _LARGEST_LOGIT = 150.0
-
-
-class Tally(NamedTuple):
-    """Counts, and how often each occurs."""
-
-    values: Floats
-    repeats: Floats
-
-    @classmethod
-    def of(cls, counts: Ints) -> Tally:
-        """The distinct counts, in memory that does not grow with their size."""
-        if (largest := counts.max()) <= 2 * len(counts):
-            table = np.zeros(largest + 1)
-            _count(counts, table)
-            values = np.flatnonzero(table)
-            return cls(values.astype(float), table[values])
-        values, repeats = np.unique(counts, return_counts=True)
-        return cls(values.astype(float), repeats.astype(float))
-
-    @classmethod
-    def each(cls, counts: Ints) -> Tally:
-        """Every count on its own."""
-        return cls(counts.astype(float), np.ones(len(counts)))
 
 
 class Expansion(NamedTuple):
@@ -74,11 +52,15 @@ class Likelihood:
 
     def __init__(self, successes: Ints, trials: Ints, design: Floats) -> None:
         self._rows, self.design = (successes, trials), design
-        tally = Tally.of if len(design) == 1 else Tally.each
-        self._tallies = tally(successes), tally(trials - successes), Tally.of(trials)
-        self.n_rows, self.n_terms = len(trials), sum(len(each.values) for each in self._tallies)
-        self.n_successes, self.n_failures, _ = (float(np.dot(*each)) for each in self._tallies)
-        self.most_trials = float(self._tallies[2].values[-1])
+        is_plain = len(design) == 1
+        tally = Tally.of if is_plain else Tally.each
+        hits, misses, sizes = tally(successes), tally(trials - successes), Tally.of(trials)
+        self.n_successes, self.n_failures = float(np.dot(*hits)), float(np.dot(*misses))
+        self.n_rows, self.most_trials = len(trials), float(sizes.values[-1])
+        if is_plain:
+            hits, misses = hits.condensed(), misses.condensed()
+        self._tallies = hits, misses, sizes.condensed()
+        self.n_terms = sum(len(each.values) for each in self._tallies)
         constants = [_constant_part(*each) for each in self._tallies]
         self._constant = constants[0] + constants[1] - constants[2]
 
@@ -126,23 +108,17 @@ def chances(logits: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _count(counts: Ints, table: Floats) -> None:
-    for count in counts:
-        table[count] += 1
-
-
-@kernel
-def _constant_part(values: Floats, repeats: Floats) -> float:
+def _constant_part(values: Floats, weights: Floats) -> float:
     """The sum of the terms of F(z, v) that have no z."""
     total = 0.0
     for i in range(len(values)):
         if values[i] > 0:
-            total -= repeats[i] * (log_gamma_rest(values[i]) + math.log(values[i]))
+            total -= weights[i] * (log_gamma_rest(values[i]) + math.log(values[i]))
     return total
 
 
 @kernel
-def _sums(shapes: Floats, values: Floats, repeats: Floats, share: float) -> Floats:
+def _sums(shapes: Floats, values: Floats, weights: Floats, share: float) -> Floats:
     """Four sums, for each v or, if there is one z, over all.
 
     They are the rest of F(z, v), z ∂F/∂z − u, z² ∂²F/∂z² + u, and u, where u = `share` × v.
@@ -160,16 +136,16 @@ def _sums(shapes: Floats, values: Floats, repeats: Floats, share: float) -> Floa
         growth = math.log1p(v / z)
         value = log_gamma_rest(z + v) - at_shape + z * growth + v * math.log1p(z / v)
         first, second = _digamma_steps(z, v, growth)
-        sums[0, at] += repeats[i] * value
-        sums[1, at] += repeats[i] * (z * first - share * v)
-        sums[2, at] += repeats[i] * (z * z * second + share * v)
-        sums[3, at] += repeats[i] * share * v
+        sums[0, at] += weights[i] * value
+        sums[1, at] += weights[i] * (z * first - share * v)
+        sums[2, at] += weights[i] * (z * z * second + share * v)
+        sums[3, at] += weights[i] * share * v
     return sums
 
 
 @kernel
 def _digamma_steps(z: float, v: float, growth: float) -> tuple[float, float]:
-    """ψ(z+v) − ψ(z) and ψ′(z+v) − ψ′(z) for a whole v, given ln(1 + v/z)."""
+    """ψ(z+v) − ψ(z) and ψ′(z+v) − ψ′(z) for v whole or above 12, given ln(1 + v/z)."""
     first = second = 0.0
     if z < _ASYMPTOTIC:
         while z < _ASYMPTOTIC and v > 0:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import LARGEST_COUNT, Ints, as_counts, require
+from betabern.common.checks import Ints, as_counts, require
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.rates.beta import Beta
@@ -31,7 +31,7 @@ def fit_prior(
         trials: Its trials, or one number for all rows. A row with none gets the prior.
         covariates: Numbers on which the logit of the prior's mean depends linearly: one array,
             rows × covariates, a data frame or a dictionary of columns.
-        groups: A label for each row. Each group then gets a prior of its own.
+        groups: A label for each row, or a data frame of them. Each group gets its own prior.
 
     >>> pooling = fit_prior([0, 2, 9, 30, 12, 0], [2, 40, 35, 100, 110, 0])
     >>> pooling.posterior.mean().round(2).tolist()
@@ -135,7 +135,7 @@ class GroupedPooling(ShrunkRates):
 
 
 def _as_rows(successes: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
-    k, n = _counts(successes, "successes"), _counts(trials, "trials")
+    k, n = as_counts(successes, "successes"), as_counts(trials, "trials")
     if k.ndim > 1 or (n.ndim and n.shape != k.shape):
         raise InputError(
             f"successes has the shape {k.shape} and trials {n.shape}, but each must hold one "
@@ -149,32 +149,26 @@ def _as_rows(successes: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
     return k, n
 
 
-def _counts(values: ArrayLike, name: str) -> Ints:
-    """`as_counts`, without its passes through doubles where the values are integers already."""
-    if getattr(getattr(values, "dtype", None), "kind", None) in ("i", "u"):
-        array = np.asarray(values)
-        if (
-            array.dtype.kind in "iu"
-            and array.size
-            and 0 <= array.min() <= array.max() <= LARGEST_COUNT
-        ):
-            return array.astype(np.int64)
-    return as_counts(values, name)
-
-
 def _rows_by_group(groups: Any, n_rows: int) -> dict[Hashable, Ints]:
-    labels = groups.tolist() if hasattr(groups, "tolist") else list(groups)
-    if isinstance(groups, str) or len(labels) != n_rows:
+    if hasattr(groups, "columns"):  # a data frame, whose rows are the labels
+        groups = zip(*(groups[name] for name in groups.columns), strict=True)
+    labels = groups.tolist() if hasattr(groups, "tolist") else groups
+    labels = list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else []
+    if len(labels) != n_rows:
         raise InputError(f"groups must hold one label for each of the {n_rows:,} rows.")
     index: dict[Hashable, int] = {}
     keys = (tuple(label) if isinstance(label, list) else label for label in labels)
     codes = np.fromiter((index.setdefault(key, len(index)) for key in keys), np.int64)
     for label, code in index.items():
-        if not isinstance(label, str) and str(label) in ("None", "nan", "NaT", "<NA>"):
+        if any(map(_is_missing, label if isinstance(label, tuple) else [label])):
             row = int(np.argmax(codes == code))
             raise InputError(f"groups[{row}] is missing, but every row must have a group.")
     rows = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
     return dict(zip(index, rows, strict=True))
+
+
+def _is_missing(label: Hashable) -> bool:
+    return not isinstance(label, str) and str(label) in ("None", "nan", "NaT", "<NA>")
 
 
 def _taken(columns: Columns, rows: Ints) -> Columns:

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Ints, as_floats, require
-from betabern.common.errors import InputError
+from betabern.common.checks import Ints, as_number, require
 from betabern.common.table import Result, Table
 from betabern.common.text import number
 from betabern.rates.beta import Beta
@@ -57,7 +56,7 @@ class ShrunkRates(Result):
                 the average of the shrunk rates.
             level: The probability that each interval holds.
         """
-        means = self.posterior.mean()
+        level, means = as_number(level, "level"), self.posterior.mean()
         bar = "the average" if threshold is None else "the threshold"
         threshold = float(means.mean() if threshold is None else as_threshold(threshold))
         order = np.argsort(-means, kind="stable")
@@ -113,11 +112,9 @@ def percent(level: float) -> str:
 
 def as_threshold(threshold: float) -> float:
     """One rate."""
-    value = as_floats(threshold, "threshold")
-    if value.ndim:
-        raise InputError(f"threshold must be one number, not an array of shape {value.shape}.")
+    value = as_number(threshold, "threshold")
     require((value >= 0) & (value <= 1), value, "threshold", "from 0 to 1, such as 0.05 for 5%")
-    return float(value)
+    return value
 
 
 def _rate_format(rates: Any, widths: Any) -> str:

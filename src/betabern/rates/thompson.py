@@ -12,7 +12,7 @@ _BATCH = 2**18
 """Draws held in memory at once."""
 
 
-def thompson_sample(arms: Arms, size: Size = None, *, rng: Seed = None) -> Values:
+def thompson_sample(arms: Arms, size: Size = None, rng: Seed = None) -> Values:
     """The index of an arm, picked with its probability of being the best.
 
     Args:

@@ -9,6 +9,7 @@ import numpy as np
 
 from betabern.common.checks import Floats
 from betabern.common.table import Table
+from betabern.rates.ranking import percent
 
 if TYPE_CHECKING:
     from betabern.rates.comparison import Comparison
@@ -36,7 +37,7 @@ def table(result: Comparison) -> Table:
     if len(means) > Table.max_rows:  # only the first rows are shown, so let them be the contenders
         order = np.argsort(-result.prob_best, kind="stable")
         columns = {name: np.asarray(values)[order] for name, values in columns.items()}
-    level = f"{100 * result.level:.10g}%"
+    level = percent(result.level)
     return Table(
         columns,
         lead=(_headline(result), *_contrasts(result, level)),
@@ -112,7 +113,7 @@ def _estimate(
 ) -> str:
     """A value in hundredths, with its interval."""
     figures = values[arm], interval[0][arm], interval[1][arm]
-    decimals = _decimals(figures[2] - figures[1])
+    decimals = _decimals(figures[2] - figures[1]) if np.isfinite(figures[2]) else 1
     value, low, high = (
         f"{100 * each:+,.{decimals}f}{sign}" if abs(each) < 1e7 else f"{100 * each:+.2g}{sign}"
         for each in figures

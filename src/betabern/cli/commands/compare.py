@@ -1,5 +1,6 @@
 """`betabern compare`."""
 
+import math
 import re
 from typing import Annotated
 
@@ -44,8 +45,9 @@ def run(
       betabern compare 120/1000 150/1000
       betabern compare old=31/980 new=18/1020 --lower-is-better --prior jeffreys
     """
+    from betabern.rates.arms import default_names
     from betabern.rates.beta import Beta
-    from betabern.rates.comparison import compare, default_names
+    from betabern.rates.comparison import compare
 
     if len(arms) < 2:
         raise InputError("Give two or more arms, such as: betabern compare 120/1000 150/1000")
@@ -88,7 +90,7 @@ def _parse_prior(text: str) -> tuple[float, float]:
         a, b = map(float, shapes.split(","))
     except ValueError:
         a = b = 0.0
-    if not (a > 0 and b > 0):
+    if not (0 < a < math.inf and 0 < b < math.inf):
         raise InputError(
             f"--prior is {text!r}, but it must be two shapes above 0, such as 2,50, "
             "or uniform, or jeffreys."
