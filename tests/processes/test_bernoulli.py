@@ -1,4 +1,5 @@
 import math
+import pickle
 from itertools import compress, product
 
 import mpmath
@@ -103,3 +104,12 @@ def test_nothing_to_draw():
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_count_law_takes_arguments_as_a_frozen_scipy_distribution_does():
+    law = BernoulliProcess(Measure(atoms=dict.fromkeys(range(80), 0.2))).count_distribution()
+    law, same = pickle.loads(pickle.dumps(law)), stats.binom(80, 0.2)
+    assert law.rvs(3, random_state=0).shape == (3,)
+    np.testing.assert_allclose(law.stats("mvsk"), same.stats("mvsk"), rtol=1e-10)
+    far = law.isf(1e-20)
+    assert same.sf(far) <= 1e-20 < same.sf(far - 1)

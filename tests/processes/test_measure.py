@@ -108,10 +108,15 @@ def test_a_measure_prints_its_heaviest_atoms():
         (lambda: Measure(1, stats.norm(), weight=lambda x: x), "weight at -7.3"),
         (lambda: Measure(1, weight=lambda x: "x"), "weight function failed at"),
         (lambda: -1 * Measure(1), "factor is -1"),
-        (lambda: Measure(1, PLANE)((0, 1)), "1 coordinate, but the measure's points have 2"),
+        (lambda: Measure(1, PLANE)((0, 1)), "1 coordinate, but the points have 2"),
         (lambda: Measure(1)(lambda x: x > 0), "cannot be computed"),
     ],
 )
 def test_bad_input_names_the_value_and_the_rule(build, message):
     with pytest.raises(InputError, match=message):
         build()
+
+
+def test_locations_keep_their_types_in_plain_values():
+    atoms = Measure(atoms={"red": 0.1, 0.5: 0.3, (1, 2): 0.2}).to_dict()["atoms"]
+    assert [atom["location"] for atom in atoms] == [0.5, [1, 2], "red"]

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from betabern import Incidence, InputError
@@ -31,7 +32,7 @@ def test_each_way_to_write_a_region(region, inside):
 @pytest.mark.parametrize(
     ("region", "message"),
     [
-        ([0, 0.5], r"Write \(0, 0.5\) for an interval, or \{0, 0.5\}"),
+        ([0, 0.5], r"Write \(0, 0.5\) for one interval or box, or \{0, 0.5\}"),
         ((1, 0), "low must be at most high"),
         ((0, np.nan), "low must be at most high"),
         (("red", "blue"), "Write a set"),
@@ -49,3 +50,24 @@ def test_incidence_counts_each_unit_in_a_region():
     assert data.count().tolist() == [3, 1, 0]
     assert data.count((0, 0.5)).tolist() == [1, 0, 0]
     assert data.count({"red"}).tolist() == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("region", "labels", "message"),
+    [
+        ([(0, 0.2), (0.5, 0.7)], [0.1], "ambiguous"),
+        ([(0, 0), (1, 1)], [(0.5, 0.5)], "ambiguous"),
+        ([(0, 0.2)], np.array([0.1]), "2 coordinates, but the points have 1"),
+        ({(0, 0.2), (0.5, 0.7)}, [0.1, "red"], "2 coordinates, but the points have 1"),
+        ((0, 1), [(0.5, 0.5)], "1 coordinate, but the points have 2"),
+        ([{0.1}], [0.1], "hashable"),
+    ],
+)
+def test_a_region_that_could_hold_no_point_is_refused(region, labels, message):
+    with pytest.raises(InputError, match=message):
+        contains(region, labels)
+
+
+def test_a_pandas_interval_keeps_its_open_end():
+    assert contains(pd.Interval(0, 1), [0, 0.5, 1]).tolist() == [False, True, True]
+    assert contains(pd.Interval(0, 1, "left"), [0, 0.5, 1]).tolist() == [True, True, False]

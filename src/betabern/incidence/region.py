@@ -3,13 +3,13 @@
 A region is written as one of these.
 
     None                      everywhere
-    (0, 0.5)                  an interval, both ends included
+    (0, 0.5)                  an interval, both ends included; a pandas Interval will also do
     ((0, 0), (1, 2))          a box, from its lowest corner to its highest
     {"red", 0.3, (1, 2)}      these locations; a list or a single location will also do
     lambda x: x > 0           the locations where a function is true
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Set
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, TypeAlias
@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
+from betabern.common.text import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +43,27 @@ def as_region(region: Any) -> Region:
         return region
     if isinstance(region, tuple):
         return _box(region)
-    if isinstance(region, str | bytes) or not isinstance(region, Iterable):
-        return frozenset([region])
-    locations = as_labels(region)
-    two_numbers = len(locations) == 2 and all(isinstance(item, Real) for item in locations)
-    if two_numbers and isinstance(region, list | np.ndarray):
+    if hasattr(region, "closed_left"):
+        return _from_pandas(region)
+    is_one = isinstance(region, str | bytes) or not isinstance(region, Iterable)
+    locations = [region] if is_one else as_labels(region)
+    if isinstance(region, list | np.ndarray) and len(locations) == 2:
         low, high = locations
+        if _dimension(low) == _dimension(high) != 0:
+            raise InputError(
+                f"The region [{low}, {high}] is ambiguous. Write ({low}, {high}) for one interval "
+                f"or box, or {{{low}, {high}}} for two locations."
+            )
+    if not all(isinstance(location, Hashable) for location in locations):
         raise InputError(
-            f"The region [{low}, {high}] is ambiguous. Write ({low}, {high}) for an interval, "
-            f"or {{{low}, {high}}} for two locations."
+            f"The region is {region!r}, but it must be an interval (low, high), a box or a set of "
+            "hashable locations."
         )
     return frozenset(locations)
 
 
-def contains(region: Any, labels: Any) -> NDArray[np.bool_]:
-    """Which of the locations `labels` lie in `region`.
+def contains(region: Any, labels: Any, dimensions: Set[int] = frozenset()) -> NDArray[np.bool_]:
+    """Which of the locations `labels` lie in `region`. The space may have other `dimensions` too.
 
     >>> contains((0, 0.5), [0.2, 0.9, "red"]).tolist()
     [True, False, False]
@@ -65,9 +72,29 @@ def contains(region: Any, labels: Any) -> NDArray[np.bool_]:
     if region is None:
         return np.ones(len(labels), dtype=bool)
     if isinstance(region, Box):
-        return region.holds(coordinates(labels, len(region.low)))
-    test = region.__contains__ if isinstance(region, frozenset) else region
-    return np.fromiter(map(test, as_labels(labels)), dtype=bool, count=len(labels))
+        inside = region.holds(coordinates(labels, len(region.low)))
+    else:
+        test = region.__contains__ if isinstance(region, frozenset) else region
+        inside = np.fromiter(map(test, as_labels(labels)), dtype=bool, count=len(labels))
+    if not inside.any():
+        is_numeric = isinstance(labels, np.ndarray) and labels.dtype != object
+        kinds = as_labels(labels[:1] if is_numeric else labels)
+        check_dimension(region, {*dimensions, *map(_dimension, kinds)} - {0})
+    return inside
+
+
+def check_dimension(region: Region, dimensions: Set[int]) -> None:
+    """Refuse a region that is written for points of another space, and so would hold none."""
+    if isinstance(region, Box):
+        own = {len(region.low)}
+    else:  # a number in a set may be a label, but a pair may be meant as an interval
+        own = set(map(_dimension, region)) - {0, 1} if isinstance(region, frozenset) else set()
+    if own and dimensions and not own & dimensions:
+        raise InputError(
+            f"The region has {counted(min(own), 'coordinate')}, but the points have "
+            f"{min(dimensions)}. Write one interval as (low, high), and one box as (lowest corner, "
+            "highest corner)."
+        )
 
 
 def as_labels(locations: Any) -> list[Any]:
@@ -83,21 +110,30 @@ def coordinates(labels: Any, dimension: int) -> Floats:
         if points.shape[1] == dimension:
             return points.astype(float, copy=False)
     nowhere: Any = np.nan if dimension == 1 else (np.nan,) * dimension
-    rows = [label if _is_point(label, dimension) else nowhere for label in labels]
+    rows = [label if _dimension(label) == dimension else nowhere for label in labels]
     return np.array(rows, dtype=float).reshape(len(rows), dimension)
 
 
-def _is_point(label: Any, dimension: int) -> bool:
-    if dimension == 1:
-        return isinstance(label, float | Real)
-    sized = isinstance(label, tuple) and len(label) == dimension
-    return sized and all(isinstance(item, float | Real) for item in label)
+def _dimension(label: Any) -> int:
+    """The number of a label's coordinates, or 0 if it is no point."""
+    if isinstance(label, tuple):
+        is_point = len(label) > 1 and all(isinstance(item, float | Real) for item in label)
+        return len(label) if is_point else 0
+    return int(isinstance(label, float | Real))
+
+
+def _from_pandas(interval: Any) -> Box:
+    closed = _box((interval.left, interval.right))
+    return Box(
+        closed.low if interval.closed_left else np.nextafter(closed.low, np.inf),
+        closed.high if interval.closed_right else np.nextafter(closed.high, -np.inf),
+    )
 
 
 def _box(ends: tuple[Any, ...]) -> Box:
     corners = as_labels(ends)
-    dimension = len(corners[0]) if corners and isinstance(corners[0], tuple) else 1
-    if len(corners) != 2 or not all(_is_point(corner, dimension) for corner in corners):
+    dimension = _dimension(corners[0]) if len(corners) == 2 else 0
+    if not dimension or _dimension(corners[1]) != dimension:
         raise InputError(
             f"The region is {ends!r}, but a tuple must be (low, high): two numbers, or two "
             "corners of a box. Write a set, in braces, for locations."

@@ -7,7 +7,7 @@ import numpy as np
 
 from betabern.common.checks import Floats, Seed
 from betabern.incidence.data import Incidence
-from betabern.incidence.region import contains
+from betabern.incidence.region import as_region
 from betabern.processes.draws import as_draw_count, as_hazard, as_incidence, draw_units
 from betabern.processes.locations import as_locations
 from betabern.processes.measure import Measure
@@ -50,8 +50,9 @@ class BernoulliProcess:
         """
         from betabern.processes.count_law import count_law
 
-        inside = contains(region, self.hazard.locations)
-        return count_law(self.hazard.continuous(region), self.hazard.weights[inside])
+        region = as_region(region)
+        weights = self.hazard.atoms_in(region)
+        return count_law(self.hazard.continuous_in(region), weights)
 
     def log_probability(self, draws: Any) -> Floats:
         """For each unit, the log of its probability; a density in its continuous points.

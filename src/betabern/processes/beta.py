@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from betabern.common.checks import Floats, Ints, Seed, require
+from betabern.common.checks import Floats, Ints, Seed, as_number, require
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
 from betabern.processes import left_order
@@ -19,7 +19,7 @@ from betabern.processes.concentration import Concentration
 from betabern.processes.draws import as_draw_count, as_hazard, as_incidence, draw_units
 from betabern.processes.evidence import FORMS, log_evidence, split
 from betabern.processes.locations import distinct, joined, require_at
-from betabern.processes.measure import Measure, as_number
+from betabern.processes.measure import Measure
 
 
 class BetaProcess:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from betabern.common.checks import Floats, Seed, require
 from betabern.common.errors import InputError
-from betabern.incidence.region import as_labels, as_region, contains
+from betabern.incidence.region import as_labels, as_region, check_dimension, contains
 from betabern.processes.distribution import Distribution
 from betabern.processes.draws import as_draw_count
 from betabern.processes.locations import Locations, as_locations, joined
@@ -88,7 +88,10 @@ class BinomialProcess:
         """The law of X(A), the number of points in `region`, as a SciPy distribution."""
         from scipy.stats import binom
 
-        return binom(self.n, min(self._law.probability(as_region(region)), 1))
+        region = as_region(region)
+        if isinstance(self._law, Distribution):
+            check_dimension(region, {self._law.dimension})
+        return binom(self.n, min(self._law.probability(region), 1))
 
     def log_probability(self, points: Any) -> Any:
         """For each draw, the log of its probability or density, whatever the order of its points.

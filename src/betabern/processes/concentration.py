@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Floats, require
+from betabern.common.checks import Floats, as_number, require
 from betabern.processes.locations import Locations, as_locations, evaluate, require_at
-from betabern.processes.measure import Measure, as_number
+from betabern.processes.measure import Measure
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,9 @@ def count_law(mass: float, weights: Floats) -> Any:
     counts = np.arange(int(max(mass - reach, 0)), int(mass + reach))
     poisson = int(counts[0]), stats.poisson.pmf(counts, mass)
     least, table = _add(reduce(_add, _blocks(weights)), poisson)
-    law = _Tabulated(a=0, b=np.inf if mass else len(weights), name="poisson_plus_bernoullis")
-    law.tabulate(least, table / table.sum())
-    return law
+    most = np.inf if mass else len(weights)
+    # Frozen, like SciPy's own: an argument such as the 3 of rvs(3) is otherwise taken for a shift.
+    return _Tabulated(least, table / table.sum(), a=0, b=most, name="poisson_plus_bernoullis")()
 
 
 def _blocks(weights: Floats) -> list[_Run]:
@@ -50,12 +50,21 @@ def _add(first: _Run, second: _Run) -> _Run:
 
 
 class _Tabulated(stats.rv_discrete):
-    def tabulate(self, least: int, table: Floats) -> None:
+    def __new__(cls, *_: Any, **__: Any) -> Any:
+        return super().__new__(cls)
+
+    def __init__(self, least: int, table: Floats, **options: Any) -> None:
+        super().__init__(**options)
         # A zero at each end answers for every count outside the table.
         self._table = np.r_[0, table, 0]
         self._counts = least - 1 + np.arange(len(self._table))
         self._below = np.minimum(self._table.cumsum(), 1)
         self._above = np.minimum(np.r_[self._table[:0:-1].cumsum()[::-1], 0], 1)
+
+    def _updated_ctor_param(self) -> dict[str, Any]:
+        """What SciPy makes a copy from, when it freezes a distribution."""
+        own = {"least": self._counts[1], "table": self._table[1:-1]}
+        return super()._updated_ctor_param() | own
 
     def _at(self, counts: Floats) -> Any:
         return np.clip(np.floor(counts) - self._counts[0], 0, len(self._table) - 1).astype(int)
@@ -72,6 +81,11 @@ class _Tabulated(stats.rv_discrete):
     def _ppf(self, levels: Floats) -> Any:
         return self._counts[np.searchsorted(self._below[:-2], levels)]
 
-    def _stats(self) -> tuple[float, float, None, None]:
+    def _isf(self, levels: Floats) -> Any:
+        return self._counts[np.searchsorted(-self._above, -levels)]
+
+    def _stats(self) -> tuple[float, float, float, float]:
         mean = self._table @ self._counts
-        return mean, self._table @ (self._counts - mean) ** 2, None, None
+        second, third, fourth = (self._table @ (self._counts - mean) ** k for k in (2, 3, 4))
+        with np.errstate(invalid="ignore"):  # a sure count has no skewness or kurtosis
+            return mean, second, third / second**1.5, fourth / second**2 - 3

@@ -1,6 +1,6 @@
 """Units drawn from features with known weights, and users' draws as an `Incidence`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ def as_hazard(measure: Any, name: str) -> Measure:
     """A measure whose atoms are probabilities."""
     if not isinstance(measure, Measure):
         raise InputError(
-            f"{name} is a {type(measure).__name__}, but it must be a Measure, such as "
+            f"{name} is of type {type(measure).__name__}, but it must be a Measure, such as "
             "Measure(mass=5, atoms={'red': 0.3})."
         )
     rule = f"at most 1: an atom of the {name} is the chance that a unit shows it"
@@ -46,7 +46,7 @@ def as_incidence(draws: Any) -> Incidence:
     if isinstance(draws, Incidence):
         return draws
     units = list(draws) if isinstance(draws, Iterable) else [draws]
-    if not all(isinstance(unit, set | frozenset) for unit in units):
+    if not all(isinstance(unit, Set) for unit in units):
         raise InputError(
             "draws must be an Incidence, or a list with one set of locations for each unit, such "
             "as [{'red'}, set()]. Use Incidence.from_matrix for a matrix."

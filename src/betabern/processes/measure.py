@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Floats, Ints, as_floats, require
+from betabern.common.checks import Floats, Ints, as_floats, as_number, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted, number
-from betabern.incidence.region import Box, as_region, contains
+from betabern.incidence.region import as_region, contains
 from betabern.processes.continuous import Term
 from betabern.processes.distribution import Distribution
 from betabern.processes.locations import Field, Locations, as_locations, evaluate, require_at
@@ -100,14 +100,16 @@ class Measure(Result):
     def __call__(self, region: Any = None) -> float:
         """B(A), the measure of `region`; by default, of everything."""
         region = as_region(region)
+        return float(self.atoms_in(region).sum()) + self.continuous_in(region)
+
+    def continuous_in(self, region: Any) -> float:
+        """The continuous mass in `region`."""
+        return math.fsum(term.measure(as_region(region)) for term in self.terms)
+
+    def atoms_in(self, region: Any) -> Floats:
+        """The weights of the atoms that lie in `region`."""
         dimensions = {term.distribution.dimension for term in self.terms}
-        if isinstance(region, Box) and dimensions and len(region.low) not in dimensions:
-            raise InputError(
-                f"The region has {counted(len(region.low), 'coordinate')}, but the measure's "
-                f"points have {min(dimensions)}. Write (lowest corner, highest corner)."
-            )
-        in_atoms = self.weights[contains(region, self.locations)].sum()
-        return math.fsum([in_atoms, *(term.measure(region) for term in self.terms)])
+        return self.weights[contains(region, self.locations, dimensions)]
 
     def __add__(self, other: Measure) -> Measure:
         if not isinstance(other, Measure):
@@ -128,6 +130,8 @@ class Measure(Result):
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: float) -> Measure:
+        if not isinstance(divisor, Real):
+            return NotImplemented
         require(divisor > 0, divisor, "A measure's divisor", "above 0")
         return self * (1 / divisor)
 
@@ -177,15 +181,8 @@ class Measure(Result):
         return Table(columns, lead=(f"A measure with {self.summary()}.",), max_rows=5)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"mass": self.mass, "atoms": self.table().records()}
-
-
-def as_number(value: Any, name: str) -> float:
-    """`value` as one double."""
-    values = as_floats(value, name)
-    if values.ndim:
-        raise InputError(f"{name} must be one number, not an array of shape {values.shape}.")
-    return float(values)
+        atoms = Table({"location": list(self._atoms), "weight": self.weights})
+        return {"mass": self.mass, "atoms": sorted(atoms.records(), key=lambda a: -a["weight"])}
 
 
 def _as_size(value: Any, name: str) -> float:
@@ -217,8 +214,8 @@ def _weigh(weight: Callable[[Any], float], locations: Locations) -> Floats:
 def _checked_atoms(atoms: Any) -> dict[Hashable, float]:
     if not hasattr(atoms, "items"):
         raise InputError(
-            f"atoms is a {type(atoms).__name__}, but it must map each location to its weight, "
-            "such as {'red': 0.3}."
+            f"atoms is of type {type(atoms).__name__}, but it must map each location to its "
+            "weight, such as {'red': 0.3}."
         )
     given = dict(atoms.items())
     weights = as_floats(list(given.values()), "An atom's weight")
