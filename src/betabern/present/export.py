@@ -7,7 +7,8 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.common.output import replacing
-from betabern.readers.files import Paths, find_files
+from betabern.present.destination import check_output
+from betabern.readers.files import Paths
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
@@ -16,16 +17,7 @@ _NUMBER = r"^\s*[+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?\s*$"
 
 def check_destination(path: str | PathLike[str], sources: Paths = ()) -> None:
     """Refuse, before any work is done, a `path` of an unknown kind or one among the `sources`."""
-    target = Path(path)
-    if target.suffix.lower() not in {*_SEPARATORS, ".parquet"}:
-        raise InputError(f"Cannot write {path}: its name must end in .csv, .tsv or .parquet.")
-    if not target.exists():
-        return
-    for source in map(Path, [sources] if isinstance(sources, str | PathLike) else sources):
-        # Looking into a pipe would use up its contents.
-        is_pipe = str(source) == "-" or source.is_fifo() or source.is_char_device()
-        if not is_pipe and any(target.samefile(file.path) for file in find_files(source)):
-            raise InputError(f"Cannot write {path}: it is the input. Name another file.")
+    check_output(path, [*_SEPARATORS, ".parquet"], sources)
 
 
 def write_table(frame: pl.DataFrame, path: str | PathLike[str]) -> None:

@@ -12,11 +12,15 @@ from betabern.common.checks import LARGEST_COUNT, Floats, Ints
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.readers import names
-from betabern.readers.amounts import MARK
+from betabern.readers.amounts import MARK, NUMBER
 from betabern.readers.cells import Cells
 from betabern.readers.files import Paths
+from betabern.readers.subtotals import without_sums
 from betabern.readers.tables import read_table
 from betabern.readers.trial_columns import Columns, choose_columns, outcome_values
+
+_LABEL_COLUMNS = 6
+"""How many of the first columns may say that a row is a total."""
 
 
 @dataclass(frozen=True)
@@ -75,15 +79,16 @@ def read_trials(
     """
     cells = read_table(path, sheet=sheet, header=header, decimal=decimal)
     columns = choose_columns(cells, successes, trials, failures, labels, by, covariates)
-    if columns.by:
-        _require_filled(cells, columns.by, "group")
     if size := columns.trials or columns.failures:
         cells, k, n = _aggregated(cells, columns, size)
         kind = "trials" if columns.trials else "failures"
         note = f"successes from {columns.successes!r}, {kind} from {size!r}"
     else:
+        cells = cells.without_totals()
         k, n = _outcomes(cells, columns.successes), np.ones(len(cells), dtype=np.int64)
         note = f"each is one trial of {columns.successes!r}"
+    if columns.by:
+        _require_filled(cells, columns.by, "group")
     note = f"Read {counted(len(n), 'row')}: {note}."
     if labels or not size:
         cells, k, n = _summed(cells, columns, k, n)
@@ -126,22 +131,19 @@ def _typed(column: pl.Series) -> pl.Series:
 
 
 def _aggregated(cells: Cells, columns: Columns, size: str) -> tuple[Cells, Ints, Ints]:
-    cells = cells.without_totals()
+    if not all(cells.amounts.kinds[cells[c][-1]] == NUMBER for c in (columns.successes, size)):
+        cells = cells.without_totals()  # a last row of totals need not hold both counts
     k = _counts(cells, columns.successes)
     n = _counts(cells, size) + (k if columns.failures else 0)
+    texts = [column for column in cells.columns[:_LABEL_COLUMNS] if not cells.is_numeric(column)]
+    labels = list(dict.fromkeys([*columns.shown, *texts]))
+    cells, (k, n) = without_sums(cells, labels, np.array([k, n]))
     if (k > n).any():
         row = int(np.argmax(k > n))
         raise InputError(
             f"{cells.where(row, columns.successes)}: the successes, {k[row]:,}, exceed the trials, "
             f"{n[row]:,}. Correct the row, or check --successes and --trials."
         )
-    # A row of sums, wherever it stands and whatever it is called, would count each trial twice.
-    is_sum = (2 * k == k.sum()) & (2 * n == n.sum()) & (len(n) > 2)
-    for row in np.flatnonzero(is_sum).tolist():
-        texts = [cells.text(row, column) for column in columns.labels]
-        if any(map(names.may_be_total, texts)) or (texts and not any(texts)):
-            kept = np.delete(np.arange(len(n)), row)
-            return cells.take(kept, f"Left out the totals at {cells.place(row)}."), k[kept], n[kept]
     return cells, k, n
 
 
