@@ -1,6 +1,7 @@
 """The rows of a table of counts that only add up other rows, and would count each trial twice."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,10 @@ from betabern.readers.cells import Cells
 
 Mask = NDArray[np.bool_]
 
-_HINT = rf"(?i){names.TOTAL_WORDS}|^(all|overall|mean|average)$"
-_SURE = r"(?i)^(sub[ -]?totals?|zwischensumme|sous-total)\W*$|^total ?: "
-_PLAIN = r"(?i)^(grand )?total\W*$"
-_AVERAGE = r"(?i)^(mean|average|avg)\W*$"
-_PATTERNS = _SURE, _PLAIN, _AVERAGE
+_HINT = rf"(?i){names.TOTAL_WORDS}|^(all|overall|mean|average|avg)\W*$"
+_SURE = re.compile(r"(?i)(sub[ -]?totals?|zwischensumme|sous-total)\W*$|total ?: ")
+_PLAIN = re.compile(r"(?i)(grand )?total\W*$")
+_AVERAGE = re.compile(r"(?i)(mean|average|avg)\W*$")
 
 
 def without_sums(cells: Cells, labels: Sequence[str], counts: Ints) -> tuple[Cells, Ints]:
@@ -29,9 +29,12 @@ def without_sums(cells: Cells, labels: Sequence[str], counts: Ints) -> tuple[Cel
     with half the trials or more. So does a row of averages.
     """
     keys = np.array([cells[column] for column in labels], np.int64).reshape(len(labels), len(cells))
+    is_hinted = cells.texts.str.contains(_HINT).fill_null(False).to_numpy()
+    if keys.all() and not is_hinted.any():
+        return cells, counts
     is_named, is_sure, is_plain, is_average = (
-        np.logical_or.reduce(texts[keys], axis=0)
-        for texts in (_names_a_total(cells), *(_matching(cells, p) for p in _PATTERNS))
+        _labelled(test, cells, is_hinted, keys)
+        for test in (names.may_be_total, _SURE.match, _PLAIN.match, _AVERAGE.match)
     )
     kept = np.arange(len(cells))
     # Each round takes away one level of sums, which brings the next beside its own rows.
@@ -50,16 +53,11 @@ def without_sums(cells: Cells, labels: Sequence[str], counts: Ints) -> tuple[Cel
     return rest, counts[:, : len(rest)]
 
 
-def _matching(cells: Cells, pattern: str) -> Mask:
-    """For each distinct text, whether it matches."""
-    return cells.texts.str.contains(pattern).fill_null(False).to_numpy(writable=True)
-
-
-def _names_a_total(cells: Cells) -> Mask:
-    """For each distinct text, whether it could label a row of totals."""
-    named = _matching(cells, _HINT)
-    named[named] = [names.may_be_total(text) for text in cells.texts.filter(named)]
-    return named
+def _labelled(test: Callable[[str], object], cells: Cells, is_hinted: Mask, keys: Ints) -> Mask:
+    """The rows with a label that passes `test`, which is tried on the hinted texts alone."""
+    passes = is_hinted.copy()
+    passes[is_hinted] = [bool(test(text)) for text in cells.texts.filter(is_hinted)]
+    return np.logical_or.reduce(passes[keys], axis=0)
 
 
 def _averages(suspects: Mask, counts: Ints) -> Mask:
