@@ -1,5 +1,7 @@
 """The `betabern` command."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -45,6 +47,9 @@ def _options(
 
 def main() -> None:
     """Run the command line. Bad input is a message on standard error, and exit status 2."""
+    # A command is short and mostly imports, where collecting cycles finds next to nothing.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
