@@ -141,17 +141,18 @@ class Result(ABC):
 
 def plain(value: Any) -> Any:
     """`value` in the types that strict JSON has. NaN and infinities become None."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
+        return float(value) if math.isfinite(value) else None
+    if value is None or isinstance(value, (str, int)):
         return value
+    if isinstance(value, (np.ndarray, np.generic)):
+        values = value.tolist()
+        return values if value.dtype.kind in "biuf" and np.isfinite(value).all() else plain(values)
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if hasattr(value, "__iter__") else str(value)
 
 
 def to_json(value: Any) -> str:
-    """Strict JSON, in ASCII."""
-    return json.dumps(plain(value), allow_nan=False, indent=2)
+    """Strict JSON in ASCII, on one line: indenting it is many times slower."""
+    return json.dumps(plain(value), allow_nan=False)
