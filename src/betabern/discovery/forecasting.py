@@ -87,13 +87,8 @@ class Forecast(Result):
 
         Give one unit as the labels of its features, or an `Incidence` to score each of its units.
         """
-        means = self.arrivals.mean(1.0)
-        if not isinstance(units, Incidence):
-            return float(log_probabilities(self.data, self.posterior, means, [units])[0])
-        labels, matrix = units.features, units.matrix
-        rows = np.split(matrix.indices, matrix.indptr[1:-1])[: units.n_units]
-        shown = ([labels[column] for column in row] for row in rows)
-        return log_probabilities(self.data, self.posterior, means, shown)
+        scores = log_probabilities(self.data, self.posterior, self.arrivals.mean(1.0), units)
+        return scores if isinstance(units, Incidence) else float(scores[0])
 
     def coverage(self, more: int = 0) -> Floats:
         """Draws of the share of a unit's presences that are not new, after `more` further units."""

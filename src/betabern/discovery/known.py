@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, xlogy
+from scipy.sparse import csr_array
 
 from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
@@ -17,6 +17,8 @@ from betabern.discovery.plain import PlainPosterior, fit_plain
 from betabern.discovery.posterior import Posterior
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import Spectrum
+
+_BLOCK_UNITS = 128  # their scores under every draw stay in the processor's cache
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,9 +55,9 @@ def known_features(data: Incidence, posterior: Posterior, more: int) -> KnownFea
 
 
 def log_probabilities(
-    data: Incidence, posterior: Posterior, means: Floats, units: Iterable[Iterable[Hashable]]
+    data: Incidence, posterior: Posterior, means: Floats, units: Incidence | Iterable[Hashable]
 ) -> Floats:
-    """For each unit, ln P(exactly these features).
+    """For each unit, or for one given as its features, ln P(exactly these features).
 
     `means` holds, for each draw, the mean number of new features in the next unit. A new feature
     is one of `effective_unseen` equally likely ones. If only their number were scored, a unit
@@ -64,16 +66,36 @@ def log_probabilities(
     spectrum, each = data.spectrum, means / effective_unseen(posterior)
     chance = _chances(spectrum, posterior, 1).clip(1e-300, 1 - 1e-15)
     none, log_odds = np.log1p(-chance) @ spectrum.features, np.log(chance) - np.log1p(-chance)
-    classes = np.searchsorted(spectrum.times, data.counts).tolist()
-    class_of = dict(zip(data.features, classes, strict=True))
-    scores = []
-    for unit in units:
-        shown = _labels(unit)
-        known = [class_of[feature] for feature in shown if feature in class_of]
-        new = len(shown) - len(known)
-        joint = none + log_odds @ np.bincount(known, minlength=len(spectrum.times))
-        scores.append(logsumexp(joint + xlogy(new, each) - means))
-    return np.array(scores) - np.log(len(means))
+    with np.errstate(divide="ignore"):  # a pool that is used up has no new feature
+        terms = np.vstack([log_odds.T, np.log(each)])
+    tallies = _tallies(data, units)
+    scores = np.empty(tallies.shape[0])
+    for start in range(0, len(scores), _BLOCK_UNITS):
+        block = slice(start, start + _BLOCK_UNITS)
+        joint = tallies[block] @ terms + (none - means)
+        scores[block] = _log_mean_exp(joint)
+    return scores
+
+
+def _log_mean_exp(logs: Floats) -> Floats:
+    """Along each row. SciPy's logsumexp takes several times as long."""
+    peak = logs.max(axis=1, initial=np.finfo(float).min, keepdims=True)
+    with np.errstate(divide="ignore"):  # an impossible unit
+        return np.log(np.exp(logs - peak).mean(axis=1)) + peak[:, 0]
+
+
+def _tallies(data: Incidence, units: Incidence | Iterable[Hashable]) -> csr_array:
+    """For each unit, how many of its features have each count in `data`, and last, are new."""
+    if isinstance(units, Incidence):
+        labels, shown = units.features, units.matrix
+    else:
+        labels = list(_labels(units))
+        shown = csr_array(np.ones((1, len(labels)), dtype=bool))
+    times = data.spectrum.times
+    class_of = dict(zip(data.features, np.searchsorted(times, data.counts).tolist(), strict=True))
+    classes = np.array([class_of.get(label, len(times)) for label in labels], dtype=int)
+    cells = np.ones(len(labels)), classes, np.arange(len(labels) + 1)
+    return shown @ csr_array(cells, (len(labels), len(times) + 1))
 
 
 def _labels(unit: Iterable[Hashable]) -> set[Hashable]:
