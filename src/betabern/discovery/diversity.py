@@ -144,12 +144,10 @@ def rarefy(
         errors = _errors(sample, lambda spectra: numbers(spectra, points), replicates, rng)
     else:
         targets = as_coverages(coverage).ravel()
-        points = size_at(sample, targets)
-
-        def by_coverage(spectra: Spectra) -> Floats:
-            return np.vstack([numbers(one, size_at(one, targets)) for one in spectra])
-
-        errors = _errors(sample, by_coverage, replicates, rng)
+        points = size_at(sample, targets)[0]
+        errors = _errors(
+            sample, lambda some: numbers(some, size_at(some, targets)), replicates, rng
+        )
         errors[-1] = 0
     values = numbers(sample, points)[0]
     reach = normal_quantile(level) * errors

@@ -95,18 +95,16 @@ def coverage_at(spectra: Spectra, sizes: Floats) -> Floats:
     return curve(spectra, sizes, within, beyond).clip(0, 1)
 
 
-def size_at(spectrum: Spectra, targets: Floats) -> Floats:
-    """`size_for_coverage` of one spectrum."""
-    n = spectrum.n_units
-    reached = targets <= coverage_at(spectrum, np.array([float(n)])).item()
-    sizes = np.full(len(targets), np.inf)
-    sizes[reached] = _rarefied_size(spectrum, targets[reached])
-    if n > 1 and spectrum.singletons.item():
-        share = (spectrum.singletons / spectrum.n_presences).item()
-        with np.errstate(divide="ignore"):  # full coverage takes for ever
-            log_left = np.log1p(-targets[~reached]) - np.log(share)
-            sizes[~reached] = n - 1 + log_left / np.log1p(-spectrum.discovery_rate.item())
-    return np.maximum(sizes, 1)
+def size_at(spectra: Spectra, targets: Floats) -> Floats:
+    """`size_for_coverage` as spectra × targets."""
+    n = spectra.n_units
+    reached = targets <= coverage_at(spectra, np.array([float(n)]))
+    share = spectra.singletons / spectra.n_presences
+    with np.errstate(divide="ignore", invalid="ignore"):  # full coverage takes for ever
+        more = (np.log1p(-targets) - np.log(share)) / np.log1p(-spectra.discovery_rate)
+    beyond = np.where((n > 1) & (share > 0), n - 1 + more, np.inf)
+    within = _rarefied_size(spectra, np.where(reached, targets, 0))
+    return np.maximum(np.where(reached, within, beyond), 1)
 
 
 def curve(
@@ -115,17 +113,20 @@ def curve(
     within: Callable[[Floats], Floats],
     beyond: Callable[[Floats], Floats],
 ) -> Floats:
-    """Join a statistic of whole sizes below n, by straight lines, to one of the units past n."""
+    """Join a statistic of whole sizes below n, by straight lines, to one of the units past n.
+
+    The spectra share the sizes, or each has its own row of them.
+    """
     n = spectra.n_units
-    values = beyond(np.maximum(sizes - n, 0))
-    inside = sizes[sizes < n]
-    if len(inside):
-        floors = np.floor(inside)
-        knots, at = np.unique([floors, np.ceil(inside)], return_inverse=True)
-        known = np.hstack([within(knots[knots < n]), beyond(np.zeros(1))])
-        low, high = known[:, at[0]], known[:, at[1]]
-        values[:, sizes < n] = low + (inside - floors) * (high - low)
-    return values
+    inside, past = np.where(sizes < n, sizes, 0), beyond(np.maximum(sizes - n, 0))
+    if (sizes >= n).all():
+        return past
+    floors, ceilings = np.floor(inside), np.ceil(inside)
+    values = within(floors)
+    if (floors < ceilings).any():
+        above = np.where(ceilings < n, within(np.minimum(ceilings, n - 1)), beyond(np.zeros(1)))
+        values = values + (inside - floors) * (above - values)
+    return np.where(sizes < n, values, past)
 
 
 def progress(rate: Floats, more: Floats) -> Floats:
@@ -141,19 +142,20 @@ def _log_missed(n: int, y: Floats, t: Floats) -> Floats:
     # but the middle term alone is then good to (few/n)².
     narrow = (few <= 1e-5 * n) & (2 * many < n)
     logs[narrow] = few[narrow] * np.log1p(-many[narrow] / (n - (few[narrow] - 1) / 2))
-    wide = ~narrow & (few + many <= n)
+    # It is at most −few·many/n, and a chance of e⁻⁴⁰ is lost in rounding when taken from 1.
+    wide = ~narrow & (few + many <= n) & (few * many <= 40 * n)
     few, many = few[wide], many[wide]
     logs[wide] = log_rising(n - few - many + 1, few) - log_rising(n - few + 1, few)
     return logs
 
 
-def _rarefied_size(spectrum: Spectra, targets: Floats) -> Floats:
+def _rarefied_size(spectra: Spectra, targets: Floats) -> Floats:
     """Bisect for the whole sizes on either side of each coverage, and interpolate."""
-    low, high = np.zeros(len(targets)), np.full(len(targets), float(spectrum.n_units))
+    low, high = np.zeros(targets.shape), np.full(targets.shape, float(spectra.n_units))
     while (high - low > 1).any():
         middle = np.ceil(low + (high - low) / 2)
-        short = coverage_at(spectrum, middle)[0] < targets
+        short = coverage_at(spectra, middle) < targets
         low, high = np.where(short, middle, low), np.where(short, high, middle)
-    below, above = coverage_at(spectrum, np.append(low, high)).reshape(2, -1)
+    below, above = coverage_at(spectra, low), coverage_at(spectra, high)
     rise = np.where(above > below, above - below, np.inf)
     return low + (targets - below) / rise

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,22 +38,36 @@ class Spectra:
         features = spectrum.features.astype(float)[np.newaxis]
         return cls(spectrum.n_units, spectrum.times.astype(float), features)
 
-    def __iter__(self) -> Iterator[Spectra]:
-        for row in self.features:
-            yield Spectra(self.n_units, self.times[row > 0], row[np.newaxis, row > 0])
-
     def total(self, weights: np.ndarray) -> Floats:
         """Σᵣ Qᵣ wᵣ."""
         return (self.features @ weights)[:, np.newaxis]
 
     def totals(self, kernel: Kernel, sizes: Floats) -> Floats:
-        """Σᵣ Qᵣ kernel(n, r, t) for each size t, in bounded memory."""
+        """Σᵣ Qᵣ kernel(n, r, t) for each size t, in bounded memory.
+
+        The spectra share the sizes, or each has its own row of them.
+        """
+        if len(np.atleast_2d(sizes)) > 1:
+            return np.column_stack([self._own_totals(kernel, column) for column in sizes.T])
         step = max(_BLOCK_CELLS // max(len(self.times), 1), 1)
         blocks = [
             self.features @ kernel(self.n_units, *np.broadcast_arrays(self.times[:, None], block))
-            for block in np.split(sizes, range(step, len(sizes), step))
+            for block in np.split(sizes.ravel(), range(step, sizes.size, step))
         ]
         return np.hstack(blocks)
+
+    def _own_totals(self, kernel: Kernel, sizes: Floats) -> Floats:
+        """`totals` at one size for each spectrum, from only the counts that it has."""
+        totals = np.zeros(len(sizes))
+        for start in range(0, self._cells.shape[1], _BLOCK_CELLS):
+            rows, columns = self._cells[:, start : start + _BLOCK_CELLS]
+            terms = kernel(self.n_units, self.times[columns], sizes[rows])
+            totals += np.bincount(rows, self.features[rows, columns] * terms, len(sizes))
+        return totals
+
+    @cached_property
+    def _cells(self) -> Ints:
+        return np.array(self.features.nonzero())
 
     @cached_property
     def n_features(self) -> Floats:
