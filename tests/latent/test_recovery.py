@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
 from sklearn.impute import KNNImputer
+from sklearn.pipeline import make_pipeline
 
 from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP, LinearGaussianIBP
 from tests.latent import planted
@@ -69,6 +71,12 @@ def test_one_chain_is_enough_for_clear_features(loadings, seed):
     data = rng.normal(truth @ loadings(rng), 0.2)
     model = LinearGaussianIBP(n_chains=1, n_draws=10, random_state=0)
     assert planted.is_exact(truth, model.fit_transform(data))
+
+
+def test_features_survive_principal_components():
+    data, truth = planted.sums(np.random.default_rng(2), **SMALL)
+    found = make_pipeline(PCA(8), LinearGaussianIBP(random_state=0)).fit_transform(data)
+    assert planted.is_exact(truth, found)
 
 
 def test_shapes_come_out_as_they_were_drawn():

@@ -34,6 +34,8 @@ def are_related(values: Floats) -> bool:
         return float(svds(standard, 1, tol=0.01, return_singular_vectors=False, rng=rng)[0])
 
     observed = strength()
+    if observed < 1.0001:  # principal components, or the like: the test has nothing to go on
+        return True
     for _ in range(_SHUFFLES):
         rng.permuted(standard, axis=1, out=standard)
         ratio = observed / strength()

@@ -37,7 +37,7 @@ def search(
         checkpoint()
         source = best.residual() if turn % 2 else best.state.values
         source = (source - source.mean(axis=0)) / np.sqrt(best.noise)
-        pool = np.hstack([best.state.members, _candidates(source, most, rng)])
+        pool = np.hstack([best.state.members, _candidates(source, most, turn == 0, rng)])
         trial = prune(with_members(best, pool, prior), prior, most)
         checkpoint()
         trial = climb(trial, prior, rng, n_draws=2)
@@ -54,9 +54,11 @@ def _is_progress(trial: Mode, best: Mode) -> bool:
     return trial.merit - best.merit > 1 + 0.005 * len(best.state.values)
 
 
-def _candidates(values: Floats, most: int, rng: np.random.Generator) -> Flags:
+def _candidates(values: Floats, most: int, is_first: bool, rng: np.random.Generator) -> Flags:
     """Ways to split the rows in two, each along a direction in which they are far from normal."""
     white = whitened(values, most + LOOK_AHEAD, spare=2, rng=rng)
+    if is_first and white.shape[1] <= 2:  # no direction stands out, so any may hold a feature
+        white = whitened(values, 0, spare=max(most, 1), rng=rng)
     strong = n_strong(white, values)
     ranks = {strong, white.shape[1]} if white.shape[1] > strong + 3 else {white.shape[1]}
     return np.hstack([_splits(white[:, :rank], rng) for rank in sorted(ranks)])
