@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 from betabern import InputError
@@ -94,3 +95,41 @@ def test_codes_are_not_dates(read, labels):
 def test_refusals_name_the_cause(read, stamps, options, message):
     with pytest.raises(InputError, match=message):
         read(log(stamps), **options)
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("Feb-24", "Jan-24"),
+        ("01FEB2024", "01JAN2024"),
+        ("2024-W05", "2024-W01"),
+        ("01/Feb/2024:00:00:00 +0000", "01/Jan/2024:00:00:00 +0000"),
+    ],
+)
+def test_dates_as_other_programs_write_them(read, later, earlier):
+    data = read(f"date,user / {later},a / {earlier},a / {earlier},b")
+    assert data.dated
+    assert data.units[0] == "2024-01-01"
+
+
+def test_labels_that_fail_to_be_dates_are_pointed_out(read):
+    data = read("date,user / spring,a / spring,b / autumn,a")
+    assert "'spring', were not read as dates" in data.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "step", "period", "partial"),
+    [
+        ("2024-01-04", "2024-02-07", "1 D", "week", ["first week", "last week"]),
+        ("2024-01-01", "2024-04-10", "1 D", "month", ["last month"]),
+        ("2024-01-01T00", "2024-01-05T07", "1 h", "day", ["last day"]),
+        ("2024-01-01", "2024-03-01", "1 D", "month", []),
+        ("2024-01-03", "2024-03-01", "7 D", "week", []),
+    ],
+)
+def test_a_partly_covered_period_is_pointed_out(read, first, last, step, period, partial):
+    size, kind = step.split()
+    times = np.arange(np.datetime64(first), np.datetime64(last), np.timedelta64(int(size), kind))
+    rows = [f"{time},a" for time in times.astype("datetime64[s]")]
+    notes = read(" / ".join(["time,user", *rows]), period=period).notes
+    assert [" ".join(note.split()[1:3]) for note in notes if "partly" in note] == partial

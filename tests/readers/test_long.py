@@ -157,6 +157,69 @@ def test_groups(write):
     groups = {name: shown(data) for name, data in read_groups(path, "wood").items()}
     assert groups == {"N": "A: ash oak; B: oak", "S": "A: elm", "E": "C:"}
     with pytest.raises(InputError, match="no column 'region' for --by"):
-        read_groups(path, "region")
+        read_groups(path, "region", unit="site")
     with pytest.raises(InputError, match="line 3, column 'wood': the group is blank"):
         read_groups(write("wood,site,species / N,A,oak / ,A,elm"), "wood")
+
+
+def test_numbers_that_span_n_units_keep_their_places(read):
+    data = read("year,species / 2003,a / 2000,a / 2001,b", n_units=4)
+    assert shown(data) == "2000: a; 2001: b; 2002:; 2003: a"
+
+
+def test_an_open_start_of_the_numbering_is_said_and_can_be_settled(read):
+    assert "If they begin at 0" in read("day,user / 1,a / 2,a", n_units=3).notes[-1]
+    assert shown(read("day,user / 1,a / 2,a / 0,", n_units=3)) == "0:; 1: a; 2: a"
+
+
+def test_a_shared_epithet_is_told_apart_by_its_genus(read):
+    data = read("plot,genus,species / 1,Salix,alba / 1,Abies,alba / 2,Salix,alba")
+    assert shown(data) == "1: Abies alba Salix alba; 2: Salix alba"
+    data = read("plot,genus,species / 1,Salix,Salix alba / 2,,Salix alba / 2,Abies,Abies alba")
+    assert data.features == ["Salix alba", "Abies alba"]
+
+
+def test_plots_that_are_numbered_within_each_forest_do_not_merge_unasked(read):
+    text = "forest,plot,species / N,1,a / N,2,b / S,1,a / S,1,c"
+    with pytest.raises(InputError, match="--unit 'forest' --unit 'plot'"):
+        read(text)
+    assert read(text, unit=["forest", "plot"]).n_units == 3
+    assert read("forest,plot,species / N,1,a / N,1,b / S,2,a / S,2,c").n_units == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "remedy"),
+    [
+        ("a,b,stems / A,oak,1 / A,elm,0", {"unit": "a", "feature": "b"}, "--value 'stems'"),
+        ("sample,chrom,pos,ref,alt / a,1,100,A,G / a,1,200,C,T / b,1,100,A,G", {}, "--feature"),
+        ("  12 oak /    3 elm /    1 ash", {"n_units": 20}, "--format counts"),
+    ],
+)
+def test_a_table_that_only_passes_for_another_is_refused(read, text, options, remedy):
+    with pytest.raises(InputError, match=remedy):
+        read(text, **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| site | species | / |:---|---| / | A | red oak | / | A | elm | / | B | red oak |",
+        " site | species / ------+------ /  A | red oak /  A | elm /  B | red oak / (3 rows)",
+        "site,species / A,red oak / A,elm / B,red  oak",
+    ],
+)
+def test_rules_and_doubled_spaces_are_no_data(read, text):
+    assert shown(read(text)) == "A: elm red oak; B: red oak"
+
+
+@pytest.mark.parametrize(
+    ("label", "note"),
+    [("none", "leave the feature blank"), ("1.23457E+11", "rounded"), ("10.0", "almost alike")],
+)
+def test_suspect_labels_are_pointed_out(read, label, note):
+    assert note in read(f"day,user / 1,10 / 1,11 / 2,{label}").notes[-1]
+
+
+def test_counts_may_stand_before_their_labels(read):
+    data = read("count,species / 12,oak / 3,elm", n_units=20)
+    assert (data.features, data.counts.tolist()) == (["oak", "elm"], [12, 3])

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
+import xlsxwriter
 
 from betabern import InputError
-from betabern.readers.read import read_groups
+from betabern.readers.read import read_groups, read_incidence
 from tests.readers.shown import shown
 
 SURVEY = "A: elm oak; B: oak; C:; D: ash"
@@ -181,3 +183,50 @@ def test_options_settle_what_is_open(read):
 def test_groups(write, text):
     groups = {name: shown(data) for name, data in read_groups(write(text), "soil").items()}
     assert groups == {"wet": "A: elm oak; B: oak", "bare": "C:", "dry": "D: ash"}
+
+
+@pytest.mark.parametrize("way", ["rows", "columns"])
+@pytest.mark.parametrize("side", ["first", "last"])
+def test_a_summary_is_no_unit_or_feature_whatever_its_name(read, way, side):
+    cells = np.random.default_rng(0).poisson(np.linspace(0.1, 3, 12), (10, 12))
+    summaries = [cells.sum(axis=0), (100 * (cells > 0).mean(axis=0)).round(), cells.mean(axis=0)]
+    lines = [[f"s{at}", *line] for at, line in enumerate(cells)]
+    added = [[f"x{at}", *line.round(1)] for at, line in enumerate(summaries)]
+    lines = added + lines if side == "first" else lines + added
+    table = np.array([["", *(f"f{at}" for at in range(12))], *lines])
+    text = " / ".join(map(",".join, table if way == "rows" else table.T))
+    for units_in in ("rows", "columns"):
+        assert read(text, units_in=units_in).n_presences == np.count_nonzero(cells)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "species,oak,elm,ash / site,,, / A,1,0,2 / B,0,1,0 / C,1,1,0",
+        "Species,A,B,C / Trees,,, / oak,1,0,1 / elm,0,1,1 / Saplings,,, / ash,2,0,0",
+        "Geneid,Chr,Strand,Length,A,B,C / oak,c1,+,90,1,0,7 / elm,c1,-,80,0,4,1 / ash,c2,+,7,2,0,0",
+        "IID SEX PHENOTYPE oak elm ash / A 1 -9 1 0 2 / B 2 -9 0 1 0 / C 2 -9 1 1 0",
+        "Group,numOtus,oak,elm,ash / A,3,1,0,2 / B,3,0,1,0 / C,3,1,1,0",
+    ],
+    ids=["pandas pivot", "headings", "featureCounts", "PLINK", "mothur"],
+)
+def test_tables_as_other_programs_write_them(read, text):
+    assert shown(read(text)) == "A: ash oak; B: elm; C: elm oak"
+
+
+def test_an_index_of_diversity_is_no_feature_unasked(read):
+    with pytest.raises(InputError, match="--ignore 'Shannon'"):
+        read("site,oak,elm,Shannon / A,1,3,0.56 / B,0,2,0 / C,1,1,0.69 / D,2,2,0.69")
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!"])
+def test_a_failed_formula_is_no_absence_unasked(write, tmp_path, error):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([["site", "oak", "elm"], ["A", 1], ["B", None, 2]]):
+            sheet.write_row(at, 0, row)
+        sheet.write_formula("C2", "=1/0", None, error)
+    for path in (tmp_path / "book.xlsx", write(f"site,oak,elm / A,1,{error} / B,,2")):
+        with pytest.raises(InputError, match=f"2, column 'elm' is '{error}'.*--blank absent"):
+            read_incidence(path)
+        assert shown(read_incidence(path, blank="absent")) == "A: oak; B: elm"

@@ -18,7 +18,7 @@ def order_p_value(data: Incidence) -> float:
     It joins three tests by Bonferroni's rule: a change along the order in the units' singletons, a
     change in their sizes, and a first half with fewer features than a random half has.
     """
-    if not data.store.has_units or data.n_units < _FEWEST_UNITS or not data.n_features:
+    if not data.store.has_order or data.n_units < _FEWEST_UNITS or not data.n_features:
         return 1.0
     singletons, sizes = data.by_count[:, [0]].toarray().ravel(), data.by_count.sum(axis=1)
     return min(1.0, 3 * min(_trend(singletons), _trend(sizes), _turnover(data, singletons)))

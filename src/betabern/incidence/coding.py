@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from betabern.common.errors import InputError
-from betabern.incidence.sparse import index_type
 
-Codes = NDArray[np.integer]
+Codes: TypeAlias = NDArray[np.integer]
+
+_BLOCK = 2**16
+"""Row numbers are made this many at a time, since fresh memory is slow to touch."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,7 @@ def encode(column: Any, name: str) -> Coded:
             raise missing_label(name, missing.arg_max())
         if column.dtype.is_nested() or column.dtype == pl.Object:
             return encode([_hashable(label) for label in column], name)
-        codes, firsts = by_first_appearance(_any_codes(column))
-        labels = column.gather(firsts)
-        return Coded(codes, labels.cast(pl.String) if _is_text(column) else labels)
+        return number(column)
     try:
         return _encode_pandas(column, name) if hasattr(column, "factorize") else _hash(column, name)
     except TypeError as error:
@@ -44,11 +44,18 @@ def encode(column: Any, name: str) -> Coded:
         ) from None
 
 
-def combine(parts: Sequence[Coded]) -> tuple[Codes, Codes]:
+def number(column: pl.Series) -> Coded:
+    """Number the values of a series, among which a null is one like any other."""
+    codes, firsts = by_first_appearance(_any_codes(column))
+    labels = column.gather(firsts)
+    return Coded(codes, labels.cast(pl.String) if _is_text(column) else labels)
+
+
+def combine(parts: Sequence[Codes]) -> tuple[Codes, Codes]:
     """Codes for the keys that several columns make together, and the first row of each key."""
-    codes = parts[0].codes
-    for part in parts[1:]:
-        keys = codes.astype(np.int64) * len(part.labels) + part.codes
+    codes, *others = parts
+    for part in others:
+        keys = codes.astype(np.int64) * (int(part.max(initial=0)) + 1) + part
         codes, firsts = by_first_appearance(_any_codes(pl.Series(keys)))
     return codes, firsts
 
@@ -56,11 +63,12 @@ def combine(parts: Sequence[Coded]) -> tuple[Codes, Codes]:
 def by_first_appearance(codes: Codes) -> tuple[Codes, Codes]:
     """Codes renumbered from 0 in order of first appearance, and the first row of each."""
     n_rows = len(codes)
-    index = index_type(n_rows)
-    first = np.full(int(codes.max(initial=0)) + 1, n_rows, dtype=index)
-    np.minimum.at(first, codes, np.arange(n_rows, dtype=index))
+    first = np.full(int(codes.max(initial=0)) + 1, n_rows)
+    for start in range(0, n_rows, _BLOCK):
+        block = codes[start : start + _BLOCK]
+        np.minimum.at(first, block, np.arange(start, start + len(block)))
     firsts = np.sort(first[first < n_rows])
-    renumbered = np.empty_like(first)
+    renumbered = np.empty(len(first), np.int32)
     renumbered[codes[firsts]] = np.arange(len(firsts))
     return renumbered[codes], firsts
 
@@ -86,7 +94,7 @@ def _any_codes(column: pl.Series) -> Codes:
         # Categories of its own, or each label would stay in Polars' global table.
         column = column.cast(pl.Categorical(pl.Categories.random()))
     column = column.to_physical()
-    if column.dtype.is_integer() and column.dtype != pl.Int128:
+    if column.dtype.is_integer() and column.dtype != pl.Int128 and not column.has_nulls():
         values = column.to_numpy()
         least, most = int(values.min()), int(values.max())
         room = 4 * len(values) + 2**16
@@ -94,7 +102,7 @@ def _any_codes(column: pl.Series) -> Codes:
             return values
         if most - least < room and values.itemsize >= 4:
             return values - least
-    return column.rank("dense").to_numpy()
+    return column.rank("dense").fill_null(0).to_numpy()
 
 
 def _encode_pandas(column: Any, name: str) -> Coded:

@@ -79,8 +79,9 @@ class Incidence(Result):
             value: A column of abundances; a row with 0 is no presence.
             units: Every unit, empty ones included, in order. Without it units run by date, else
                 by number, else by first appearance.
-            n_units: How many units there were, if some have no row. Where units are numbered from
-                0 or 1, the empty ones are the gaps; otherwise they are spread evenly, as None.
+            n_units: How many units there were, if some have no row. Where the units' numbers span
+                that many, or run from 0 or 1, the empty ones are the gaps; otherwise they are
+                spread evenly, as None.
         """
         from betabern.incidence.pairs import from_pairs
 

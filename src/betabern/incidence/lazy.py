@@ -39,11 +39,12 @@ def from_lazy(
     if value is not None:
         columns.append(_abundance(frame, value))
     rows = engine.number_rows(frame.select(columns))
-    seen = _checked_units(engine, rows, names)
+    seen, in_turn = _checked_units(engine, rows, names)
     order = arrange(seen.to_polars().get_columns(), units, n_units)
     keys = np.full(len(order.labels), -1)
     keys[order.positions] = np.arange(len(seen))
-    return LazyStore(Source(engine, rows, seen), keys, order.labels, whole=True), order.dated
+    source, has_order = Source(engine, rows, seen), in_turn or not order.by_appearance
+    return LazyStore(source, keys, order.labels, whole=True, has_order=has_order), order.dated
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,15 @@ class LazyStore(Store):
         keys: For each unit in order, its row in `source.units`, or −1 if it has none.
         labels: The label of each unit.
         whole: Whether every unit of the source is here once.
+        has_order: Whether their order is their own.
     """
 
     has_units = True
 
-    def __init__(self, source: Source, keys: Ints, labels: Any, whole: bool = False) -> None:
+    def __init__(
+        self, source: Source, keys: Ints, labels: Any, whole: bool = False, has_order: bool = True
+    ) -> None:
+        self.has_order = has_order
         self._source, self._keys, self._labels = source, keys, labels
         self._counts = _count(source.presences() if whole else self._placed)
         rows = source.run(self._counts.group_by("times").agg(features=nw.len())).sort("times")
@@ -140,8 +145,8 @@ class LazyStore(Store):
         columns = self._features.select("feature").with_row_index("column")
         pairs = self._source.run(self._placed).join(columns, on="feature")
         self._require_total(len(pairs), self.spectrum.n_presences)
-        cells = _ints(pairs["position"]) * len(columns) + _ints(pairs["column"])
-        return matrix_of(cells, (len(self._keys), len(columns)))
+        shape = len(self._keys), len(columns)
+        return matrix_of(_ints(pairs["position"]), _ints(pairs["column"]), shape).tocsr()
 
     def _tally(self, presences: Query, column: str) -> pl.DataFrame:
         return self._source.run(presences.group_by("position", column).agg(n=nw.len()))
@@ -174,8 +179,11 @@ def _abundance(frame: Query, name: str) -> nw.Expr:
     return nw.col(name).cast(nw.Float64).alias("value")
 
 
-def _checked_units(engine: Engine, rows: Query, names: dict[str, str]) -> Frame:
-    """The keys of the units by first appearance, from a pass that also looks for bad rows."""
+def _checked_units(engine: Engine, rows: Query, names: dict[str, str]) -> tuple[Frame, bool]:
+    """The keys of the units by first appearance, and whether the rows take the units in turn.
+
+    The same pass looks for bad rows.
+    """
     schema, key = rows.collect_schema(), list(names)[:-1]
     faults = {}
     for name in names:
@@ -184,7 +192,8 @@ def _checked_units(engine: Engine, rows: Query, names: dict[str, str]) -> Frame:
     if "value" in schema:
         faults["value"] = nw.col("value").is_null() | ~is_abundance(nw.col("value"))
     flags = {f"bad_{name}": fault.cast(nw.Int8) for name, fault in faults.items()}
-    query = rows.with_columns(**flags).group_by(key).agg(nw.col("row").min(), nw.col(*flags).max())
+    row, groups = nw.col("row"), rows.with_columns(**flags).group_by(key)
+    query = groups.agg(row.min(), nw.col(*flags).max(), last=row.max(), size=nw.len())
     seen = engine.collect(query).sort("row")
     for ours, theirs in names.items():
         if seen[f"bad_{ours}"].sum():
@@ -193,4 +202,6 @@ def _checked_units(engine: Engine, rows: Query, names: dict[str, str]) -> Frame:
         bad = engine.collect(rows.filter(faults["value"]).top_k(1, by="row", reverse=True))
         *unit, feature, value = bad.to_polars().select(*names, "value").row(0)
         raise bad_value(value, unit[0] if len(unit) == 1 else tuple(unit), feature)
-    return seen.select(key)
+    first, last, size = (seen[name].to_numpy() for name in ("row", "last", "size"))
+    is_melted = bool((np.diff(first) == 1).all())
+    return seen.select(key), is_melted or 2 * int(np.sum(last - first < size)) > len(seen)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, get_index_dtype, issparse
 
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.labels import distinct, listed
-from betabern.incidence.sparse import SparseStore, matrix_of, pick
+from betabern.incidence.sparse import SparseStore, pick
 from betabern.incidence.values import bad_value, is_abundance
 
 Labels = Sequence[Hashable]
@@ -107,7 +107,12 @@ def _from_dense(matrix: NDArray[Any], units: Labels, features: Labels) -> csr_ar
             value = listed(block[row])[column]
             raise bad_value(value, units[start + row], features[column])
         cells.append(np.flatnonzero(values > 0) + start * n_features)
-    return matrix_of(np.concatenate(cells), (n_units, n_features))
+    flat = np.concatenate(cells)
+    starts = np.searchsorted(flat, np.arange(n_units + 1) * n_features)
+    index = get_index_dtype(maxval=max(len(flat), n_units, n_features))
+    flat %= max(n_features, 1)
+    entries = np.ones(len(flat), dtype=bool), flat.astype(index), starts.astype(index)
+    return csr_array(entries, (n_units, n_features))
 
 
 def _as_real(values: NDArray[Any]) -> NDArray[Any]:

@@ -15,6 +15,7 @@ import polars as pl
 from betabern.common.checks import Ints, as_count
 from betabern.common.errors import InputError
 from betabern.common.text import counted
+from betabern.incidence.coding import Codes
 from betabern.incidence.labels import distinct, listed
 from betabern.incidence.sparse import pick
 
@@ -33,11 +34,28 @@ class Arrangement:
         positions: The position of each unit that has a row.
         labels: The labels of all units, in order.
         dated: Whether that order is one of dates.
+        by_appearance: Whether it is only the order in which the units first had a row.
     """
 
     positions: Ints
     labels: Any
     dated: bool
+    by_appearance: bool = False
+
+    def place(self, codes: Codes) -> Codes:
+        """The position of each row's unit, given its number by first appearance."""
+        is_same = np.array_equal(self.positions, np.arange(len(self.positions)))
+        return codes if is_same else self.positions.astype(np.int32)[codes]
+
+    def is_meaningful(self, codes: Codes) -> bool:
+        """Whether the order says anything about the units, given the unit of each row.
+
+        In a table that is sorted by feature or shuffled, rich units tend to appear first.
+        """
+        n_seen = len(self.positions)
+        if not self.by_appearance or not n_seen or codes[n_seen - 1] == n_seen - 1:
+            return True  # the last case is a melted table, which begins with every unit in turn
+        return 2 * int(np.count_nonzero(codes[1:] != codes[:-1])) < len(codes) + n_seen
 
 
 def arrange(
@@ -59,7 +77,7 @@ def arrange(
     order = np.lexsort([np.arange(len(labels)), *numbers[::-1], *dates[::-1]])
     ranks, labels = np.argsort(order), pick(labels, order)
     if n_units is None or n_units == len(labels):
-        return Arrangement(ranks, labels, bool(dates))
+        return Arrangement(ranks, labels, bool(dates), not (dates or numbers))
     _check_room(len(labels), n_units)
     places = _numbered_places(numbers[0][order], n_units) if numbers and len(key) == 1 else None
     if places is not None:
@@ -68,7 +86,7 @@ def arrange(
     places = (2 * np.arange(len(labels)) + 1) * n_units // max(2 * len(labels), 1)
     padded = np.full(n_units, None, dtype=object)
     padded[places] = np.fromiter(labels, dtype=object, count=len(labels))
-    return Arrangement(places[ranks], padded, bool(dates))
+    return Arrangement(places[ranks], padded, bool(dates), not (dates or numbers))
 
 
 def as_times(labels: Any) -> Ints | None:
@@ -150,8 +168,9 @@ def _check_room(n_seen: int, n_units: int) -> None:
 
 
 def _numbered_places(numbers: np.ndarray, n_units: int) -> Ints | None:
-    """The positions that rising unit numbers name, if they fit 1..N or 0..N−1."""
-    start = 0 if numbers[0] == 0 else 1
+    """The positions that rising unit numbers name, if they span N or else fit 1..N or 0..N−1."""
+    spans = int(numbers[-1]) - int(numbers[0]) + 1 == n_units and abs(numbers[0]) < 2**53
+    start = int(numbers[0]) if spans or numbers[0] == 0 else 1
     fit = numbers[0] >= start and numbers[-1] < start + n_units
     if fit and (numbers % 1 == 0).all() and (np.diff(numbers) > 0).all():
         return numbers.astype(np.int64) - start

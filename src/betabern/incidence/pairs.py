@@ -47,11 +47,13 @@ def from_pairs(
         *parts, features = pool.map(lambda name: encode(columns[name], name), [*key, feature])
     rows, key_labels = _encode_key(parts)
     order = arrange(key_labels, units, n_units)
-    rows, codes = order.positions.astype(np.int32)[rows], features.codes
+    has_order = order.is_meaningful(rows)
+    rows, codes = order.place(rows), features.codes
     if value is not None:
         present = _present(columns[value], value, rows, order.labels, features)
         rows, codes = rows[present], codes[present]
-    return SparseStore.from_codes(rows, codes, order.labels, features.labels), order.dated
+    store = SparseStore.from_codes(rows, codes, order.labels, features.labels, has_order)
+    return store, order.dated
 
 
 def _recognise(frame: Any) -> Any:
@@ -129,7 +131,7 @@ def _encode_key(parts: list[Coded]) -> tuple[NDArray[np.integer], list[Any]]:
     """The unit of each row, and for each column of the key its value for each unit."""
     if len(parts) == 1:
         return parts[0].codes, [parts[0].labels]
-    codes, firsts = combine(parts)
+    codes, firsts = combine([part.codes for part in parts])
     return codes, [pick(part.labels, part.codes[firsts]) for part in parts]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csc_array, csr_array, get_index_dtype
 
 from betabern.common.checks import Ints
 from betabern.incidence.spectrum import count_classes
@@ -22,59 +22,58 @@ def pick(labels: Any, positions: NDArray[np.integer]) -> Any:
     return labels[positions]
 
 
-def index_type(largest: int) -> type[np.signedinteger]:
-    """The narrower of the two types of index that holds this number."""
-    return np.int32 if largest < 2**31 else np.int64
-
-
-def matrix_of(cells: NDArray[np.integer], shape: tuple[int, int]) -> csr_array:
-    """The matrix that is true in these cells, which are numbered row by row. It sorts `cells`."""
-    if (cells[1:] < cells[:-1]).any():
-        cells.sort()
-    fresh = np.ones(len(cells), dtype=bool)
-    np.not_equal(cells[1:], cells[:-1], out=fresh[1:])
-    cells = cells if fresh.all() else cells[fresh]
-    index = index_type(max(len(cells), *shape))
-    starts = np.arange(shape[0] + 1) * shape[1]
-    bounds = np.searchsorted(cells, starts).astype(index)
-    # Columns fit the index type, so any wrapping around in the two terms cancels.
-    columns = cells.astype(index)
-    columns -= starts[:-1].astype(index).repeat(np.diff(bounds))
-    return csr_array((np.ones(len(cells), dtype=bool), columns, bounds), shape)
+def matrix_of(
+    rows: NDArray[np.integer], columns: NDArray[np.integer], shape: tuple[int, int]
+) -> csr_array | csc_array:
+    """The matrix that is true in these cells, some of which may be repeats."""
+    index = get_index_dtype(maxval=max(len(rows), *shape))
+    places = rows.astype(index, copy=False), columns.astype(index, copy=False)
+    cells = coo_array((np.ones(len(rows), dtype=bool), places), shape)
+    # Cells that come row by row reach each column in order, which spares the sorting.
+    return cells.tocsr() if (rows[1:] < rows[:-1]).any() else cells.tocsc()
 
 
 class SparseStore(CountStore):
-    """A Boolean CSR matrix with no stored zeros or repeats. Features never seen are dropped."""
+    """A Boolean matrix with no stored zeros or repeats. Features never seen are dropped."""
 
     has_units = True
 
-    def __init__(self, matrix: csr_array, units: Any = None, features: Any = None) -> None:
+    def __init__(
+        self,
+        matrix: csr_array | csc_array,
+        units: Any = None,
+        features: Any = None,
+        has_order: bool = True,
+    ) -> None:
         n_units, n_listed = matrix.shape
         features = range(n_listed) if features is None else features
-        counts = np.bincount(matrix.indices, minlength=n_listed)
+        counts = matrix.count_nonzero(axis=0).astype(np.int64)
         if not counts.all():
             seen = np.flatnonzero(counts)
-            columns = (np.cumsum(counts > 0) - 1).astype(matrix.indices.dtype)[matrix.indices]
-            matrix = csr_array((matrix.data, columns, matrix.indptr), (n_units, len(seen)))
-            counts, features = counts[seen], pick(features, seen)
+            matrix, counts, features = matrix[:, seen], counts[seen], pick(features, seen)
         super().__init__(counts, n_units, features)
-        self._matrix = matrix
+        self._matrix, self.has_order = matrix, has_order
         self._units = range(n_units) if units is None else units
 
     @classmethod
     def from_codes(
-        cls, rows: NDArray[np.integer], columns: NDArray[np.integer], units: Any, features: Any
+        cls,
+        rows: NDArray[np.integer],
+        columns: NDArray[np.integer],
+        units: Any,
+        features: Any,
+        has_order: bool = True,
     ) -> SparseStore:
         """From the positions of each presence among the labels. A repeated pair counts once."""
-        cells = rows.astype(np.int64)
-        cells *= len(features)
-        cells += columns
-        return cls(matrix_of(cells, (len(units), len(features))), units, features)
+        return cls(
+            matrix_of(rows, columns, (len(units), len(features))), units, features, has_order
+        )
 
     def unit_labels(self) -> Any:
         return self._units
 
     def matrix(self) -> csr_array:
+        self._matrix = self._matrix.tocsr()
         return self._matrix
 
     def by_count(self) -> csr_array:
@@ -85,7 +84,7 @@ class SparseStore(CountStore):
             classes,
             np.arange(n_features + 1, dtype=np.int32),
         )
-        return self._matrix @ csr_array(indicator, (n_features, len(edges)))
+        return (self._matrix @ csr_array(indicator, (n_features, len(edges)))).tocsr()
 
     def by_rank(self) -> csr_array:
         edges, columns = count_classes(self.spectrum.n_units), self._matrix.tocsc()
@@ -98,4 +97,4 @@ class SparseStore(CountStore):
         return csr_array(cells, (self.spectrum.n_units, len(edges)))
 
     def take(self, positions: Ints) -> SparseStore:
-        return SparseStore(self._matrix[positions], pick(self._units, positions), self._features)
+        return SparseStore(self.matrix()[positions], pick(self._units, positions), self._features)

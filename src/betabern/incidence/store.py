@@ -20,6 +20,8 @@ class Store:
 
     has_units = False
     """Whether it is known which unit showed which feature."""
+    has_order = False
+    """Whether the units have an order of their own, which is no accident of a table's rows."""
 
     def __init__(self, spectrum: Spectrum) -> None:
         self.spectrum = spectrum

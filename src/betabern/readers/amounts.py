@@ -14,7 +14,9 @@ from betabern.common.checks import Floats
 BLANK, NUMBER, MARK, TEXT = range(4)
 """The kinds of cell. NA and its like are blank; a mark is a word or sign for yes or no."""
 
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "./.", "-", "–", "—")
+ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
+"""What a spreadsheet shows for a formula that failed."""
+MISSING = ("", "na", "n/a", "<na>", "nan", "null", "none", ".", "./.", "-", "–", "—", *ERRORS)
 _YES = ("true", "t", "yes", "y", "x", "present", "p", "+", "*", "✓", "✔", "×", "•", "wahr", "vrai")
 _NO = ("false", "f", "no", "n", "absent", "a", "falsch", "faux")
 _COVER = ("r", "2a", "2b", "2m", "<1", "<1%", "<5", "<5%")  # Braun-Blanquet's classes, and traces

@@ -6,9 +6,10 @@ from itertools import islice, pairwise
 import numpy as np
 
 from betabern.common.text import counted
+from betabern.incidence.coding import Codes
 from betabern.readers.containers.rows import Row, extent, filled
 from betabern.readers.containers.text import Text
-from betabern.readers.lexicon import Codes, Labels, Lexicon
+from betabern.readers.lexicon import Labels, Lexicon
 from betabern.readers.options import Options
 from betabern.readers.records import Records, numbered
 

@@ -11,9 +11,10 @@ import polars as pl
 
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.readers import names
 from betabern.readers.amounts import BLANK, MARK, NUMBER, TEXT, Amounts
-from betabern.readers.lexicon import Codes, Labels, Lexicon
+from betabern.readers.lexicon import Labels, Lexicon
 
 
 @dataclass(frozen=True)

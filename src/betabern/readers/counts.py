@@ -25,6 +25,8 @@ def recognise(sample: Cells, columns: list[str], options: Options) -> str | None
         return "counts"
     if len(sample) == 1 and not any(sample.headings.values()) and all(numeric) and options.n_units:
         return "counts"
+    if numeric == [True, False]:
+        columns, numeric = columns[::-1], numeric[::-1]
     if len(columns) != 2 or not numeric[1]:
         return None
     first, second = map(names.squeezed, columns)
@@ -78,7 +80,7 @@ def _counts(
             f"{cells.name} has the columns {names.listed(columns)}. Name the counts with --value, "
             "and their labels with --feature."
         )
-    value = options.value or columns[-1]
+    value = options.value or max(reversed(columns), key=cells.is_numeric)
     counts = _whole(cells, value, n_units)
     note = "Each number was read as the count of units that showed one feature."
     if counts[:1].tolist() == [n_units] and options.format != "inext":

@@ -13,9 +13,11 @@ _PART = r"\d{1,4}|[a-z]{3,9}"
 _STAMP = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?<a>{_PART})(?:st|nd|rd|th)?"
     rf"(?<mark>[-/., ]+)(?<b>{_PART})(?:st|nd|rd|th)?(?:[-/., ]+(?<c>\d{{1,4}}))?\.?"
-    r"(?:[t ,]+(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?"
+    r"(?:[t ,:]+(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?"
     r" ?(?<zone>z|utc|gmt)?(?:(?<sign>[+-])(?<hours>\d\d):?(?<minutes>\d\d)?)?)?$"
 )
+_UNPARTED = rf"^(\d\d?)({'|'.join(_MONTHS)})(\d\d)"
+"""The 14MAR2024 of SAS and Stata."""
 _DAY = 86_400_000_000
 _COUNTERS = (  # the least and greatest value, its unit in microseconds, and its value in 1970
     (20_000, 80_000, _DAY, 25_569),  # a spreadsheet's serial days
@@ -31,7 +33,7 @@ def looks_dated(texts: pl.Series, name: str = "") -> bool:
     first = texts.head(200).drop_nulls()
     expected = names.is_date(name)
     if not first.str.contains(
-        r"\d{4}|\d[-/., ]" if expected else r"\d[-/., ].*\d|[-/., ]\d{4}"
+        r"\d{4}|\d[-/., A-Za-z]|-\d\d" if expected else r"\d[-/., ].*\d|[-/., A-Za-z]\d{4}|\d{4}W"
     ).any():
         return False
     readings = _readings(first, expected)
@@ -42,7 +44,12 @@ def as_dates(labels: Labels, order: str | None, required: bool) -> tuple[Labels,
     """The labels as times if they are dates, with notes on how they were read."""
     texts, expected = labels.values, required or names.is_date(labels.name)
     if not required and not looks_dated(texts, labels.name):
-        return labels, []
+        if not expected or texts[0].isdecimal():
+            return labels, []
+        return labels, [
+            f"The labels in {labels.name!r}, such as {texts[0]!r}, were not read as dates. For a "
+            "forecast that follows time, write them as 2024-12-31 is written."
+        ]
     readings = _readings(texts, expected, order)
     fewest = min(reading.null_count() for reading in readings.values())
     best = {key: reading for key, reading in readings.items() if reading.null_count() == fewest}
@@ -87,7 +94,11 @@ def _readings(texts: pl.Series, expected: bool, order: str | None = None) -> dic
     numbers = texts.cast(pl.Float64, strict=False)
     if expected and 2 * numbers.null_count() < len(texts):
         return {"number": _from_numbers(texts, numbers)}
-    parts = texts.str.to_lowercase().str.extract_groups(_STAMP).struct.unnest()
+    if texts.head(1).str.contains(r"^\d{4}-?W\d\d?$").all():
+        mondays = texts.str.replace("-?W", " ") + " 1"
+        return {"week": mondays.str.to_datetime("%G %V %u", time_unit="us", strict=False)}
+    parted = texts.str.to_lowercase().str.replace(_UNPARTED, "$1-$2-$3")
+    parts = parted.str.extract_groups(_STAMP).struct.unnest()
     orders = [order] if order else ["dmy", "mdy", "ymd"]
     readings = parts.lazy().select(
         (_day(key, expected or bool(order), bool(order)) + _time_of_day()).alias(key)
@@ -128,7 +139,8 @@ def _day(order: str, expected: bool, ordered: bool) -> pl.Expr:
 
     layouts = {"dmy": joined(c, b, a), "mdy": joined(c, a, b), "ymd": joined(a, b, c)}
     text = (
-        pl.when(c.is_null() & named_first & (b.str.len_bytes() == 4))
+        # A spreadsheet shows a month as Mar-24.
+        pl.when(c.is_null() & named_first & ((b.str.len_bytes() == 4) | (mark == "-") & expected))
         .then(joined(b, a, pl.lit("1")))
         .when(c.is_null())
         .then(pl.when(year_first & expected).then(joined(a, b, pl.lit("1"))))

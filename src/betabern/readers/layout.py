@@ -8,15 +8,15 @@ from typing import NoReturn
 import numpy as np
 
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.readers import counts, names
 from betabern.readers.amounts import BLANK, MARK, NUMBER
 from betabern.readers.cells import Cells, holds_amounts
 from betabern.readers.dates import looks_dated
-from betabern.readers.lexicon import Codes
+from betabern.readers.lexicon import Labels
 from betabern.readers.long import Long
 from betabern.readers.names import Role
 from betabern.readers.options import Options
-from betabern.readers.units import joint_codes
 
 _FEW = 5
 """A long table may carry this many unexplained columns of numbers; more make it wide."""
@@ -74,7 +74,7 @@ class _Columns:
         return [column for column in self.free if self.roles[column] in roles]
 
     def repeats(self, columns: list[str]) -> bool:
-        return joint_codes([self.sample.labels(column) for column in columns]).repeats
+        return Labels.joint([self.sample.labels(column) for column in columns]).repeats
 
     def named(self) -> tuple[list[str], list[str]]:
         """The columns that the options or their own names offer as units, and as features."""
@@ -102,7 +102,11 @@ class _Columns:
             and column not in units + features
             and not self._is_index(column)
         ]
-        unexplained = [c for c in measured if self.roles[c] is None and self.sample[c].any()]
+        unexplained = [
+            column
+            for column in measured
+            if not (self.roles[column] or names.is_measure(column)) and self.sample[column].any()
+        ]
         if units and features and not (len(unexplained) > _FEW and features[0] in self.numeric):
             if self.repeats(units[:1]) or self.roles.get(units[0]) is Role.TIME:
                 return False
@@ -159,8 +163,23 @@ class _Columns:
         if len(features) > 1 or (len(units) > 1 and not self.options.unit):
             self.ask()
         others = [column for column in self.free if column not in units + features]
+        if not self.options.unit and self.roles[units[0]] is Role.UNIT:
+            self._check_nesting(units[0], features[0], [c for c in others if c in rest])
         amounts = [column for column in others if column in rest and self._may_be_value(column)]
         return Long.choose(self.sample, self.options, units, features[0], others, amounts)
+
+    def _check_nesting(self, unit: str, feature: str, others: list[str]) -> None:
+        """Ask if an earlier column divides the units, as when each forest has its own plot 1."""
+        labels, positions = self.sample.labels, self.sample.positions
+        for column in others:
+            if positions[column] > positions[unit] or not self.repeats([column]):
+                continue
+            if all(labels(column).divides(labels(inner)) for inner in (unit, feature)):
+                raise InputError(
+                    f"{self.sample.name}: the same {unit!r} occurs under more than one {column!r}. "
+                    f"Give --unit {column!r} --unit {unit!r} if those are different units, "
+                    f"or --unit {unit!r} if they are one."
+                )
 
     def _may_be_value(self, column: str) -> bool:
         if self.roles[column] is Role.VALUE and NUMBER in self._kinds(column):
@@ -189,7 +208,10 @@ class _Columns:
         is_unsure = self.roles[guess] is not Role.ID and (
             len(rest) > wanted or guess in self.numeric
         )
-        if is_unsure and not is_given and not self.repeats(label):
+        # What `uniq -c` prints would pass for numbered units with features of their own.
+        is_tally = self.options.n_units and units[0] in self.numeric and not self.repeats(features)
+        is_tally = is_tally and not self.sample.headings[units[0]]
+        if not is_given and (is_tally or (is_unsure and not self.repeats(label))):
             self.ask()
         return units, features
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Codes: TypeAlias = NDArray[np.integer]
+from betabern.incidence.coding import Codes, by_first_appearance, combine, number
 
-_UNTIDY = r"^\s|\s$|[^\x01-\x7f]"
+_UNTIDY = r"^\s|\s$|  |[^\x01-\x7f]"
 
 
 class Lexicon:
@@ -52,7 +52,7 @@ class Lexicon:
 
 def tidy(texts: pl.Series) -> pl.Series:
     """Texts without the differences that a reader cannot see."""
-    plain = texts.str.replace_all(r"[\x00\u200b\ufeff]", "").str.replace_all("\u00a0", " ")
+    plain = texts.str.replace_all(r"[\x00\u200b\ufeff]", "").str.replace_all("[ \u00a0]+", " ")
     return plain.str.strip_chars().str.normalize("NFC")
 
 
@@ -75,19 +75,23 @@ class Labels:
     @classmethod
     def of(cls, codes: Codes, values: pl.Series, **about: Any) -> Labels:
         """From positions among any distinct `values`, which need not all occur."""
-        used = pl.Series(codes).unique(maintain_order=True).to_numpy()
-        position = np.empty(len(values), np.int32)
-        position[used] = np.arange(len(used))
-        return cls(position[codes], values.gather(used), **about)
+        renumbered, firsts = by_first_appearance(codes)
+        return cls(renumbered, values.gather(codes[firsts]), **about)
 
     @classmethod
     def from_values(cls, values: pl.Series, **about: Any) -> Labels:
         """From the label of each row."""
-        distinct = values.unique(maintain_order=True).rename("label")
-        found = values.to_frame("label").join(
-            distinct.to_frame().with_row_index(), "label", nulls_equal=True, maintain_order="left"
-        )
-        return cls(found["index"].to_numpy().astype(np.int32), distinct, **about)
+        coded = number(values)
+        return cls(coded.codes, coded.labels, **about)
+
+    @classmethod
+    def joint(cls, keys: Sequence[Labels | None]) -> Labels:
+        """One code for each combination of labels. Its value only stands for that combination."""
+        given = [key for key in keys if key]
+        if len(given) == 1:
+            return given[0]
+        codes, firsts = combine([key.codes for key in given])
+        return cls(codes, pl.Series(firsts))
 
     @property
     def repeats(self) -> bool:
@@ -111,6 +115,23 @@ class Labels:
         """With other labels in place of `values`. Those that have become equal are merged."""
         merged = Labels.from_values(values)
         return replace(self, codes=merged.codes[self.codes], values=merged.values)
+
+    def divides(self, other: Labels) -> bool:
+        """Whether some label of `other` occurs beside more than one of these."""
+        return len(Labels.joint([self, other]).values) > len(other.values)
+
+    def within(self, outer: Labels) -> Labels:
+        """With the labels of `outer` in front, if they tell some apart, as genera do epithets."""
+        codes, firsts = combine([outer.codes, self.codes])
+        parts = {"outer": outer, "inner": self}
+        pairs = pl.DataFrame(
+            {k: part.values.gather(part.codes[firsts]) for k, part in parts.items()}
+        )
+        bare = pairs.filter(~pl.col("inner").str.starts_with(pl.col("outer")))["inner"]
+        if not bare.is_duplicated().any():
+            return self
+        full = (pairs["outer"] + " " + pairs["inner"]).fill_null(pairs["inner"])
+        return replace(self, codes=codes).renamed(full)
 
     def rows_with(self, chosen: pl.Series) -> NDArray[np.bool_]:
         """For each row, whether its label is among those that the mask `chosen` picks."""

@@ -9,14 +9,21 @@ import numpy as np
 
 from betabern.common.errors import InputError
 from betabern.common.text import counted
+from betabern.incidence.coding import Codes
 from betabern.readers import names
 from betabern.readers.baskets import split_lists
 from betabern.readers.cells import Cells
-from betabern.readers.lexicon import Codes, Labels
+from betabern.readers.lexicon import Labels
 from betabern.readers.options import Options
 from betabern.readers.presence import ABSENT, presences, states
 from betabern.readers.records import Records
 from betabern.readers.tables import Table
+
+_OPTIONS = (
+    *("unit", "feature", "value", "ignore", "period", "format", "blank", "date_order"),
+    *("sheet", "header", "by"),
+)
+_EPITHETS = (("species",), ("sp",))
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class Long:
         value: The column of abundances.
         doubtful: Columns of numbers in which a 0 might mean an absence.
         unused: Every column that is left out, though no option said so.
+        genus: The column of genera, if the features may be only epithets.
     """
 
     units: list[str]
@@ -36,6 +44,7 @@ class Long:
     value: str | None
     doubtful: list[str]
     unused: list[str]
+    genus: str | None = None
 
     @classmethod
     def choose(
@@ -55,8 +64,11 @@ class Long:
             named = amounts  # triplets without a header
         value = options.value or (named[0] if len(named) == 1 else None)
         is_spelled_out = options.feature and (options.unit or options.period)
-        doubtful = [] if value else named or ([] if is_spelled_out else amounts)
-        return cls(units, feature, value, doubtful, [c for c in others if c != value])
+        is_alone = len(others) - sample.has_labels == 1
+        doubtful = [] if value else named or (amounts if is_alone or not is_spelled_out else [])
+        genus = sample.find("genus") if names.words(feature) in _EPITHETS else None
+        unused = [column for column in others if column != value]
+        return cls(units, feature, value, doubtful, unused, genus if genus in others else None)
 
     def read(self, table: Table, options: Options) -> Records:
         """Read the table."""
@@ -65,12 +77,16 @@ class Long:
             table.sample.column(options.by, "--by")
         for name in options.ignore:
             table.sample.column(name, "--ignore")
-        columns = [*self.units, self.feature, self.value, options.by, *self.doubtful]
+        columns = [*self.units, self.feature, self.value, self.genus, options.by, *self.doubtful]
         cells = self._without_totals(table.load([column for column in columns if column]))
         self._check_doubtful(cells)
         with ThreadPoolExecutor() as pool:
             features, *keys = pool.map(cells.labels, [self.feature, *self.units])
         owners, notes = self._present(cells, features, options)
+        unused = self.unused
+        if self.genus and (full := features.within(cells.labels(self.genus))) is not features:
+            features, unused = full, [column for column in unused if column != self.genus]
+            notes.append(f"Genera share epithets, so {self.genus!r} is part of each feature.")
         features = features if owners is None else features.take(owners)
         if not keys[0].repeats and self.value is None and (lists := split_lists(features)):
             features, rows = lists
@@ -82,13 +98,13 @@ class Long:
             features,
             owners,
             cells.labels(options.by) if options.by else None,
-            (self._summary(), *cells.notes, *notes),
+            (self._summary(unused), *cells.notes, *notes),
         )
 
-    def _summary(self) -> str:
+    def _summary(self, left_out: list[str]) -> str:
         value = f", abundances in {self.value!r}" if self.value else ""
         hint = "" if self.value else "; --value would name abundances"
-        unused = f" Not used: {names.listed(self.unused)}{hint}." if self.unused else ""
+        unused = f" Not used: {names.listed(left_out)}{hint}." if left_out else ""
         is_guess = not any(map(names.role, [*self.units, self.feature]))
         swap = " --unit and --feature choose otherwise." if is_guess else ""
         return (
@@ -150,9 +166,3 @@ class Long:
         values = np.nan_to_num(cells.amounts.values[cells[self.value]])
         signed = np.where(np.isin(cells[self.feature], totals), -values, values)
         return bool(np.abs(np.bincount(cells[self.units[0]], signed)[1:]).max(initial=0) < 1e-6)
-
-
-_OPTIONS = (
-    *("unit", "feature", "value", "ignore", "period", "format", "blank", "date_order"),
-    *("sheet", "header", "by"),
-)

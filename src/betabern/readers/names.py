@@ -33,7 +33,8 @@ _ROLES = {
     Role.TIME: _set("date datum fecha day week month year time timestamp datetime ts dt at"),
     Role.FEATURE: _set(
         "feature species sp spp taxon taxa scientific otu asv zotu gene geneid orthogroup "
-        "variant allele snp mutation word term token lemma item product sku movie film"
+        "clade transcript variant allele snp mutation word term token lemma item product sku "
+        "movie film"
     ),
     Role.PERSON: _set("user userid customer visitor client household author account player"),
     Role.VALUE: _set(
@@ -47,9 +48,11 @@ _MEASURES = _set(
     "ph lat latitude lon long lng longitude easting northing utm elevation elev altitude alt depth "
     "temperature temp salinity moisture humidity rainfall precipitation conductivity slope aspect "
     "area effort duration distance year month day week date time season visit replicate rep block "
-    "treatment group habitat age length start end confidence taxid gx gy coord coordinate"
+    "treatment group habitat age length start end confidence taxid gx gy coord coordinate "
+    "shannon simpson evenness diversity sex phenotype chrom chromosome pos position "
+    "canopy numotus"
 )
-_TEXTS = _set("note comment remark description annotation taxonomy lineage observer")
+_TEXTS = _set("note comment remark description annotation taxonomy lineage observer strand")
 _RANKS = _set("domain kingdom phylum class order family genus species")
 TOTAL_WORDS = "totals?|sums?|summe|gesamt|somme|suma|totale|totaal|totalt|итого|合计|合計"
 _TOTAL = re.compile(
@@ -122,7 +125,7 @@ def is_measure(name: str, exactly: bool = False) -> bool:
     if any(word.isdigit() for word in core) or (exactly and len(core) > 1):
         return False
     identifies = len(core) < 2 and role(name) in (Role.UNIT, Role.TIME, Role.ID)
-    return identifies or any(word in _MEASURES for word in core)
+    return identifies or any(word in _MEASURES for word in (*core, squeezed(name)))
 
 
 def is_remark(name: str) -> bool:

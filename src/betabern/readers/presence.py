@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from betabern.common.errors import InputError
-from betabern.readers.amounts import BLANK, TEXT
+from betabern.incidence.coding import Codes
+from betabern.readers.amounts import BLANK, ERRORS, TEXT
 from betabern.readers.cells import Cells
-from betabern.readers.lexicon import Codes
 
-ABSENT, PRESENT, MISSING, NEGATIVE, UNREADABLE = range(5)
+ABSENT, PRESENT, MISSING, FAILED, NEGATIVE, UNREADABLE = range(6)
 
 
 def states(cells: Cells, codes: Codes) -> NDArray[np.uint8]:
@@ -18,6 +18,8 @@ def states(cells: Cells, codes: Codes) -> NDArray[np.uint8]:
     kinds, values = cells.amounts.kinds, cells.amounts.values
     cases = [kinds == TEXT, kinds == BLANK, values < 0, values > 0]
     state = np.select(cases, [UNREADABLE, MISSING, NEGATIVE, PRESENT], ABSENT)
+    blanks = np.flatnonzero(kinds == BLANK)
+    state[blanks[cells.texts.gather(blanks).str.to_lowercase().is_in(ERRORS).arg_true()]] = FAILED
     return state.astype(np.uint8)[codes]
 
 
@@ -31,7 +33,7 @@ def presences(
     """Which of the cells with these codes are presences, and a note if blanks were read.
 
     A blank is an absence unless zeros stand beside it, or the caller says that it is open.
-    `where` names the place of a cell from its index.
+    A failed formula is always open. `where` names the place of a cell from its index.
     """
     state = states(cells, codes)
 
@@ -47,15 +49,15 @@ def presences(
             f"{place}: {text!r} {fault}. Correct the cell, or leave out a column that holds no "
             "abundances with --ignore."
         )
-    if worst != MISSING:
+    if worst < MISSING:
         return state == PRESENT, []
-    missing = state == MISSING
     has_zeros = state.min() == ABSENT
-    if blank is None and (has_zeros or blank_is_open):
-        place, text = first(missing)
+    if blank is None and (has_zeros or blank_is_open or worst == FAILED):
+        place, text = first(state == worst)
         others = "other cells say 0 or no" if has_zeros else "its row names a feature"
+        why = "because a formula failed" if worst == FAILED else f"while {others}"
         raise InputError(
-            f"{place} is {repr(text) if text else 'blank'} while {others}, so it could be an "
+            f"{place} is {repr(text) if text else 'blank'} {why}, so it could be an "
             "absence or a missing value. Fill it in, or give --blank absent (or present)."
         )
     if blank == "present":

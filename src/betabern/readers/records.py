@@ -8,13 +8,15 @@ import numpy as np
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.incidence.data import Incidence
 from betabern.readers import names
-from betabern.readers.lexicon import Codes, Labels
+from betabern.readers.lexicon import Labels
 from betabern.readers.options import Options
 from betabern.readers.units import arrange, parse_keys
 
 _LABELS_COMPARED = 20_000
+_NO_LABEL = r"^(NA|N/A|NULL|-|#N/A|#[A-Z/0]+[!?]|[Nn]one|[Nn]othing|[Nn]o species)$"
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Records:
         units = arrange(self.keys, options, self.name)
         rows = units.positions if self.owners is None else units.positions[self.owners]
         store = SparseStore.from_codes(
-            rows, self.features.codes, units.labels, self.features.values
+            rows, self.features.codes, units.labels, self.features.values, units.has_order
         )
         return Incidence(store, units.dated, self.units_in, (*self.notes, *units.notes))
 
@@ -97,9 +99,17 @@ def _split(codes: Codes, count: int) -> list[Codes]:
 def _doubts(labels: pl.Series, things: str) -> list[str]:
     """Notes on labels that are taken as they stand, though the user may have meant otherwise."""
     notes, first = [], labels.head(_LABELS_COMPARED)
-    if missing := labels.filter(labels.is_in(["NA", "N/A", "#N/A", "NULL"])).to_list():
-        notes.append(f"Among the {things}, {names.listed(missing)} is a label like any other.")
-    lower = first.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    lower = first.str.normalize("NFKC").str.to_lowercase().str.replace(r"\.0?$", "")
+    if missing := labels.filter(labels.str.contains(_NO_LABEL)).head(7).to_list():
+        notes.append(
+            f"Among the {things}, {names.listed(missing)} is a label like any other."
+            + " For a unit that showed nothing, leave the feature blank." * (things == "features")
+        )
+    if (rounded := first.filter(first.str.contains(r"^\d[.,]\d+E\+\d\d$"))).len():
+        notes.append(
+            f"Some {things}, such as {rounded[0]!r}, look rounded by a spreadsheet, which may "
+            "have made different ones equal. Export that column as text."
+        )
     if (twins := lower.filter(lower.is_duplicated())).len():
         pair = names.listed(first.filter(lower == twins[0]).to_list(), 2)
         notes.append(f"Some {things} are spelled almost alike, and count separately: {pair}.")

@@ -11,9 +11,10 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.common.text import counted
+from betabern.incidence.coding import Codes, combine
 from betabern.readers import limits
 from betabern.readers.dates import as_dates, looks_dated
-from betabern.readers.lexicon import Codes, Labels
+from betabern.readers.lexicon import Labels
 from betabern.readers.options import Options
 
 _STEPS = {"day": "1d", "week": "1w", "month": "1mo"}
@@ -26,6 +27,7 @@ class Units:
     positions: Codes
     labels: pl.Series
     dated: bool
+    has_order: bool
     notes: list[str]
 
 
@@ -47,6 +49,7 @@ def parse_keys(
         key, said = as_dates(key, options.date_order, bool(options.period) and key is dated)
         if _is_time(key):
             if options.period:
+                said += _partial_ends(key.values, options.period)
                 key = key.renamed(key.values.dt.truncate(_STEPS[options.period]))
             else:
                 key = key.renamed(key.values)
@@ -83,22 +86,53 @@ def arrange(keys: Sequence[Labels], options: Options, name: str) -> Units:
         notes += _gaps(labels) if not options.n_units else []
     elif isinstance(placed.labels, pl.Series):
         labels = placed.labels
-        notes.append(f"Unit numbers with no row make {counted(n_empty, 'empty unit')}.")
+        notes.append(
+            f"Units are numbered from {labels[0]} to {labels[-1]}; those with no row make "
+            f"{counted(n_empty, 'empty unit')}."
+        )
+        if labels[0] == "1" and placed.positions.max() < len(labels) - 1:
+            notes.append("If they begin at 0 instead, add a row for unit 0 with a blank feature.")
     else:
         labels = _with_empties(texts, placed.positions, n_empty)
         notes.append(f"Added {counted(n_empty, 'empty unit')}, spread evenly among the others.")
-    if (placed.positions != np.arange(len(texts))).any():
-        codes = placed.positions.astype(np.int32)[codes]
-    return Units(codes, labels, placed.dated, notes)
+    return Units(placed.place(codes), labels, placed.dated, placed.is_meaningful(codes), notes)
 
 
 def _distinct(keys: Sequence[Labels]) -> tuple[Codes, list[pl.Series]]:
     """The unit of each record, and for each column of the key its value in each unit."""
     if len(keys) == 1:
         return keys[0].codes, [keys[0].values]
-    codes = joint_codes(keys).codes
-    firsts = pl.Series(codes).arg_unique().to_numpy()
+    codes, firsts = combine([key.codes for key in keys])
     return codes, [key.values.gather(key.codes[firsts]) for key in keys]
+
+
+def _partial_ends(times: pl.Series, period: str) -> list[str]:
+    """Notes on a first or last period of which the times cover much less than of the others."""
+    time, step = pl.col("time"), _STEPS[period]
+    start, grain = pl.col("start"), "1h" if period == "day" else "1d"
+    periods = (
+        times.dt.truncate(grain)
+        .to_frame("time")
+        .group_by(start=time.dt.truncate(step))
+        .agg(first=time.min(), last=time.max())
+        .sort(start)
+        .with_columns(
+            head=start.dt.offset_by(step) - pl.col("first"),
+            tail=pl.col("last").dt.offset_by(grain) - start,
+        )
+    )
+    notes = []
+    ends = ("first", 0, "head", "begin", "rise"), ("last", -1, "tail", "end", "drop")
+    for which, at, part, verb, change in ends if len(periods) > 2 else ():
+        covered = periods[part].dt.total_hours().to_numpy()
+        if covered[at] < 0.9 * np.quantile(covered[1:-1], 0.1, method="lower"):
+            moment = periods[which][at].strftime("%F at about %H:00" if period == "day" else "%F")
+            notes.append(
+                f"The {which} {period} is only partly covered: the dates {verb} on {moment}. It "
+                f"counts as a whole unit, which looks like a {change} in activity. To avoid that, "
+                "leave out its rows."
+            )
+    return notes
 
 
 def _span(every: pl.Series, n_seen: int, period: str) -> str:
@@ -153,13 +187,3 @@ def _as_text(values: pl.Series, period: str | None) -> pl.Series:
     if (values == values.dt.truncate("1d")).all():
         return values.dt.to_string("%Y-%m" if period == "month" else "%Y-%m-%d")
     return values.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
-
-
-def joint_codes(keys: Sequence[Labels]) -> Labels:
-    """One code for each combination of labels."""
-
-    def join(left: Labels, right: Labels) -> Labels:
-        pairs = left.codes.astype(np.int64) * len(right.values) + right.codes
-        return Labels.from_values(pl.Series(pairs))
-
-    return reduce(join, keys)

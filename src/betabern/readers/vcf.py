@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, get_index_dtype
 
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.data import Incidence
-from betabern.incidence.sparse import SparseStore, index_type, matrix_of
+from betabern.incidence.sparse import SparseStore
 from betabern.readers.vcf_file import open_vcf
 
 _BATCH_CALLS = 2**16
@@ -145,19 +145,20 @@ class _Tally:
                 f"{'only ' + ' and '.join(listed) if listed else 'no ALT allele'}. "
                 "Correct or remove that record."
             )
-        cells = rows + (features - records) * len(samples)
-        by_allele = matrix_of(cells, (len(batch.labels), len(samples)))
-        self.carriers.append(by_allele.indices)
-        self.counts.append(np.diff(by_allele.indptr))
+        cells = np.sort(rows + (features - records) * len(samples), kind="stable")
+        cells = cells[np.diff(cells, prepend=-1) > 0]  # a homozygote carries its allele once
+        alleles = cells // len(samples)
+        self.carriers.append((cells - alleles * len(samples)).astype(np.int32))
+        self.counts.append(np.bincount(alleles, minlength=len(batch.labels)))
         self.labels.append(pl.Series(batch.labels, dtype=pl.String))
 
     def store(self, samples: list[str]) -> SparseStore:
         """Samples × alleles."""
         carriers, bounds = np.concatenate(self.carriers), np.concatenate(self.counts).cumsum()
-        bounds = bounds.astype(index_type(len(carriers)))
+        bounds = bounds.astype(get_index_dtype(maxval=len(carriers)))
         labels = _numbered_repeats(pl.concat(self.labels, rechunk=True))
         entries = (np.ones(len(carriers), dtype=bool), carriers, bounds)
-        return SparseStore(csc_array(entries, (len(samples), len(labels))).tocsr(), samples, labels)
+        return SparseStore(csc_array(entries, (len(samples), len(labels))), samples, labels)
 
     def notes(self) -> tuple[str, ...]:
         """How missing calls and FILTER were treated."""

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.readers.containers.footer import find_footer
 from betabern.readers.containers.outline import find_outline
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.rows import Row, extent, fitted, stripped
 from betabern.readers.containers.text import Text
 from betabern.readers.files import CHUNK
-from betabern.readers.lexicon import Codes, Lexicon
+from betabern.readers.lexicon import Lexicon
 
 _BLOCK_CELLS = 500_000
 _POLARS_BYTES = 2**20

@@ -13,6 +13,8 @@ from betabern.readers.containers.rows import Row, extent, filled, is_amount, is_
 
 _TITLE_ROWS = 20
 _COLUMNS_SEEN = 100
+_RULE = re.compile(r":?[-=]{3}[-=+: ]{3,}")
+"""The line under a header in Markdown, or in what a database prints."""
 _MEASURE = re.compile(r"[(\[].*[)\]]|[-%]|[mck]?[mgl][2²]?|count|ind\.?")
 
 
@@ -44,11 +46,14 @@ def find_outline(rows: list[Row], header: int | None = None) -> Outline:
     if header != 0 and _lacks_corner(first, below):
         return Outline(["", *first], top + 1, tuple(notes))
     if header or (header is None and _is_header(first, below)):
-        if rows[top + 1 :] and _lists_measures(rows[top + 1]):
+        second = rows[top + 1] if rows[top + 1 :] else []
+        if _lists_measures(second):
             return Outline(
                 first, top + 2, (*notes, "Left out the row of measures under the header.")
             )
-        return Outline(first, top + 1, tuple(notes))
+        if _names_index(first, second):
+            return Outline([second[0], *first[1:]], top + 2, tuple(notes))
+        return Outline(first, top + 1 + bool(_RULE.fullmatch("".join(second))), tuple(notes))
     if header is None:
         notes.append(
             f"The first row ({names.listed(filled(first), 3)}) was read as data. "
@@ -109,6 +114,14 @@ def _outranks(rows: list[Row], at: int, top: int) -> bool:
 def _lists_measures(row: Row) -> bool:
     """Whether a row only says what each column is measured in: "(%)", "m2"."""
     return any(row) and not row[0] and all(map(_MEASURE.fullmatch, filled(row)))
+
+
+def _names_index(header: Row, row: Row) -> bool:
+    """Whether a row holds only the heading of the labels, as pandas writes a pivot table."""
+    if len(header) < 3 or len(row) != len(header) or filled(row) != row[:1]:
+        return False
+    above, below = names.role(header[0]), names.role(row[0])
+    return bool(above and below and above is not below and below is not names.Role.VALUE)
 
 
 def _known(row: Row) -> int:

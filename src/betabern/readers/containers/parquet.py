@@ -7,11 +7,12 @@ from contextlib import contextmanager
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.readers import limits, names
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.rows import head_rows
 from betabern.readers.files import File
-from betabern.readers.lexicon import Codes, Lexicon
+from betabern.readers.lexicon import Lexicon
 
 
 class Parquet(Part):

@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
+from betabern.incidence.coding import Codes
 from betabern.readers.containers.rows import Row
-from betabern.readers.lexicon import Codes, Lexicon
+from betabern.readers.lexicon import Lexicon
 
 
 class Part(ABC):

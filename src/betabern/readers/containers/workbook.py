@@ -1,5 +1,6 @@
 """Spreadsheets: xlsx, and whatever else calamine reads (xls, xlsb, ods)."""
 
+import io
 import re
 import zipfile
 import zlib
@@ -10,16 +11,18 @@ import fastexcel
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.readers import limits, names
 from betabern.readers.containers.footer import find_footer
 from betabern.readers.containers.outline import find_outline
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.rows import TAIL_ROWS, Row, head_rows
 from betabern.readers.files import CHUNK, File
-from betabern.readers.lexicon import Codes, Lexicon
+from betabern.readers.lexicon import Lexicon
 
 _ABOUT = re.compile(r"notes?|read ?me|about|info|meta ?data|legend|key|cover|contents", re.I)
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*)t="e"')
 _REMEDY = "Save the sheet as CSV."
 
 
@@ -30,7 +33,7 @@ class Workbook(Part):
         self.name, file = file.name, file.unpacked()
         try:
             _check_size(file)
-            reader = fastexcel.read_excel(file.path.read_bytes())
+            reader = fastexcel.read_excel(_with_errors_as_text(file))
             self._sheet, frame = _choose_sheet(file.name, reader, sheet)
         except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
             cause = str(error).splitlines()[0]
@@ -98,6 +101,23 @@ def _choose_sheet(name: str, reader: Any, wanted: str | None) -> tuple[str, pl.D
     return title, frames[title]
 
 
+def _with_errors_as_text(file: File) -> bytes:
+    """The workbook, with cells such as #DIV/0! retyped, since fastexcel gives them as blanks."""
+    if not zipfile.is_zipfile(file.path):
+        return file.path.read_bytes()
+    with zipfile.ZipFile(file.path) as archive:
+        if not any(b' t="e"' in archive.read(member) for member in _sheets(archive)):
+            return file.path.read_bytes()
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as target:
+            for member in archive.namelist():
+                target.writestr(member, _ERROR_CELL.sub(rb'\1t="str"', archive.read(member)))
+    return copy.getvalue()
+
+
+def _sheets(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
+
+
 def _check_size(file: File) -> None:
     """Refuse before calamine unpacks the file, and lays out each sheet up to its farthest cell."""
     if not zipfile.is_zipfile(file.path):
@@ -105,10 +125,9 @@ def _check_size(file: File) -> None:
     with zipfile.ZipFile(file.path) as archive:
         size = sum(member.file_size for member in archive.infolist())
         limits.check(file.name, size, limits.WORKBOOK_BYTES, "bytes when unpacked", _REMEDY)
-        for member in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                with archive.open(member) as stream:
-                    _check_area(file.name, iter(lambda: stream.read(CHUNK), b""))
+        for member in _sheets(archive):
+            with archive.open(member) as stream:
+                _check_area(file.name, iter(lambda: stream.read(CHUNK), b""))
 
 
 def _check_area(name: str, pieces: Iterator[bytes]) -> None:

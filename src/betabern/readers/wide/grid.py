@@ -11,9 +11,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.readers import names
 from betabern.readers.cells import Cells
-from betabern.readers.lexicon import Codes, Labels
+from betabern.readers.lexicon import Labels
 from betabern.readers.wide.lines import Lines, Mask
 
 
@@ -86,6 +87,11 @@ class Grid:
                 f"or --keep {name!r} if it is a feature."
             )
         return grid
+
+    def without_headings(self) -> Grid:
+        """Without the rows that have only a label, such as "Shrubs" in a list of species."""
+        is_blank = np.count_nonzero(self.codes, axis=1) == 0
+        return self if is_blank.all() else self._without("row", is_blank, "blanks")
 
     def _check_left(self) -> None:
         if not len(self.rows) or not len(self.columns):

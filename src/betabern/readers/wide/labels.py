@@ -13,7 +13,6 @@ from betabern.readers.lexicon import Labels
 from betabern.readers.names import Role
 from betabern.readers.options import Options
 from betabern.readers.records import numbered
-from betabern.readers.units import joint_codes
 from betabern.readers.wide.grid import Grid
 
 _LABEL_COLUMNS = 20
@@ -95,12 +94,12 @@ def row_keys(
     if label is None:
         return [numbered(len(grid.rows))]
     keys = [cells.labels(label).take(grid.rows)]
-    if options.period or not _joint(keys, groups).repeats:
+    if options.period or not Labels.joint([*keys, groups]).repeats:
         return keys
     for column in [*candidates, *grid.covariates]:
         other = cells.labels(column).take(grid.rows)
         is_part = column != label and not other.values.has_nulls()
-        if is_part and not _joint([*keys, other], groups).repeats:
+        if is_part and not Labels.joint([*keys, other, groups]).repeats:
             return [*keys, other]
     is_class = names.role(label) is None and 2 * len(keys[0].values) <= len(grid.rows)
     return [numbered(len(grid.rows)) if is_class else distinct(keys[0], groups, options)]
@@ -111,19 +110,13 @@ def row_features(grid: Grid, label: str | None, candidates: list[str]) -> Labels
     features = grid.row_names.take(grid.rows)
     if label in candidates[1:] and features.repeats and not features.values.has_nulls():
         before = grid.cells.labels(candidates[candidates.index(label) - 1]).take(grid.rows)
-        if len(_joint([before, features], None).values) > len(features.values):
-            first, second = (part.values.gather(part.codes) for part in (before, features))
-            return Labels.from_values((first + " " + second).fill_null(second))
+        return features.within(before)
     return features
-
-
-def _joint(keys: list[Labels], groups: Labels | None) -> Labels:
-    return joint_codes([*keys, groups] if groups else keys)
 
 
 def distinct(units: Labels, groups: Labels | None, options: Options) -> Labels:
     """The units, unless one occurs twice in its group."""
-    repeat = _joint([units], groups).first_repeat()
+    repeat = Labels.joint([units, groups]).first_repeat()
     if repeat is None or options.period or units.values.has_nulls():
         return units
     remedy = "Give each its own name."

@@ -10,9 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from betabern.common.checks import Floats
+from betabern.incidence.coding import Codes
 from betabern.readers import names
 from betabern.readers.amounts import BLANK, MARK, NUMBER, TEXT
-from betabern.readers.lexicon import Codes
 
 Mask: TypeAlias = NDArray[np.bool_]
 
@@ -51,14 +51,15 @@ class Lines:
         """Lines of words. A stray word among amounts is a fault instead, for the caller to name."""
         size = self.kinds.shape[1]
         numbers, marks, texts = (self._count(kind) for kind in (NUMBER, MARK, TEXT))
-        if numbers.sum() > marks.sum():
+        has_numbers = numbers.sum() > marks.sum()
+        if has_numbers:
             marks = marks * (texts + marks < size)  # a line of F and M, or of A, B and C
         wordy = texts > numbers + marks
         if not self.are_columns:
             wordy &= (numbers == 0) & (2 * texts >= size) & (size > 1)
             return wordy & ~_between(~wordy)
         is_remark = np.zeros(len(self), bool)
-        for at in np.flatnonzero(wordy | (numbers + marks == 0)):
+        for at in np.flatnonzero(wordy | (numbers + marks == 0) | (numbers == 0) & has_numbers):
             is_remark[at] = names.is_remark(self.names[at]) or names.is_rank(self.names[at])
         is_full = 2 * self._count(BLANK) <= size
         return is_remark | (wordy & (is_full | ((texts > 1) & ~_between(~wordy))))
@@ -73,7 +74,8 @@ class Lines:
             sums, counts = self._margins(~suspects)
             positions = np.flatnonzero(suspects).tolist()
             totals = self._mask([a for a in positions if self._is_total(a, suspects, sums, counts)])
-        return totals | self._last_margins(np.flatnonzero(~totals).tolist())
+        totals |= self._last_margins(np.flatnonzero(~totals).tolist())
+        return totals | self._last_margins(np.flatnonzero(~totals).tolist()[::-1])
 
     def covariates(self) -> Mask:
         """Lines such as pH or year, going by their names and their values."""
@@ -92,15 +94,18 @@ class Lines:
     def doubtful(self) -> Mask:
         """Lines that may be covariates: first and named like one, or full and of an odd type."""
         values, size = self.values, self.kinds.shape[1]
-        _, leading = self._measures()
+        named, leading = self._measures()
         first = [at for at in leading if names.is_measure(self.names[at], exactly=True)]
         odd = self._mask(first if self.are_columns and len(self) > len(leading) + 1 else [])
         if size < 4:
             return odd
         is_full = (values != 0)[self.codes].all(axis=1)
-        for is_of_type in (values % 1 != 0, values > 1) if is_full.any() else ():
+        is_suspect = is_full | self._mask(list(named))
+        for is_of_type, suspects in ((values % 1 != 0, is_suspect), (values > 1, is_full)):
+            if not suspects.any():
+                continue
             has_type = is_of_type[self.codes].any(axis=1)
-            if is_full[has_type].all() and 2 * has_type.sum() < len(self) and not is_full.all():
+            if suspects[has_type].all() and 2 * has_type.sum() < len(self) and not is_full.all():
                 odd |= has_type
         if self._count(NUMBER).sum() > self._count(MARK).sum():
             odd |= self._count(MARK) == size  # yes and no among numbers
@@ -135,16 +140,18 @@ class Lines:
         return sums, counts
 
     def _last_margins(self, positions: list[int]) -> Mask:
-        """The last one or two of these lines if they add up the rest, whatever their names."""
-        for size in (2, 1):
+        """The last few of these lines if they sum up the rest, whatever their names."""
+        for size in (3, 2, 1):
             rest, last = positions[:-size], positions[-size:]
             lines = self.values[self.codes[last]]
             if len(rest) < 2 or (self.values[self.codes[rest[:5]]].any(axis=0) > (lines > 0)).any():
                 continue  # the quick way out: a margin is positive wherever the rest are
             sums, counts = self._margins(self._mask(rest))
-            is_hinted = all(names.role(self.names[at]) or not self.names[at] for at in last)
+            is_hinted = last[0] > rest[0] and all(
+                names.role(self.names[at]) or not self.names[at] for at in last
+            )
             if np.count_nonzero(counts > 1) >= (1 if is_hinted else 3) and all(
-                np.allclose(line, sums) or np.array_equal(line, counts) for line in lines
+                _follows(line, sums) or _follows(line, counts) for line in lines
             ):
                 return self._mask(last)
         return self._mask([])
@@ -162,6 +169,17 @@ class Lines:
             return bool(at_edge and np.allclose(line, means, atol=0.051))
         margins = (sums, counts, subtotal) if "total" in self.names[at].lower() else (sums, counts)
         return bool(line.any() and any(np.allclose(line, margin) for margin in margins))
+
+
+def _follows(line: Floats, margin: Floats) -> bool:
+    """Whether a line is the margin; or, where chance is ruled out, a mean or percentage of it."""
+    if np.allclose(line, margin):
+        return True
+    if np.count_nonzero(line) < 8 or len(np.unique(line)) < 4 or margin.sum() <= 0:
+        return False
+    rounding = 0.06 if (line % 1).any() else 0.6
+    scaled = margin * line.sum() / margin.sum()
+    return bool(np.allclose(line, scaled, rtol=0.01, atol=rounding) and line.max() > 10 * rounding)
 
 
 def _between(mask: Mask) -> Mask:

@@ -11,11 +11,12 @@ import numpy as np
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.readers import names
 from betabern.readers.amounts import NUMBER
 from betabern.readers.cells import Cells
 from betabern.readers.dates import looks_dated
-from betabern.readers.lexicon import Codes, Labels
+from betabern.readers.lexicon import Labels
 from betabern.readers.names import Role
 from betabern.readers.options import Options
 from betabern.readers.presence import presences
@@ -40,6 +41,8 @@ def read(cells: Cells, options: Options) -> Records:
     row_names = cells.labels(label) if label else numbered(len(cells))
     group_row = _group_row(cells, row_names, options.by, in_rows)
     grid = _unclaimed(cells, label, candidates, row_names, options).trimmed(in_rows, options.keep)
+    if not in_rows and not options.blank:
+        grid = grid.without_headings()
 
     present, blank_notes = presences(cells, grid.codes, grid.where, options.blank)
     rows, columns = (at.astype(np.int32) for at in np.nonzero(present))
