@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import tempfile
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -26,30 +27,39 @@ def figures(case, folder):
     """A case's cells, from the cold time on."""
     small, large = (case.input.path(folder, size) for size in case.input.sizes)
     cache = folder / "numba" / (case.cache or case.name)
-    root = Path(__file__).parents[1]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONPATH": str(root)}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-    paths = [small, small, large] if isinstance(case, Call) else [small, large]
+    run = partial(measure, case, cwd=folder, env=_environment(cache))
 
-    compiled, cold = set(cache.rglob("*.nbc")), ""
-    runs = measure(case, paths, cwd=folder, env=environment)
-    if set(cache.rglob("*.nbc")) != compiled:
-        cold = "" if compiled else _seconds(runs[0][0])
-        runs = measure(case, paths, cwd=folder, env=environment)
+    was_empty = not _compiled(cache)
+    ((first, _),) = run([small])
+    compiled = _compiled(cache)
+    paths = [small, small, large] if isinstance(case, Call) else [small, large]
+    runs = run(paths)
+    if _compiled(cache) != compiled:  # the large input needed other kernels
+        runs = run(paths)
+
     times, peaks = zip(*runs, strict=True)
+    cold = _seconds(first) if was_empty and compiled else ""
     again = _seconds(times[1]) if isinstance(case, Call) else ""
-    return (
-        cold,
-        _seconds(times[0]),
-        again,
-        _seconds(times[-1]),
-        f"{peaks[0]:,.0f}",
-        f"{peaks[-1]:,.0f}",
-    )
+    memory = f"{peaks[0]:,.0f}", f"{peaks[-1]:,.0f}"
+    return cold, _seconds(times[0]), again, _seconds(times[-1]), *memory
+
+
+def _environment(cache):
+    return os.environ | {
+        "NUMBA_CACHE_DIR": str(cache),
+        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "PYTHONDONTWRITEBYTECODE": "",  # an installed package has its bytecode
+        "PYTHONWARNINGS": "ignore::UserWarning",  # they would break up the table
+    }
+
+
+def _compiled(cache):
+    return set(cache.rglob("*.nbc"))
 
 
 def _seconds(value):
-    return f"{value:.{3 if value < 0.1 else 2 if value < 10 else 1}f}"
+    decimals = 3 if value < 0.1 else 2 if value < 10 else 1
+    return f"{value:.{decimals}f}" if value >= 0.001 else "< 0.001"
 
 
 def _print_row(*cells):

@@ -15,7 +15,12 @@ from benchmarks.timing import best_time, megabytes
 
 @dataclass(frozen=True)
 class Call:
-    """A use of the library. With `cache`, it reuses what the case of that name compiled."""
+    """A use of the library.
+
+    Attributes:
+        needs: A package without which the case is skipped.
+        cache: An earlier case whose compiled kernels this one reuses, to keep the whole run short.
+    """
 
     name: str
     input: Input
@@ -26,7 +31,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Command:
-    """A command line, in which the word in capitals stands for the input."""
+    """A command line, in which the word in capitals stands for the input. See also `Call`."""
 
     name: str
     input: Input
@@ -203,6 +208,7 @@ CASES = [
     Command("betabern backtest LONG.csv", LONG_CSV),
     Command("betabern describe LONG.csv", LONG_CSV),
     Command("betabern rates RATES.csv --out out.csv", inputs.RATES_CSV),
+    Command("betabern rates RATES.csv --json", inputs.RATES_CSV, cache="fit_prior"),
     Command("betabern compare ARMS", inputs.ARMS),
     Command("betabern factorize GENES.csv", MEASUREMENTS, cache="LinearGaussianIBP"),
 ]
