@@ -15,8 +15,8 @@ from betabern.readers import limits
 from betabern.readers.containers.rows import TAIL_ROWS, Row, head_rows, stripped
 from betabern.readers.files import CHUNK, File, spool
 
-_NARROW, _WIDE = ["utf_8", "utf_16", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be"]
-_SEPARATORS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_SEPARATORS = [",", ";", "\t", "|"]
 _NO_TABLE = re.compile(r'\s*(\{\s*"|\[\s*[{\[]|<[!?a-zA-Z][^,;\t\n]*>\s*[<\n]|%PDF)')
 
 
@@ -124,17 +124,13 @@ class Text:
 
 
 def _separator(lines: list[str]) -> str:
-    def share(mark: str) -> float:
-        return sum(mark in line.strip(" \n") for line in lines) / len(lines)
-
-    common = [mark for mark in _SEPARATORS if share(mark) >= 1 / 3]
-    if len(common) < 2:
-        return common[0] if common else " " if share(" ") > 1 / 2 else max(_SEPARATORS, key=share)
+    """The mark between cells. Spaces part them only in a file that has no such mark."""
     import clevercsv
 
     sample = "".join(line[:3000].rstrip("\n") + "\n" for line in lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=common)
-    return (dialect and dialect.delimiter) or max(common, key=share)
+    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    is_spaced = 2 * sum(" " in line.strip() for line in lines) > len(lines)
+    return (dialect and dialect.delimiter) or (" " if is_spaced else ",")
 
 
 def _as_utf8(file: File) -> File:
@@ -147,10 +143,9 @@ def _as_utf8(file: File) -> File:
         sample += b"\0" * (len(sample) % 2 and b"\0" in sample)
     from charset_normalizer import from_bytes
 
-    is_wide = sample.count(0) > len(sample) / 8
-    matches = from_bytes(sample, cp_isolation=_WIDE if is_wide else _NARROW, threshold=10)
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
     # Its ranking is made for prose. Valid UTF-8 is UTF-8, however odd the table looks.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    match = min(matches, key=lambda m: m.encoding != "utf_8" or b"\0" in sample, default=None)
     if match is None or len(re.findall("[\0-\b]", str(match)[:2000])) > 5:
         raise _undecodable(file.name)
     if match.encoding == "utf_8":
