@@ -21,6 +21,7 @@ from sklearn.decomposition import NMF, FastICA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
+from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import BETABERN, best_time, run_command
 from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP, LinearGaussianIBP
@@ -119,13 +120,14 @@ def speed():
         "2,000 × 200 ": (NMF(10, random_state=0), unions),
     }
     for name, (model, data) in fits.items():
-        seconds = best_time(partial(model.fit, data), repeats=3)
+        wall, cpu = _clocked(partial(model.fit, data), repeats=1 if name == "15 columns" else 4)
         more = best_time(partial(model.transform, data), repeats=2)
-        print(
-            f"{type(model).__name__}, {name.strip()}: fit {seconds:.2f} s, transform {more:.2f} s"
-        )
-    chain = LinearChain.start(Scaled.of(sums), BuffetPrior(len(sums)), 100, rng, lambda: None)
-    print(f"A collapsed sweep with all its updates: {1000 * best_time(chain.step, 20):.1f} ms")
+        print(f"{type(model).__name__}, {name.strip()}: fit {wall:.2f} s ({cpu:.2f} s of CPU)")
+        print(f"  transform {more:.2f} s")
+    with threadpool_limits(1):
+        chain = LinearChain.start(Scaled.of(sums), BuffetPrior(len(sums)), 100, rng, lambda: None)
+        wall, cpu = _clocked(chain.step, repeats=200)
+    print(f"A collapsed sweep with all its updates: {1000 * wall:.1f} ms ({1000 * cpu:.1f} of CPU)")
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder, "sums.csv"), sums, "%.4f", ",")
         seconds, megabytes = run_command(BETABERN, "factorize", path, "--out", folder, repeats=2)
@@ -136,10 +138,23 @@ def scaling():
     """The time of a fit with ten times the rows."""
     rng, model = np.random.default_rng(SEEDS[0]), LinearGaussianIBP(random_state=0)
     small, large = (
-        best_time(partial(model.fit, planted.sums(rng, n_rows)[0]), repeats)
-        for n_rows, repeats in ((5000, 5), (50_000, 2))
+        np.array(_clocked(partial(model.fit, planted.sums(rng, n_rows)[0]), repeats))
+        for n_rows, repeats in ((5000, 4), (50_000, 1))
     )
-    print(f"5,000 rows: {small:.2f} s; 50,000: {large:.1f} s, {large / small:.1f} times as long")
+    print(f"Wall and CPU seconds: {small.round(2)} for 5,000 rows, {large.round(1)} for 50,000")
+    print(f"  ratios {(large / small).round(1)}")
+
+
+def _clocked(call, repeats):
+    """The least wall time of `call`, and its least CPU time over all threads."""
+    cpu = []
+
+    def run():
+        start = time.process_time()
+        call()
+        cpu.append(time.process_time() - start)
+
+    return best_time(run, repeats), min(cpu)
 
 
 def compilation():

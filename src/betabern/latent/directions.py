@@ -14,6 +14,7 @@ from betabern.latent.compiled import Flags
 Contrast = Callable[[Any], tuple[Floats, Floats]]
 
 _SHUFFLES = 99
+_MOST_UNMIXED_ROWS = 10_000
 
 LOOK_AHEAD = 20
 """How many components past the limit on features to unmix; too few would give blends of them."""
@@ -87,6 +88,8 @@ def independent(
 ) -> Floats:
     """`white` rotated by the fixed-point iteration of independent component analysis."""
     single = white.astype(np.float32)
+    if len(single) > _MOST_UNMIXED_ROWS:
+        single = rng.choice(single, _MOST_UNMIXED_ROWS, replace=False)
     turn = _orthogonal(rng.standard_normal((white.shape[1],) * 2))
     for _ in range(n_steps):
         slope, curvature = contrast(single @ turn.astype(np.float32))

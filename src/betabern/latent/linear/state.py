@@ -11,6 +11,8 @@ from betabern.common.checks import Floats, Ints
 from betabern.latent.compiled import Flags, widened
 from betabern.latent.linear import sweeps
 
+_BLOCK_ROWS = 1000
+
 
 @dataclass(frozen=True)
 class Regression:
@@ -42,9 +44,16 @@ class State:
     _moments: tuple[Floats, Floats, Floats] = field(init=False)
 
     def __post_init__(self) -> None:
-        design = self.members.astype(float)
-        squares = np.einsum("ij,ij->j", self.values, self.values)
-        self._moments = design.T @ design, design.T @ self.values, squares
+        width, n_columns = self.members.shape[1], self.values.shape[1]
+        gram, cross = np.zeros((width, width)), np.zeros((width, n_columns))
+        squares = np.zeros(n_columns)
+        for at in range(0, len(self.values), _BLOCK_ROWS):  # blocks stay in the processor's cache
+            design = self.members[at : at + _BLOCK_ROWS].astype(float)
+            values = self.values[at : at + _BLOCK_ROWS]
+            gram += design.T @ design
+            cross += design.T @ values
+            squares += np.einsum("ij,ij->j", values, values)
+        self._moments = gram, cross, squares
 
     @property
     def counts(self) -> Ints:
