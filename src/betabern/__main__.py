@@ -1,6 +1,6 @@
 """`python -m betabern`."""
 
-from betabern.cli.app import main
+from betabern.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from betabern.cli.app import main
+from betabern.cli.main import main
 
 
 @pytest.fixture

@@ -93,3 +93,12 @@ def test_heavy_libraries_stay_unloaded(words, heavy):
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "typer" in loaded
     assert not loaded & heavy
+
+
+def test_the_readme_shows_real_output(betabern, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    readme = (EXAMPLE.parents[1] / "README.md").read_text(encoding="utf-8")
+    shown = readme.partition("```text\n")[2].partition("```")[0]
+    out = betabern("forecast", EXAMPLE)[1]
+    assert len(shown) > 500
+    assert all(part in out for part in shown.split("...\n"))

@@ -1,6 +1,7 @@
 """Forecasts in time order, on records whose future is known."""
 
 import datetime
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -96,3 +97,23 @@ def test_empty_days_at_either_end_close_nothing(before, after):
 def test_a_pause_like_earlier_ones_closes_nothing():
     joining = np.where(np.arange(90) % 30 < 20, 30, 0)
     assert bb.forecast(visits(joining), ordered=True).new_features(30).interval(0.5)[0] > 100
+
+
+def test_steady_growth_is_followed():
+    pilot, truth = ahead(visits(np.linspace(40, 160, 120)), 100)
+    assert bb.forecast(pilot, ordered=True).new_features(20).median() == pytest.approx(
+        truth, rel=0.1
+    )
+
+
+def test_an_unfinished_period_is_no_drop():
+    data = replace(visits([*[300] * 15, 30]), dated=True)
+    assert bb.forecast(data).new_features(1).median() < 200
+    finished = bb.forecast(replace(data, unfinished=True)).new_features(1)
+    assert finished.median() == pytest.approx(300, rel=0.1)
+
+
+def test_a_backtest_can_hold_back_the_last_stretches():
+    result = bb.backtest(visits(np.full(60, 20)), ordered=True, more=7)
+    assert (result.n_units.tolist(), set(result.more)) == ([25, 32, 39, 46, 53], {7})
+    assert result.truth == pytest.approx(140, rel=0.3)

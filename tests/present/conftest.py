@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import betabern as bb
-from betabern.cli.app import main
+from betabern.cli.main import main
 
 
 @pytest.fixture(scope="session")

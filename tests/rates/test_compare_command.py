@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from betabern import Beta, prob_greater
-from betabern.cli.app import main
+from betabern.cli.main import main
 
 
 @pytest.fixture

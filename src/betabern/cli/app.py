@@ -1,16 +1,11 @@
-"""The `betabern` command."""
+"""The commands of `betabern`, gathered."""
 
-import atexit
-import gc
 import importlib
-import io
-import sys
 from typing import Annotated
 
 import typer
 
 from betabern import __version__
-from betabern.common.errors import InputError
 
 COMMANDS = ("forecast", "plan", "backtest", "describe", "rates", "compare", "factorize")
 
@@ -43,19 +38,3 @@ def _options(
 
     Example: betabern forecast plots.csv
     """
-
-
-def main() -> None:
-    """Run the command line. Bad input is a message on standard error, and exit status 2."""
-    # A command is short and mostly imports, where collecting cycles finds next to nothing.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        app(prog_name="betabern")
-    except InputError as error:
-        from betabern.common.text import visible
-
-        print(f"Error: {visible(error)}", file=sys.stderr)
-        sys.exit(2)

@@ -111,10 +111,9 @@ class Table:
 
 
 class Result(ABC):
-    """Something that prints, and converts, through its one table.
+    """Something that prints, and converts, through its one table."""
 
-    A dataclass that inherits from this needs `repr=False`.
-    """
+    # A dataclass that inherits from this needs repr=False.
 
     @abstractmethod
     def table(self) -> Table:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Floats, Ints, Seed, as_count
+from betabern.common.checks import Floats, Ints, Seed, as_count, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.discovery.classical import interval_headings
@@ -83,11 +83,14 @@ class Backtest(Result):
     def sentence(self) -> str:
         """The result in words."""
         ours, chao2, toulmin = (f"{np.exp(value):,.2f}" for value in self.errors.values())
-        trials = len(self.truth)
+        trials, signs = len(self.truth), set(np.sign(self.median - self.truth))
+        lean = ""
+        if trials >= 4 and signs in ({-1}, {1}):
+            lean = f" It was too {'high' if 1 in signs else 'low'} every time."
         return (
             f"The {self.level * 100:g}% interval held the truth in {round(self.coverage * trials)} "
             f"of {trials} trials. The forecast was typically off by a factor of {ours}, against "
-            f"{chao2} for Chao2 extrapolation and {toulmin} for Good–Toulmin."
+            f"{chao2} for Chao2 extrapolation and {toulmin} for Good–Toulmin.{lean}"
         )
 
     def table(self) -> Table:
@@ -134,6 +137,7 @@ class Backtest(Result):
 def backtest(
     data: Incidence,
     *,
+    more: int | None = None,
     ordered: bool | None = None,
     level: float = 0.9,
     repeats: int = 6,
@@ -142,9 +146,16 @@ def backtest(
 ) -> Backtest:
     """Forecast held-out units from the rest, beside Chao2 extrapolation and Good–Toulmin.
 
-    Pilots are random picks of 5%, 20% and 50% of the units, `repeats` times each. If `ordered`,
-    which is the default for dates, they are the first 10% to 50%, and forecast as many units again.
-    Other options go to `forecast`.
+    Args:
+        data: The units, with the features of each.
+        more: How many units each trial forecasts. By default pilots are random picks of 5%, 20% and
+            50% that forecast all the others, or in time order the first 10% to 50% that forecast as
+            many units again.
+        ordered: Whether the units are in time order. By default, whether they are dates.
+        level: The level of the intervals.
+        repeats: How many random pilots of each size.
+        rng: Their seed.
+        options: `model` and `pool_size`, as for `forecast`.
     """
     if options.get("min_count", 1) != 1:
         raise InputError(
@@ -158,18 +169,22 @@ def backtest(
             f"The data have {data.n_units} units, but a backtest needs {2 * _SMALLEST_PILOT}: "
             "half to forecast from and half to check."
         )
-    fewest = min(FEWEST_UNITS, data.n_units // 2)
-    splits = (
-        ordered_splits(data, fewest) if whole.ordered else random_splits(data, rng, repeats, fewest)
-    )
+    fewest = min(FEWEST_UNITS, (data.n_units - data.unfinished) // 2)
+    ahead = 0 if more is None else as_count(more, "more", least=1)
+    most = data.n_units - fewest - data.unfinished
+    require(ahead <= most, ahead, "more", f"at most {most:,}, to leave a pilot of {fewest} units")
+    if whole.ordered:
+        splits = ordered_splits(data, fewest, ahead)
+    else:
+        splits = random_splits(data, rng, repeats, fewest, ahead)
     trials = []
-    for pilot, more, truth in splits:
+    for pilot, horizon, truth in splits:
         spectrum, n = pilot.spectrum, pilot.n_units
         if not pilot.n_features:
             continue
-        draws = forecast(pilot, ordered=whole.ordered, **options).new_features(more).draws
-        chao2 = expected_features(spectrum, n + more) - pilot.n_features
-        trials.append((n, more, truth, chao2, good_toulmin(spectrum, more), draws))
+        draws = forecast(pilot, ordered=whole.ordered, **options).new_features(horizon).draws
+        chao2 = expected_features(spectrum, n + horizon) - pilot.n_features
+        trials.append((n, horizon, truth, chao2, good_toulmin(spectrum, horizon), draws))
     if not trials:
         raise InputError("No pilot holds a feature to forecast from. A backtest needs more data.")
     n_units, horizons, truths, chao2s, toulmins, all_draws = map(

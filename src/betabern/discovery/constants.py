@@ -72,6 +72,8 @@ class Drift:
         inflow, inflow_sd: The mean and deviation of the inflow exponent under strong drift.
         half_size: The drift's size at which both are half of that.
         steady: The prior chance that the inflow is 1, however small the drift.
+        trending, trend: The prior chance that such an inflow also grows or shrinks steadily, and
+            the deviation of its log slope in ln(1 + t/n).
         surprise: The deviation, for each unit of ln(1 + t/n), of drift that has not yet begun.
         least_unevenness: What is added to the measured unevenness of neighbouring units.
         noise: The unevenness that is assumed, as a multiple of that sum.
@@ -87,6 +89,8 @@ class Drift:
     inflow_sd: float = 0.4
     half_size: float = 0.35
     steady: float = 0.12
+    trending: float = 0.1
+    trend: float = 1.5
     surprise: float = 0.3
     least_unevenness: float = 0.04
     noise: float = 1.8

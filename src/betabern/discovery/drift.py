@@ -5,7 +5,8 @@ Let e(t) be the rate of discovery that shuffled units would give. New features a
     e(t) · [e(n) / e(t)]ᵇ · exp(a + W(t)).
 
 The inflow b runs from 0, a fixed pool, to 1, where fresh features keep the rate level. W is a
-mean-reverting drift whose size is learned from the record. The pool may also have closed.
+mean-reverting drift whose size is learned from the record, perhaps with a trend. The pool may also
+have closed.
 """
 
 from __future__ import annotations
@@ -67,14 +68,16 @@ def fit_drift(
     start = min(int(active.argmax()), data.n_units - 2)
     arrivals, active = data.by_rank[start:, [column]].toarray().ravel(), active[start:]
     record = _Record(data.spectrum, arrivals, shuffled, int(classes[column]), constants)
-    n, busy = len(arrivals), np.flatnonzero(arrivals)
+    # A period that is not over would read as a drop.
+    n = len(arrivals) - bool(data.unfinished and arrivals[:-1].any())
+    busy, active = np.flatnonzero(arrivals[:n]), active[:n]
     rates, unevenness, closed = record.rates_after(n), record.unevenness(n), 0.0
 
-    last = int(busy[-1]) + 1
+    starts, last = _AHEAD[:-1] * len(arrivals), int(busy[-1]) + 1
     if n - last >= 2 and last >= 2:
         # Is the silence since the last arrival more than drift and chance can explain?
         before, noise = record.rates_after(last), record.unevenness(last)
-        silence = np.clip(n - last - _AHEAD[:-1] * n, 0, np.diff(_AHEAD) * n)
+        silence = np.clip(n - last - starts, 0, np.diff(_AHEAD) * len(arrivals))
         slack = constants.noise * noise / (n - last)
         log_silence = logsumexp(-np.log1p(slack * (before @ silence)) / slack) - np.log(N_DRAWS)
         usual_wait = min(1 + 1 / np.median(before[:, 0]), n - last)
@@ -87,7 +90,6 @@ def fit_drift(
         rates = np.where((lot < stopped)[:, None], before * (lot >= closed)[:, None], rates)
         unevenness = noise if stopped > 0.5 else unevenness
 
-    starts = _AHEAD[:-1] * n
     found = np.cumsum(rates[:, :-1] * np.diff(starts), axis=1)
     found = np.hstack([np.zeros((N_DRAWS, 1)), found])
     return DriftCurves(starts, rates, found, np.full(N_DRAWS, constants.noise * unevenness), closed)
@@ -127,14 +129,22 @@ class _Record:
         middles = (_AHEAD[1:] + _AHEAD[:-1]) / 2
         time = np.log1p(np.append((ends[1:] + ends[:-1]) / 2 / now, 1 + middles))
         by_inflow = np.concatenate([np.log(usual * lengths / expected), 0 * middles, [1]])
+        # A trend is followed for half the record's length at most.
+        by_trend = np.append(np.minimum(time - np.log(2), np.log(1.25)), 0)
+        fixed = 1 - constants.steady - constants.trending
         modes, log_priors = [], []
         for size in _SIZES:
             strength = size / (size + constants.half_size)
-            for chance, inflow, spread in (
-                (1 - constants.steady, constants.inflow * strength, constants.inflow_sd * strength),
-                (constants.steady, 1, 0),
+            for chance, inflow, spread, growth in (
+                (fixed, constants.inflow * strength, constants.inflow_sd * strength, 0),
+                (constants.steady, 1, 0, 0),
+                (constants.trending, 1, 0, constants.trend),
             ):
-                covariance = self._drift(size, time) + spread**2 * np.outer(by_inflow, by_inflow)
+                covariance = (
+                    self._drift(size, time)
+                    + spread**2 * np.outer(by_inflow, by_inflow)
+                    + growth**2 * np.outer(by_trend, by_trend)
+                )
                 modes.append(Mode(counts, inflow * by_inflow, root_of(covariance)))
                 log_priors.append(
                     np.log(chance) - (np.log(size / constants.size) / constants.size_sd) ** 2 / 2

@@ -138,9 +138,10 @@ class Forecast(Result):
                 notes.append("New features have stopped arriving: the pool seems to have closed.")
         elif self.order_p_value < 0.01:
             notes.append(
-                f"The order of the units matters (p {_at_most(self.order_p_value)}), and this "
-                "forecast is for more units like a random pick of them. If they are in time "
-                "order, use --ordered (ordered=True)."
+                f"Neighbouring units are alike (p {_at_most(self.order_p_value)}), so their order "
+                "matters. This forecast is for more units with the same mix as these. If they are "
+                "sorted by kind, such as habitat, try --by. If they drift with time, and you want "
+                "what comes next, use --ordered (ordered=True)."
             )
         if self.min_count > 1:
             notes.append(

@@ -60,7 +60,8 @@ class GroupForecasts(Result):
     def tables(self) -> list[Table]:
         shared = set.intersection(*(set(data.notes) for data in self.data.values()))
         notes = next(iter(self.data.values())).notes
-        parts = [Table({}, (counted(len(self.data), "group"), *(n for n in notes if n in shared)))]
+        opening = f"{counted(len(self.data), 'group')}. In each, new means new to that group."
+        parts = [Table({}, (opening, *(n for n in notes if n in shared)))]
         for name, data in self.data.items():
             lead = (f"{name}: {data.summary()}", *(n for n in data.notes if n not in shared))
             if name in self.problems:

@@ -87,10 +87,10 @@ def levelling_off(arrivals: Arrivals, spectrum: Spectrum, level: float, cut: boo
     # Where next to nothing is arriving, how fast that falls no longer matters.
     chance = float(np.mean((decay > 1) | (now * n < 1)))
     verdict: Verdict = "undecided"
-    left, most, least = (f"{2**-value:.0%}" for value in _summary(decay, level))
+    most, least = (f"{2**-value:.0%}" for value in interval_of(decay, level))
     evidence = (
-        f"With twice the units, new features should come at {left} of today's rate "
-        f"({least} to {most}); under 50% means levelling off."
+        f"With twice the units, new features should come at {least} to {most} of today's rate. "
+        "The total has a limit only if each doubling takes the rate below 50%."
     )
     if cut:
         evidence = "The rarest features, which would tell, seem to be missing."

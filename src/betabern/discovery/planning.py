@@ -74,7 +74,7 @@ class Plan(Result):
         if chance == 1:
             return f"The goal of {self.goal} is out of reach."
         share = "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
-        never = f"The chance that it is never reached is {share}."
+        never = f"The chance that no number of units reaches it is {share}."
         if np.isinf(self.median()):
             return f"The goal of {self.goal} is probably out of reach. {never}"
         span = f"{number(low)} to {number(high)}" if high < np.inf else f"{number(low)} or more"

@@ -30,6 +30,7 @@ class Incidence(Result):
         dated: Whether the units are dates, in order. Forecasts then follow time by default.
         units_in: "rows" or "columns", if the data came from a wide table.
         notes: Sentences on how the data were read.
+        unfinished: Whether the last unit is a period that the dates only partly cover.
 
     >>> Incidence.from_matrix([[1, 0, 3], [1, 0, 0], [0, 0, 0]]).summary()
     '3 units, 2 features, 3 presences'
@@ -39,6 +40,7 @@ class Incidence(Result):
     dated: bool = False
     units_in: str | None = None
     notes: tuple[str, ...] = ()
+    unfinished: bool = False
 
     @classmethod
     def from_matrix(

@@ -1,5 +1,9 @@
 """`betabern backtest`."""
 
+from typing import Annotated
+
+import typer
+
 from betabern.cli.modelling import Level, Model, Ordered, PoolSize
 from betabern.cli.plotting import Plot, check_plot, save_plot
 from betabern.cli.printing import Json, show
@@ -10,6 +14,9 @@ from betabern.present import plots
 @reads_incidence
 def run(
     source: Source,
+    more: Annotated[
+        int | None, typer.Option(metavar="M", help="Hold back this many units in each trial.")
+    ] = None,
     level: Level = 0.9,
     ordered: Ordered = None,
     model: Model = "bending",
@@ -28,6 +35,7 @@ def run(
     check_plot(plot, source.paths)
     result = backtest(
         source.read(),
+        more=more,
         ordered=ordered,
         level=level,
         model=model,

@@ -20,7 +20,10 @@ def run(
         typer.Option(metavar="K", help="The total wanted, those already seen included."),
     ] = None,
     coverage: Annotated[
-        float | None, typer.Option(metavar="C", help="The coverage wanted, such as 0.99.")
+        float | None,
+        typer.Option(
+            metavar="C", help="The share of a next unit's presences to be known, such as 0.99."
+        ),
     ] = None,
     budget: Annotated[
         float | None,
@@ -41,7 +44,7 @@ def run(
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
-    """Say how many more units a goal needs, or how best to spend a budget.
+    """Plan how many more units a goal needs, or a budget.
 
     Example: betabern plan plots.csv --features 250
 
