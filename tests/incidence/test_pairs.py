@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
+from betabern.incidence.sparse import matrix_of
 
 
 @pytest.fixture(params=[pl.DataFrame, pd.DataFrame, pa.table, dict])
@@ -183,3 +184,14 @@ def test_bad_tables_name_the_fault(frame, columns, options, message):
 def test_what_is_not_pairs_is_refused(pairs, message):
     with pytest.raises(InputError, match=message):
         Incidence.from_pairs(pairs)
+
+
+@pytest.mark.parametrize("size", [7, 70_000])
+@pytest.mark.parametrize("by_row", [True, False])
+def test_a_matrix_holds_each_cell_once_however_the_cells_come(size, by_row):
+    rows, columns = np.random.default_rng(0).choice([0, 1, size - 2, size - 1], (2, 40))
+    rows = np.sort(rows) if by_row else rows
+    found = matrix_of(rows, columns, (size, size)).tocoo()
+    assert list(zip(found.col, found.row, strict=True)) == sorted(
+        set(zip(columns, rows, strict=True))
+    )

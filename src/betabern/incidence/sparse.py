@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csc_array, csr_array, get_index_dtype
+from scipy.sparse import csc_array, csr_array, get_index_dtype
 
 from betabern.common.checks import Ints
 from betabern.incidence.spectrum import count_classes
@@ -24,13 +24,23 @@ def pick(labels: Any, positions: NDArray[np.integer]) -> Any:
 
 def matrix_of(
     rows: NDArray[np.integer], columns: NDArray[np.integer], shape: tuple[int, int]
-) -> csr_array | csc_array:
+) -> csc_array:
     """The matrix that is true in these cells, some of which may be repeats."""
-    index = get_index_dtype(maxval=max(len(rows), *shape))
-    places = rows.astype(index, copy=False), columns.astype(index, copy=False)
-    cells = coo_array((np.ones(len(rows), dtype=bool), places), shape)
-    # Cells that come row by row reach each column in order, which spares the sorting.
-    return cells.tocsr() if (rows[1:] < rows[:-1]).any() else cells.tocsc()
+    index, ones = get_index_dtype(maxval=max(len(rows), *shape)), np.ones(len(rows), dtype=bool)
+    if (rows[1:] >= rows[:-1]).all():  # they then reach each column in order, with no sorting
+        places = rows.astype(index, copy=False), columns.astype(index, copy=False)
+        return csc_array((ones, places), shape)
+    # NumPy sorts one number a cell several times as fast as SciPy sorts each column.
+    bits = shape[0].bit_length()
+    cells = columns.astype(np.uint32 if shape[1] << bits < 2**32 else np.int64)
+    cells <<= bits
+    cells |= rows.astype(np.uint32, copy=False)
+    cells.sort()
+    bounds = np.searchsorted(cells, np.arange(shape[1] + 1, dtype=cells.dtype) << bits)
+    cells &= 2**bits - 1
+    matrix = csc_array((ones, cells.astype(index), bounds.astype(index)), shape)
+    matrix.sum_duplicates()
+    return matrix
 
 
 class SparseStore(CountStore):
