@@ -32,7 +32,7 @@ def matrix_of(
         return csc_array((ones, places), shape)
     # NumPy sorts one number a cell several times as fast as SciPy sorts each column.
     bits = shape[0].bit_length()
-    cells = columns.astype(np.uint32 if shape[1] << bits < 2**32 else np.int64)
+    cells: NDArray[Any] = columns.astype(np.uint32 if shape[1] << bits < 2**32 else np.int64)
     cells <<= bits
     cells |= rows.astype(np.uint32, copy=False)
     cells.sort()
