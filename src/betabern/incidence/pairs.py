@@ -140,7 +140,7 @@ def _present(
 ) -> NDArray[np.bool_]:
     """Which rows have a positive abundance."""
     if hasattr(column, "isna"):  # pandas' own missing value is not a float
-        column = column.to_numpy(na_value=np.nan, dtype=object if column.hasnans else None)
+        column = column.to_numpy(object, na_value=np.nan) if column.hasnans else column.to_numpy()
     values = as_floats(column, f"The column {name!r}")
     valid = is_abundance(values)
     if not valid.all():
