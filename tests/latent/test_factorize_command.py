@@ -1,12 +1,13 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from betabern import InputError
+from betabern import InputError, latent
 from betabern.cli.app import app
 from betabern.readers.measurements import read_matrix
 from tests.latent import planted
@@ -17,6 +18,7 @@ UNIONS, UNION_MEMBERS, _ = planted.unions(RNG, 150, 40, 2, 0.35, 0.03, 0.03)
 ROWS = pd.Index([f"r{index}" for index in range(150)], name="sample")
 REAL = pd.DataFrame(SUMS.round(4), ROWS).add_prefix("x")
 BINARY = pd.DataFrame(UNIONS.astype(int), ROWS).add_prefix("x")
+COUNTS = pd.DataFrame(np.arange(240).reshape(30, 8) % 7).add_prefix("s").add_prefix("t", axis=0)
 
 
 @pytest.fixture
@@ -50,7 +52,8 @@ def test_numbers_get_the_linear_model(factorize):
     assert text.startswith(
         f"Read 150 rows and 12 columns of numbers, with {np.isnan(SUMS).sum()} mi"
     )
-    assert "LinearGaussianIBP found 2 features" in text
+    assert "Found 2 features" in text
+    assert "IBP" not in text
     members, features = written("memberships"), written("features")
     assert list(members.index) == list(ROWS)
     assert planted.is_exact(SUM_MEMBERS, members.to_numpy())
@@ -86,7 +89,7 @@ def test_factors_have_weights(factorize):
 
 
 def test_noise_is_called_noise(factorize):
-    assert "found no feature" in factorize(pd.DataFrame(RNG.normal(size=(60, 5))).to_csv())
+    assert "Found no feature" in factorize(pd.DataFrame(RNG.normal(size=(60, 5))).to_csv())
     assert written("memberships").shape == (60, 0)
 
 
@@ -97,6 +100,82 @@ def test_files_of_different_years_keep_their_own_results(tmp_path, monkeypatch):
         CliRunner().invoke(app, ["factorize", name, "--draws", "8"], catch_exceptions=False)
     assert len(written("memberships", "sales.2023-factorized")) == 150
     assert len(written("memberships", "sales.2024-factorized")) == 150
+
+
+def test_by_default_nothing_is_replaced(factorize):
+    factorize(REAL.to_csv())
+    before = Path("in-factorized/features.csv").read_bytes()
+    assert "in-factorized-2/features.csv" in factorize(BINARY.to_csv())
+    assert Path("in-factorized/features.csv").read_bytes() == before
+    assert "offset" not in written("features", "in-factorized-2")
+
+
+def test_out_replaces_the_results_of_an_earlier_run(factorize):
+    for frame in (REAL, BINARY, REAL):
+        factorize(frame.to_csv(), "--out", ".")
+        assert ("offset" in written("features", ".")) == (frame is REAL)
+
+
+@pytest.mark.parametrize("name", ["features.csv", "memberships.csv"])
+def test_out_spares_other_files_of_the_same_name(factorize, name):
+    Path(name).write_text("column,height\nmine,1\n")
+    with pytest.raises(InputError, match=f"{name}: it exists"):
+        factorize(REAL.to_csv(), "--out", ".")
+    assert Path(name).read_text() == "column,height\nmine,1\n"
+
+
+def test_a_run_that_fails_while_writing_replaces_nothing(factorize, monkeypatch):
+    factorize(REAL.to_csv(), "--out", "found")
+    before = {path: path.read_bytes() for path in Path("found").iterdir()}
+    monkeypatch.setattr("polars.DataFrame.hstack", Mock(side_effect=OSError(28, "Disk full")))
+    with pytest.raises(InputError, match="Disk full"):
+        factorize(BINARY.to_csv(), "--out", "found")
+    assert {path: path.read_bytes() for path in Path("found").iterdir()} == before
+
+
+def test_the_help_gives_the_estimators_defaults(factorize):
+    text = " ".join(factorize("", "--help").split())
+    for name in ("max_components", "n_chains", "n_warmup", "n_draws"):
+        usual, boolean, factors = (
+            kind().get_params()[name]
+            for kind in (
+                latent.LinearGaussianIBP,
+                latent.BooleanIBP,
+                latent.BetaProcessFactorAnalysis,
+            )
+        )
+        assert usual == boolean
+        assert f"[default: {usual}; factors: {factors}]" in text
+
+
+def test_leading_columns_are_in_order_of_size(factorize):
+    result = json.loads(factorize((REAL * np.geomspace(1, 100, 12)).to_csv(), "--json"))
+    assert len(result["features"]) == 2
+    for feature in result["features"]:
+        sizes = [abs(float(pair.split()[1])) for pair in feature["leading_columns"].split(", ")]
+        assert sizes == sorted(sizes, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "is_turned"),
+    [
+        (COUNTS.rename_axis("#OTU ID"), {}, True),
+        (COUNTS.rename_axis("#OTU ID") + 0.25, {}, True),
+        (COUNTS.rename_axis("gene"), {}, True),
+        (COUNTS.assign(taxonomy="k__Bacteria"), {}, True),
+        (COUNTS.rename_axis("#OTU ID"), {"units_in": "rows"}, False),
+        (COUNTS.rename_axis("site"), {}, False),
+        (COUNTS.rename_axis("species") + 0.25, {}, False),
+        (COUNTS.set_axis(["setosa", "virginica"] * 15).rename_axis("species"), {}, False),
+    ],
+    ids=["QIIME", "QIIME shares", "genes", "taxonomy", "overruled", "sites", "traits", "classes"],
+)
+def test_a_table_that_says_which_way_it_runs_is_followed(read, frame, options, is_turned):
+    matrix, numbers = read(frame.to_csv(sep="\t"), **options), frame.select_dtypes("number")
+    expected = numbers.T if is_turned else numbers
+    assert matrix.values.tolist() == expected.to_numpy().tolist()
+    assert matrix.columns == list(expected)
+    assert matrix.labels.to_series().to_list() == list(expected.index)
 
 
 def test_one_column_of_fractions_is_a_measurement(read):
@@ -135,8 +214,9 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text, options):
         ("a,b\n1.5,2.5\n", (), "1 row and 2 columns"),
         (REAL.to_csv(), ("--ignore", "y"), "no column 'y'"),
         (REAL.to_csv(), ("--out", "in.csv"), "Cannot write into in.csv"),
+        (REAL.to_csv(), ("--chains", "0"), "--chains is 0, but it must be from 1 to"),
     ],
-    ids=["typo", "huge", "one row", "unknown column", "not a folder"],
+    ids=["typo", "huge", "one row", "unknown column", "not a folder", "no chain"],
 )
 def test_bad_input_is_named_and_nothing_is_written(factorize, text, options, message):
     with pytest.raises(InputError, match=message):

@@ -48,7 +48,7 @@ class Factorization(Result):
 
     def memberships(self) -> dict[str, Any]:
         """A column for each feature: 0 or 1 for each row, or its weight."""
-        codes = self.codes if (self.codes % 1).any() else self.codes.astype(np.int8)
+        codes = self.codes if self._is_weighted else self.codes.astype(np.int8)
         return {name: codes[:, index] for index, name in enumerate(self.names)}
 
     def table(self) -> Table:
@@ -89,6 +89,10 @@ class Factorization(Result):
     def _is_boolean(self) -> bool:
         return hasattr(self.model, "false_positive_rate_")
 
+    @property
+    def _is_weighted(self) -> bool:
+        return bool((self.codes % 1).any())
+
     def _noise(self) -> dict[str, float]:
         if self._is_boolean:
             return {
@@ -101,20 +105,28 @@ class Factorization(Result):
     def _finding(self) -> str:
         model, found = self.model, self.model.n_components_
         if not found:
-            return f"{type(model).__name__} found no feature: nothing stands out from the noise."
+            return "Found no feature: nothing stands out from the noise."
         if self._is_boolean:
             noise = (
-                f"{model.false_negative_rate_:.1%} of the cells that they cover are 0, and "
-                f"{model.false_positive_rate_:.1%} of the others are 1."
+                "A feature is a set of columns that occur together. Of the cells that the features "
+                f"cover {model.false_negative_rate_:.1%} are absent, and of the others "
+                f"{model.false_positive_rate_:.1%} are present."
             )
         else:
             typical = number(self._noise()["noise_std"], ".3g")
-            noise = f"The noise in a typical column has standard deviation {typical}."
+            times = ", times the row's own weight" if self._is_weighted else ""
+            noise = (
+                f"A feature adds the amounts below to each row that has it{times}. The noise in a "
+                f"typical column has standard deviation {typical}."
+            )
         limit = ", the most allowed" if found == model.max_components else ""
-        return f"{type(model).__name__} found {counted(found, 'feature')}{limit}. {noise}"
+        return f"Found {counted(found, 'feature')}{limit}. {noise}"
 
     def _leading(self, loading: Floats) -> str:
-        """The columns that a feature covers, or those that it moves most beside their noise."""
+        """The columns that a feature covers, or those that it moves most beside their noise.
+
+        The latter are listed by the size of the move, in the data's units.
+        """
         if self._is_boolean:
             covered = np.flatnonzero(loading)
             shown = ", ".join(self.columns[column] for column in covered[:_LEADING])
@@ -123,5 +135,10 @@ class Factorization(Result):
             )
         noise = self.model.noise_std_
         strength = np.abs(loading) / np.where(noise, noise, np.inf)
-        leading = np.argsort(-strength, kind="stable")[:_LEADING]
-        return ", ".join(f"{self.columns[column]} {loading[column]:+.3g}" for column in leading)
+        leading = np.argsort(-strength, kind="stable")[: min(_LEADING, np.count_nonzero(strength))]
+        leading = leading[np.argsort(-np.abs(loading[leading]), kind="stable")]
+        amounts = (float(f"{amount:.3g}") for amount in loading[leading])  # 1320, not 1.32e+03
+        return ", ".join(
+            f"{self.columns[column]} {amount:+g}"
+            for column, amount in zip(leading, amounts, strict=True)
+        )

@@ -48,7 +48,8 @@ def read_matrix(
     """Read a matrix, with the options of `read_incidence`.
 
     A wide table keeps its numbers, unless `as_presences`; a blank or NA in it is a missing value.
-    Columns of text, identifiers and row numbers name the rows.
+    Columns of text, identifiers and row numbers name the rows. Units are rows in the result, so a
+    table that has them in its columns is turned.
     """
     files, given = find_files(path), Options(**options)
     cells = _wide_table(files, given)
@@ -121,15 +122,38 @@ def _measurements(cells: Cells, options: Options) -> Matrix | None:
     frame = pl.DataFrame({column: cells.texts.gather(cells[column]) for column in labels})
     if not labels:
         frame = pl.DataFrame({"row": np.arange(1, len(cells) + 1)})
-    if options.units_in == "columns":
-        row_names = [_text(label) for label in frame.to_series()]
-        values, frame, columns = values.T, pl.DataFrame({"unit": columns}), row_names
-        notes.append("Turned the table, so that its columns are the rows.")
+    if options.units_in == "columns" or _lists_features(frame, values, options):
+        row_ids, columns = columns, [_text(label) for label in _row_names(frame)]
+        values, frame = values.T, pl.DataFrame({"unit": row_ids})
+        remedy = "" if options.units_in else " To keep it as it stands, give --units-in rows."
+        notes.append(f"Turned the table, so that its rows are {names.listed(row_ids, 3)}.{remedy}")
     missing = np.isnan(values)
     size = f"Read {counted(len(values), 'row')} and {counted(len(columns), 'column')} of numbers"
     gaps = f", with {counted(missing.sum(), 'missing value')}" if missing.any() else ""
     is_binary = bool((missing | (values == 0) | (values == 1)).all())
+    if not is_binary and (values == 0).mean() > 0.5 and not (values < 0).any():
+        notes.append("Most cells are 0; --model boolean would look only at what is present.")
     return Matrix(values, frame, columns, is_binary, (f"{size}{gaps}.", *notes))
+
+
+def _lists_features(labels: pl.DataFrame, values: Floats, options: Options) -> bool:
+    """Whether these are abundances with a row for each OTU, gene or the like, as in QIIME.
+
+    A heading such as "species" is not enough, since it also labels the rows of a table of traits.
+    """
+    roles = {names.role(column) for column in labels.columns}
+    if options.units_in or options.unit or roles & {Role.UNIT, Role.TIME} or (values < 0).any():
+        return False
+    row_names = _row_names(labels)
+    is_named = names.role(row_names.name) is Role.FEATURE or names.taxonomy(labels.columns)
+    are_abundances = (values == 0).mean() > 0.1 or not (np.nan_to_num(values) % 1).any()
+    is_qiime = row_names.name.startswith("#")
+    return bool(is_named and row_names.is_unique().all() and (is_qiime or are_abundances))
+
+
+def _row_names(labels: pl.DataFrame) -> pl.Series:
+    """The first column of labels that tells the rows apart, or else the first."""
+    return max(labels.iter_columns(), key=lambda column: column.is_unique().all())
 
 
 def _is_label(cells: Cells, column: str) -> bool:
