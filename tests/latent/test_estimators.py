@@ -59,6 +59,14 @@ def test_rows_like_the_data_score_higher_than_shuffled_ones(model):
     assert fitted.score(rows) > fitted.score(np.random.default_rng(0).permuted(rows, axis=0)) + 5
 
 
+@every_model
+def test_a_masked_value_is_missing(model):
+    gappy = planted.hide(np.random.default_rng(1), DATA[model], 0.1)
+    masked = np.ma.masked_equal(np.nan_to_num(gappy, nan=999), 999)
+    from_masks, from_nans = (model(**SHORT).fit(data).impute(data) for data in (masked, gappy))
+    assert np.array_equal(from_masks, from_nans)
+
+
 def test_constant_and_unseen_columns_are_filled_for_what_they_are():
     data = np.column_stack([SUMS, np.full(300, 7.1), np.full(300, np.nan)])
     fitted = LinearGaussianIBP(**SHORT).fit(data)
@@ -122,6 +130,9 @@ def test_an_incidence_is_matched_by_its_labels():
         (LinearGaussianIBP(n_chains=0), SUMS, "n_chains is 0"),
         (LinearGaussianIBP(n_draws=3), SUMS, "n_draws is 3"),
         (LinearGaussianIBP(mass=-1), SUMS, "mass is -1"),
+        (LinearGaussianIBP(mass=[1, 2]), SUMS, "mass must be one number"),
+        (LinearGaussianIBP(n_jobs=0), SUMS, "n_jobs is 0"),
+        (LinearGaussianIBP(), Incidence.from_matrix(UNIONS), "Use BooleanIBP"),
         (LinearGaussianIBP(max_components=10**6), SUMS, "at most 2,000"),
         (LinearGaussianIBP(), [[1, 2], [np.nan, np.nan]], "1 sample with an observed"),
         (LinearGaussianIBP(), [[1, 2], [3, 1e300]], r"X\[1, 1\] is 1e\+300"),

@@ -6,6 +6,7 @@ import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
 from functools import partial
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from betabern.common.checks import Floats, as_count, as_floats, require
+from betabern.common.checks import Floats, as_count, as_floats, as_number, require
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.latent import encoding
@@ -84,11 +85,9 @@ class LatentFeatures(
         n_warmup = as_count(self.n_warmup, "n_warmup")
         n_draws = as_count(self.n_draws, "n_draws", LEAST_DRAWS)
         fixed = _positive(self.mass, "mass"), _positive(self.concentration, "concentration")
-        data = _informative_rows(self._validate(X, reset=True))
+        data = _informative_rows(self._validate(_unmasked(X), reset=True))
         start = self._sampler(data, BuffetPrior(data.shape[0], *fixed), most)
-        runs = run_chains(
-            start, rngs, n_warmup, n_draws, effective_n_jobs(self.n_jobs), self.verbose
-        )
+        runs = run_chains(start, rngs, n_warmup, n_draws, self._n_threads(), self.verbose)
 
         draws = {name: np.array([run.trace[name] for run in runs]) for name in runs[0].trace}
         self.diagnostics_ = Diagnostics.of(draws)
@@ -190,9 +189,16 @@ class LatentFeatures(
             return self.random_state
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31, size=4))
 
+    def _n_threads(self) -> int:
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise InputError(
+                f"n_jobs is {self.n_jobs!r}, but it must be a number of threads, or -1 for all."
+            )
+        return effective_n_jobs(self.n_jobs)
+
     def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self._validate(X, reset=False)
+        return self._validate(_unmasked(X), reset=False)
 
     def _padded(self, codes: Floats) -> Floats:
         return codes if self.n_components_ else np.zeros((len(codes), 1))
@@ -201,18 +207,21 @@ class LatentFeatures(
         """Apply `function` to blocks of rows, in threads."""
         size = max(_BLOCK_CELLS // (data.shape[1] + self.n_components_), 32)
         starts = range(0, data.shape[0], size)
-        with threads(effective_n_jobs(self.n_jobs)) as pool:
+        with threads(self._n_threads()) as pool:
             return np.concatenate(list(pool.map(lambda at: function(data[at : at + size]), starts)))
 
 
 def _positive(value: float | None, name: str) -> float | None:
     if value is None:
         return None
-    number = as_floats(value, name)
-    require(
-        (number >= 1e-6) & (number <= 1e6), number, name, "from 1e-6 to 1e6, or None to learn it"
-    )
-    return float(number)
+    number = as_number(value, name)
+    require(1e-6 <= number <= 1e6, number, name, "from 1e-6 to 1e6, or None to learn it")
+    return number
+
+
+def _unmasked(X: Any) -> Any:
+    """X with NaN for each masked value, which scikit-learn would take as observed."""
+    return as_floats(X, "X") if np.ma.isMaskedArray(X) else X
 
 
 def _informative_rows(data: Any) -> Any:

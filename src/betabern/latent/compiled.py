@@ -17,6 +17,11 @@ kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
 )
 
 
+def column_counts(flags: Flags) -> Ints:
+    """How many cells of each column are set. On a tall matrix this is quicker than `sum`."""
+    return np.einsum("ij->j", flags, dtype=np.int64)
+
+
 def widened(values: NDArray[Any], room: int, axis: int = 0) -> NDArray[Any]:
     """A copy with zeros added along the axis of features, to make room for births in a sweep."""
     shape = [room if at == axis else length for at, length in enumerate(values.shape)]

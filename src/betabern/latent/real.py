@@ -8,6 +8,8 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from betabern.common.checks import Floats, require
+from betabern.common.errors import InputError
+from betabern.incidence.data import Incidence
 from betabern.latent.base import LatentFeatures
 from betabern.latent.chains import Chain, Start
 from betabern.latent.directions import are_related
@@ -24,6 +26,10 @@ class RealFeatures(LatentFeatures):
     _start: ClassVar[Callable[..., Chain]]
 
     def _validate(self, X: Any, reset: bool) -> Floats:
+        if isinstance(X, Incidence):
+            raise InputError(
+                f"X is an Incidence, but {type(self).__name__} takes real numbers. Use BooleanIBP."
+            )
         data = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
         require(~(np.abs(data) > _LARGEST), data, "X", f"within ±{_LARGEST:g}; rescale its column")
         return data

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, issparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from betabern.common.checks import as_floats, require
+from betabern.common.checks import as_number, require
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
 from betabern.latent.base import LatentFeatures
@@ -112,7 +112,7 @@ class BooleanIBP(LatentFeatures):
             rule = "0, 1 or NaN; or set binarize to a threshold"
             require(missing | (values == 0) | (values == 1), values, "X", rule)
             return values.astype(np.float32)
-        threshold = as_floats(self.binarize, "binarize")
+        threshold = as_number(self.binarize, "binarize")
         require(np.isfinite(threshold), threshold, "binarize", "finite, or None")
         return np.where(missing, np.float32("nan"), values > threshold)
 

@@ -12,7 +12,7 @@ from betabern.common.checks import Floats, Ints
 from betabern.latent.boolean import births, sweeps
 from betabern.latent.boolean.bits import Cells, Words, count, pack, unpack
 from betabern.latent.boolean.model import Channel, sweep_fixed
-from betabern.latent.compiled import Flags, widened
+from betabern.latent.compiled import Flags, column_counts, widened
 from betabern.latent.encoding import Dice
 from betabern.processes.buffet_prior import Buffet, BuffetPrior
 
@@ -45,7 +45,7 @@ class State:
     @property
     def counts(self) -> Ints:
         """How many rows have each feature."""
-        return np.einsum("ik->k", self.members, dtype=np.int64)
+        return column_counts(self.members)
 
     def tallies(self) -> Ints:
         """Yeses and noes: of U, of the covered cells of X, and of the others.
@@ -78,10 +78,8 @@ class State:
         self, density: float, channel: Channel, buffet: Buffet, most: int, rng: np.random.Generator
     ) -> State:
         """The state after drawing Z, row by row, allowing `most` features."""
-        proposals, n_columns = (
-            rng.poisson(buffet.own_features, len(self.members)),
-            self.patterns.shape[1],
-        )
+        n_columns = self.patterns.shape[1]
+        proposals = rng.poisson(buffet.own_features, len(self.members))
         room = min(most, len(self.patterns) + proposals.sum())
         members, counts = widened(self.members, room, axis=1), widened(self.counts, room)
         patterns = widened(pack(self.patterns), room)

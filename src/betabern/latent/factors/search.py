@@ -24,6 +24,7 @@ _HELD_OUT = 0.05
 _FLOOR_SHARE = 0.07
 _SWEEPS = 20
 _MOST_ROUNDS = 6
+_LITTLE_GAIN = 0.97
 
 
 def search(
@@ -37,7 +38,7 @@ def search(
 
     best = trials.empty()
     add_components(best, most, rng)
-    errors = trials.settle(best)
+    errors = first_errors = trials.settle(best)
     for _ in range(_MOST_ROUNDS):
         n_old, grown = len(best.loadings), deepcopy(best)
         add_misfits(grown, min(n_old // 2 + 4, most - n_old), rng)
@@ -47,7 +48,9 @@ def search(
             break
         best, errors = grown, grown_errors
     n_prototypes = min(most, n_rows // 10, 3 * n_columns)
-    if 0 < len(best.loadings) < n_prototypes:
+    # Many features are slow to try, and no better where a few more brought nothing.
+    has_gained = min(errors.mean(), grown_errors.mean()) < _LITTLE_GAIN * first_errors.mean()
+    if has_gained and 0 < len(best.loadings) < n_prototypes:
         many = trials.empty()
         add_prototypes(many, n_prototypes, rng)
         trials.run(many)

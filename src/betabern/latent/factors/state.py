@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.compiled import Flags, widened
+from betabern.latent.compiled import Flags, column_counts, widened
 from betabern.latent.factors import sweeps
 from betabern.processes.buffet_prior import Buffet, BuffetPrior
 
@@ -34,7 +34,7 @@ class State:
     @property
     def counts(self) -> Ints:
         """How many rows have each feature."""
-        return np.count_nonzero(self.weights, axis=0)
+        return column_counts(self.weights != 0)
 
     def step(self, prior: BuffetPrior, most: int, rng: np.random.Generator) -> Buffet:
         """Draw everything once, allowing `most` features. Returns the process's parameters."""
@@ -84,9 +84,9 @@ class State:
         return np.einsum("ij,ij->j", self.residual * self.seen, self.residual)
 
     def _draw_columns(self, rng: np.random.Generator) -> None:
-        n_seen = self.seen.sum(axis=0)
+        n_seen = column_counts(self.seen)
         variance = 1 / (1 + n_seen / self.noise)
-        total = (self.residual * self.seen).sum(axis=0) + n_seen * self.offset
+        total = np.einsum("ij,ij->j", self.residual, self.seen) + n_seen * self.offset
         offset = rng.normal(variance * total / self.noise, np.sqrt(variance))
         self.residual += self.offset - offset
         self.offset = offset
