@@ -2,18 +2,19 @@ import inspect
 import io
 import sys
 
+import pytest
 import typer
 from typer.testing import CliRunner
 
 from betabern.cli import reading
-from betabern.cli.reading import Source, reads_incidence
+from betabern.cli.reading import Command, Source, reads_incidence
 from betabern.readers.read import read_incidence
 from tests.readers.shown import shown
 
-app = typer.Typer()
+app = typer.Typer(rich_markup_mode=None)
 
 
-@app.command()
+@app.command(cls=Command)
 @reads_incidence
 def run(source: Source, prefix: str = ""):
     print(prefix + shown(source.read()))
@@ -42,3 +43,16 @@ def test_a_long_read_shows_a_bar_on_a_terminal(write, monkeypatch):
     monkeypatch.setattr(reading, "_PATIENCE_SECONDS", 0)
     source.read()
     assert "2 rows" in terminal.getvalue()
+
+
+@pytest.mark.parametrize("option", ["--sheet", "--feature"])
+def test_a_repeated_option_is_refused(option):
+    result = CliRunner().invoke(app, ["book.xlsx", option, "a", f"{option}=b"])
+    assert result.exit_code == 2
+    assert f"{option} is repeated" in result.output
+
+
+def test_help_names_the_files_plainly():
+    text = CliRunner().invoke(app, ["--help"]).output
+    assert "[OPTIONS] FILE...\n" in text
+    assert "  FILE...  A table" in text

@@ -42,6 +42,7 @@ def test_two_tables_need_a_choice(workbook):
     with pytest.raises(InputError, match=r"'Trees', 'Soil'. Choose one with --sheet"):
         read_incidence(path)
     assert shown(read_incidence(path, sheet="trees")) == SURVEY
+    assert "Read the sheet 'Trees'." in read_incidence(path, sheet="trees").notes
     with pytest.raises(InputError, match="sheet 'Soil', row 2, column 'b'"):
         read_incidence(path, sheet="Soil")
     with pytest.raises(InputError, match="no sheet 'Birds'"):

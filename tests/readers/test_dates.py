@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from betabern import InputError
-from betabern.readers.read import read_groups
+from betabern.readers.read import read_groups, read_incidence
 from tests.readers.shown import shown
 
 TIMES = [datetime(2024, 3, 14, 15, 30), datetime(2024, 1, 2, 0, 5), datetime(2023, 12, 31, 9)]
@@ -133,3 +133,15 @@ def test_a_partly_covered_period_is_pointed_out(read, first, last, step, period,
     rows = [f"{time},a" for time in times.astype("datetime64[s]")]
     notes = read(" / ".join(["time,user", *rows]), period=period).notes
     assert [" ".join(note.split()[1:3]) for note in notes if "partly" in note] == partial
+
+
+def test_a_partly_covered_last_period_is_unfinished(write):
+    days = np.arange(np.datetime64("2024-01-01"), np.datetime64("2024-01-30"))
+    rows = [f"{day},a,late" for day in days] + [f"{day},a,early" for day in days[:21]]
+    path = write(" / ".join(["date,user,arm", *rows]))
+    data = read_incidence(path, period="week")
+    assert data.unfinished
+    assert "does not take it for a drop" in data.notes[-1]
+    groups = read_groups(path, "arm", period="week")
+    assert (groups["late"].unfinished, groups["early"].unfinished) == (True, False)
+    assert not read_incidence(path, period="week", unit=["arm", "date"]).unfinished

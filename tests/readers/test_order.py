@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from betabern import Incidence, read_incidence
+from betabern import Incidence, forecast, read_incidence
 from betabern.discovery.cautions import order_p_value
 
 
@@ -37,6 +37,13 @@ def test_first_appearance_is_tested_only_if_units_come_in_turn(growing, tmp_path
         Incidence.from_pairs(frame.lazy(), value="n"),
     ):
         assert order_p_value(data) < 0.01 if is_tested else order_p_value(data) == 1
+
+
+def test_an_ordered_forecast_says_when_the_order_is_an_accident(growing):
+    frame = growing.filter(n=1)
+    for rows, is_accident in ((frame, False), (frame.sort("feature"), True)):
+        notes = forecast(Incidence.from_pairs(rows), ordered=True).notes
+        assert any("may mean nothing" in note for note in notes) == is_accident
 
 
 def test_numbered_units_have_an_order_however_the_rows_run(growing):

@@ -59,6 +59,11 @@ _TOTAL = re.compile(
     rf"((grand|row|column|col|sub|overall) ?)?({TOTAL_WORDS})"
     r"( (count|abundance|individuals|species|reads|cover|result)s?)?|(species )?richness"
 )
+MEASURED_IN = (
+    r"\pL[ _]?(%|[(\[](%[^()]*|°[CF]?|(m|cm|mm|km|ha|g|mg|kg|ml|ppm|[µμumd]S|min|yrs?|deg)"
+    r"[2²3³]?( ?/ ?\w+| a\.?s\.?l\.?)?)[)\]])$|\pL[ _.](cm|mm|km|kg|m2|ppm|pct|percent)$|^% ?\pL"
+)
+"""A heading with a unit of measure, as Polars matches it. "Milk 2%" and "Poa (L.)" have none."""
 _PUNCTUATION = re.compile(r"[\W_]+")
 _SUMMARY = re.compile(r"\b(sub)?totals?\b|^(sums?|all|overall|mean|average)$")
 

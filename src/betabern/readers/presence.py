@@ -54,7 +54,10 @@ def presences(
     has_zeros = state.min() == ABSENT
     if blank is None and (has_zeros or blank_is_open or worst == FAILED):
         place, text = first(state == worst)
-        others = "other cells say 0 or no" if has_zeros else "its row names a feature"
+        others = "its row names a feature"
+        if has_zeros:
+            zero_place, zero = first(state == ABSENT)
+            others = f"other cells say 0 or no ({zero!r} in {zero_place})"
         why = "because a formula failed" if worst == FAILED else f"while {others}"
         raise InputError(
             f"{place} is {repr(text) if text else 'blank'} {why}, so it could be an "

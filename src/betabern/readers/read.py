@@ -48,6 +48,8 @@ def read_incidence(
     It reads long and wide tables (CSV, TSV, xlsx or Parquet, compressed or not), baskets, counts,
     spectra, Matrix Market, VCF, BCF, MAF, and the tables of Roary, Panaroo and QIIME. Labels are
     text. What was assumed is in the result's `notes`; what is ambiguous raises `InputError`.
+    Both speak of flags: each is the keyword of the same name, so `--units-in columns` is
+    `units_in="columns"`.
 
     Args:
         path: A file, a glob, a folder, "-" for standard input, or several of them.

@@ -82,7 +82,8 @@ class Records:
         store = SparseStore.from_codes(
             rows, self.features.codes, units.labels, self.features.values, units.has_order
         )
-        return Incidence(store, units.dated, self.units_in, (*self.notes, *units.notes))
+        notes = (*self.notes, *units.notes)
+        return Incidence(store, units.dated, self.units_in, notes, units.unfinished)
 
 
 def numbered(count: int) -> Labels:

@@ -28,6 +28,7 @@ class Units:
     labels: pl.Series
     dated: bool
     has_order: bool
+    unfinished: bool
     notes: list[str]
 
 
@@ -47,13 +48,9 @@ def parse_keys(
                 f"{where}: the unit is blank. Write it in every row, also under a merged cell."
             )
         key, said = as_dates(key, options.date_order, bool(options.period) and key is dated)
-        if _is_time(key):
-            if options.period:
-                said += _partial_ends(key.values, options.period)
-                key = key.renamed(key.values.dt.truncate(_STEPS[options.period]))
-            else:
-                key = key.renamed(key.values)
-                said += _check_moments(key, options) if events and len(keys) == 1 else []
+        if _is_time(key) and not options.period:
+            key = key.renamed(key.values)
+            said += _check_moments(key, options) if events and len(keys) == 1 else []
         parsed.append(key)
         notes += said
     return parsed, notes
@@ -63,6 +60,9 @@ def arrange(keys: Sequence[Labels], options: Options, name: str) -> Units:
     """Put the units in order, with the empty ones that `period` and `n_units` call for."""
     from betabern.incidence import order
 
+    partial: dict[str, str] = {}
+    if options.period:
+        keys, partial = _as_periods(keys, options.period)
     codes, parts = _distinct(keys)
     notes = []
     if options.period and len(keys) == 1:  # with a site beside it, a date is no series to fill
@@ -95,7 +95,22 @@ def arrange(keys: Sequence[Labels], options: Options, name: str) -> Units:
     else:
         labels = _with_empties(texts, placed.positions, n_empty)
         notes.append(f"Added {counted(n_empty, 'empty unit')}, spread evenly among the others.")
-    return Units(placed.place(codes), labels, placed.dated, placed.is_meaningful(codes), notes)
+    # Beside a site, or ahead of an added empty unit, the last period is not the last unit.
+    unfinished = "last" in partial and len(keys) == 1 and labels[-1] == texts[-1]
+    notes += [_partial_note(end, fact, unfinished) for end, fact in partial.items()]
+    has_order = placed.is_meaningful(codes)
+    return Units(placed.place(codes), labels, placed.dated, has_order, unfinished, notes)
+
+
+def _as_periods(keys: Sequence[Labels], period: str) -> tuple[list[Labels], dict[str, str]]:
+    """The keys with each time as the start of its period, and the ends that are partly covered."""
+    periods, partial = [], dict[str, str]()
+    for key in keys:
+        if _is_time(key):
+            partial |= _partial_ends(key.values, period)
+            key = key.renamed(key.values.dt.truncate(_STEPS[period]))
+        periods.append(key)
+    return periods, partial
 
 
 def _distinct(keys: Sequence[Labels]) -> tuple[Codes, list[pl.Series]]:
@@ -106,8 +121,8 @@ def _distinct(keys: Sequence[Labels]) -> tuple[Codes, list[pl.Series]]:
     return codes, [key.values.gather(key.codes[firsts]) for key in keys]
 
 
-def _partial_ends(times: pl.Series, period: str) -> list[str]:
-    """Notes on a first or last period of which the times cover much less than of the others."""
+def _partial_ends(times: pl.Series, period: str) -> dict[str, str]:
+    """A sentence each for a "first" or "last" period that is covered much less than the others."""
     time, step = pl.col("time"), _STEPS[period]
     start, grain = pl.col("start"), "1h" if period == "day" else "1d"
     periods = (
@@ -121,18 +136,25 @@ def _partial_ends(times: pl.Series, period: str) -> list[str]:
             tail=pl.col("last").dt.offset_by(grain) - start,
         )
     )
-    notes = []
-    ends = ("first", 0, "head", "begin", "rise"), ("last", -1, "tail", "end", "drop")
-    for which, at, part, verb, change in ends if len(periods) > 2 else ():
+    facts = {}
+    ends = ("first", 0, "head", "begin"), ("last", -1, "tail", "end")
+    for which, at, part, verb in ends if len(periods) > 2 else ():
         covered = periods[part].dt.total_hours().to_numpy()
         if covered[at] < 0.9 * np.quantile(covered[1:-1], 0.1, method="lower"):
             moment = periods[which][at].strftime("%F at about %H:00" if period == "day" else "%F")
-            notes.append(
-                f"The {which} {period} is only partly covered: the dates {verb} on {moment}. It "
-                f"counts as a whole unit, which looks like a {change} in activity. To avoid that, "
-                "leave out its rows."
+            facts[which] = (
+                f"The {which} {period} is only partly covered: the dates {verb} on {moment}."
             )
-    return notes
+    return facts
+
+
+def _partial_note(end: str, fact: str, unfinished: bool) -> str:
+    if end == "last" and unfinished:
+        return f"{fact} It is a unit, but a forecast in time order does not take it for a drop."
+    return (
+        f"{fact} It counts as a whole unit, which looks like a "
+        f"{'rise' if end == 'first' else 'drop'} in activity. To avoid that, leave out its rows."
+    )
 
 
 def _span(every: pl.Series, n_seen: int, period: str) -> str:

@@ -26,7 +26,7 @@ def run(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="A table of successes and trials, or with one 0/1 row a trial.",
             show_default=False,
         ),

@@ -10,6 +10,7 @@ from betabern.common.errors import InputError
 from betabern.readers import names
 from betabern.readers.amounts import MARKS, MISSING
 from betabern.readers.containers.rows import Row, extent, filled, is_amount, is_numeric, shape
+from betabern.readers.containers.stacked import stacked_header
 
 _TITLE_ROWS = 20
 _COLUMNS_SEEN = 100
@@ -41,10 +42,15 @@ def find_outline(rows: list[Row], header: int | None = None) -> Outline:
         )
     top = header - 1 if header else _top(rows)
     first, below = rows[top], [row for row in rows[top + 1 :] if any(row)]
-    titles = [" ".join(filled(row)) for row in rows[:top] if any(row)]
-    notes = [f"Left out above the table: {names.listed(titles, 2)}."] if titles else []
+    notes = _titles(rows[:top])
     if header != 0 and _lacks_corner(first, below):
         return Outline(["", *first], top + 1, tuple(notes))
+    for at in (top, top - 1) if header is None else ():
+        if not _lists_measures(rows[at + 1] if rows[at + 1 :] else []) and (
+            stacked := stacked_header(rows, at, top)
+        ):
+            note = f"Joined rows {at + 1} and {at + 2} into one header; --header N takes one alone."
+            return Outline(*stacked, (*_titles(rows[:at]), note))
     if header or (header is None and _is_header(first, below)):
         second = rows[top + 1] if rows[top + 1 :] else []
         if _lists_measures(second):
@@ -60,6 +66,11 @@ def find_outline(rows: list[Row], header: int | None = None) -> Outline:
             f"If it is the header, give --header {top + 1}."
         )
     return Outline([""] * max(map(len, [first, *below[:3]])), top, tuple(notes))
+
+
+def _titles(above: list[Row]) -> list[str]:
+    titles = [" ".join(filled(row)) for row in above if any(row)]
+    return [f"Left out above the table: {names.listed(titles, 2)}."] if titles else []
 
 
 def _top(rows: list[Row]) -> int:

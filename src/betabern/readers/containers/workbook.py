@@ -50,8 +50,8 @@ class Workbook(Part):
         n_footer, footer_notes = find_footer(_rows(body.tail(TAIL_ROWS)), head)
         self.n_rows = body.height - n_footer
         self._body, self.sample = body.head(self.n_rows), head[: self.n_rows]
-        several = len(reader.sheet_names) > 1 and sheet is None
-        chosen = (f"Read the sheet {self._sheet!r}; --sheet picks another.",) if several else ()
+        several, remedy = len(reader.sheet_names) > 1, "" if sheet else "; --sheet picks another"
+        chosen = (f"Read the sheet {self._sheet!r}{remedy}.",) if several else ()
         self.notes = chosen + outline.notes + footer_notes
 
     def blocks(self, positions: Sequence[int], lexicon: Lexicon) -> Iterator[Codes]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
 from betabern.readers import names
 from betabern.readers.cells import Cells
+from betabern.readers.dates import looks_dated
 from betabern.readers.lexicon import Labels
 from betabern.readers.wide.lines import Lines, Mask
 
@@ -27,16 +28,26 @@ class Grid:
         row_names: The label of each of its rows.
         rows: The positions of the rows that are left.
         columns: The positions of the columns that are left.
-        notes: Sentences on the rest.
         covariates: The columns that were left out as covariates.
+        left_out: The names of the lines that were left out, under "row" or "column" and what
+            they hold.
     """
 
     cells: Cells
     row_names: Labels
     rows: Codes
     columns: Codes
-    notes: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
+    left_out: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what was left out."""
+        return [
+            f"Left out {way}s of {holding}: {names.listed(gone)}."
+            + " --keep restores one." * (holding == "covariates")
+            for (way, holding), gone in self.left_out.items()
+        ]
 
     @cached_property
     def codes(self) -> Codes:
@@ -78,12 +89,18 @@ class Grid:
         grid._check_left()
         way = "column" if units_in_rows else "row"
         lines = grid._lines(way, are_features=True)
-        if (doubtful := lines.doubtful() & ~lines.named(keep)).any():
+        grid = grid._without(way, lines.richness() & ~lines.named(keep), "totals")
+        lines = grid._lines(way, are_features=True)
+        flags = lines.alone_in_zeros(grid._among_covariates(way, self))
+        grid = grid._without(way, flags & ~lines.named(keep), "covariates")
+        lines = grid._lines(way, are_features=True)
+        doubtful = (lines.doubtful() | grid._among_covariates(way, self)) & ~lines.named(keep)
+        if doubtful.any():
             at = int(np.argmax(doubtful))
             name = self.cells.columns[grid.columns[at]] if units_in_rows else lines.names[at]
             raise InputError(
-                f"{self.cells.name}: the {way} {name!r} is unlike the others, in its name or its "
-                f"values. Give --ignore {name!r} if it describes the units, "
+                f"{self.cells.name}: the {way} {name!r} is unlike the others, in its name, place "
+                f"or values. Give --ignore {name!r} if it describes the units, "
                 f"or --keep {name!r} if it is a feature."
             )
         return grid
@@ -92,6 +109,19 @@ class Grid:
         """Without the rows that have only a label, such as "Shrubs" in a list of species."""
         is_blank = np.count_nonzero(self.codes, axis=1) == 0
         return self if is_blank.all() else self._without("row", is_blank, "blanks")
+
+    def _among_covariates(self, way: str, whole: Grid) -> Mask:
+        """The few lines that stand inside an opening block of covariates and totals."""
+        numeric = [
+            n for kind in ("covariates", "totals") for n in self.left_out.get((way, kind), ())
+        ]
+        every, left = (grid.columns if way == "column" else grid.rows for grid in (whole, self))
+        if len(numeric) < 2:
+            return np.zeros(len(left), bool)
+        gone = every[pl.Series(whole._names(way)).is_in(numeric).to_numpy()]
+        n_ahead = np.searchsorted(left, gone)
+        in_block = (n_ahead <= np.arange(len(gone))) & (2 * n_ahead < len(left))
+        return np.arange(len(left)) < n_ahead[in_block].max(initial=0)
 
     def _check_left(self) -> None:
         if not len(self.rows) or not len(self.columns):
@@ -122,15 +152,19 @@ class Grid:
         if not dropped.any():
             return self
         all_names = self._names(way)
-        gone = [all_names[at] or "(no name)" for at in np.flatnonzero(dropped)]
-        remedy = " --keep restores one." if holding == "covariates" else ""
-        note = f"Left out {way}s of {holding}: {names.listed(gone)}.{remedy}"
+        left_out = {key: [*gone] for key, gone in self.left_out.items()}
+        for at in np.flatnonzero(dropped).tolist():
+            kind = (
+                "dates" if (way, holding) == ("column", "text") and self._is_dated(at) else holding
+            )
+            left_out.setdefault((way, kind), []).append(all_names[at] or "(no name)")
         if way == "row":
-            return replace(self, rows=self.rows[~dropped], notes=(*self.notes, note))
-        covariates = [self.cells.columns[at] for at in self.columns[dropped] if remedy]
+            return replace(self, rows=self.rows[~dropped], left_out=left_out)
+        gone = [self.cells.columns[at] for at in self.columns[dropped] if holding == "covariates"]
+        covariates = (*self.covariates, *gone)
         return replace(
-            self,
-            columns=self.columns[~dropped],
-            notes=(*self.notes, note),
-            covariates=(*self.covariates, *covariates),
+            self, columns=self.columns[~dropped], covariates=covariates, left_out=left_out
         )
+
+    def _is_dated(self, column: int) -> bool:
+        return looks_dated(self.cells.texts.gather(self.codes[:200, column]))

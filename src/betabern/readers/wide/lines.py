@@ -89,7 +89,36 @@ class Lines:
             is_full = share > 1 / 2 and line[self.kinds[at] != BLANK].all()
             if (is_full or (at in leading and share > 1 / 3)) and not np.isin(line, (0, 1)).all():
                 found.append(at)
-        return self._mask(found if len(found) < len(self) else [])
+        has_unit = pl.Series(self.names).str.contains(names.MEASURED_IN).to_numpy()
+        plain = ~self._mask(found)
+        if 2 * (has_unit & plain).sum() < plain.sum():
+            plain &= ~has_unit
+        return ~plain if plain.any() else self._mask([])
+
+    def richness(self) -> Mask:
+        """Lines near an end that count the presences in the lines beyond them, or in all others."""
+        found = self._mask([])
+        if not self.are_features:
+            return found
+        present = (self.values > 0)[self.codes]
+        counts, reach = present.sum(axis=0), min(_EDGE, len(self) // 2)
+        for positions in (range(len(self)), range(len(self))[::-1]):
+            beyond = counts.copy()
+            for at in positions[:reach]:
+                beyond -= present[at]
+                line = self.values[self.codes[at]]
+                if np.count_nonzero(line > 1) >= 3 and np.ptp(line):  # or it may be chance
+                    found[at] |= (line == beyond).all() or (line == counts - present[at]).all()
+        return found
+
+    def alone_in_zeros(self, chosen: Mask) -> Mask:
+        """Those of these lines that write 0 and no blank, where the rest write blanks and no 0."""
+        if not chosen.any():
+            return chosen
+        has_zeros = ((self.values == 0)[self.codes] & (self.kinds != BLANK)).any(axis=1)
+        has_blanks = self._count(BLANK) > 0
+        is_usual = has_blanks[~chosen].any() and not has_zeros[~chosen].any()
+        return chosen & has_zeros & ~has_blanks & is_usual
 
     def doubtful(self) -> Mask:
         """Lines that may be covariates: first and named like one, or full and of an odd type."""
