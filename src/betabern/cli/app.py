@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from betabern import __version__
+from betabern.cli.reading import Command
 
 COMMANDS = ("forecast", "plan", "backtest", "describe", "rates", "compare", "factorize")
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _name in COMMANDS:
-    app.command(_name)(importlib.import_module(f"betabern.cli.commands.{_name}").run)
+    app.command(_name, cls=Command)(importlib.import_module(f"betabern.cli.commands.{_name}").run)
 
 
 def _show_version(wanted: bool) -> None:

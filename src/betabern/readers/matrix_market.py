@@ -50,7 +50,7 @@ def _load(file: File) -> coo_array:
     if field == "complex":
         raise InputError(f"{file.name} holds complex numbers. Give abundances, or a pattern.")
     try:
-        matrix = coo_array(mmread(file.path))
+        matrix = coo_array(mmread(file.path, spmatrix=False))
     except (ValueError, OverflowError) as error:
         raise _malformed(file, error) from None
     if (faulty := ~(matrix.data >= 0)).any():
