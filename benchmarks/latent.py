@@ -111,11 +111,13 @@ def speed():
     """The time of a fit, of one sweep, and of the command."""
     rng = np.random.default_rng(SEEDS[0])
     sums, unions = planted.sums(rng)[0], planted.unions(rng)[0]
+    factors = planted.factors(np.random.default_rng(SEEDS[0]), 5000, 40)[0]
     fits = {
         "5,000 × 100": (LinearGaussianIBP(random_state=0), sums),
         "four shapes": (LinearGaussianIBP(random_state=0), planted.shapes(rng)[0]),
         "2,000 × 200": (BooleanIBP(random_state=0), unions),
         "15 columns": (LinearGaussianIBP(random_state=0), planted.sums(rng, n_columns=15)[0]),
+        "5,000 × 40": (BetaProcessFactorAnalysis(random_state=0), factors),
         "5,000 × 100 ": (FastICA(20, random_state=0), sums),
         "2,000 × 200 ": (NMF(10, random_state=0), unions),
     }

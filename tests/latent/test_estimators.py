@@ -179,13 +179,13 @@ def test_traces_come_as_a_datatree():
 def test_chains_that_differ_disagree(draws):
     diagnostics = Diagnostics.of({"mass": np.array(draws)})
     assert not diagnostics.converged
-    assert "disagree on mass" in diagnostics.verdict()
+    assert "disagree on the mass" in diagnostics.verdict()
 
 
 def test_a_fit_warns_when_its_chains_disagree(monkeypatch):
     step = LinearChain.step
     monkeypatch.setattr(LinearChain, "step", lambda chain: step(chain) | {"mass": id(chain)})
-    with pytest.warns(ConvergenceWarning, match="disagree on mass"):
+    with pytest.warns(ConvergenceWarning, match="disagree on the mass"):
         LinearGaussianIBP(**SHORT).fit(SUMS)
 
 

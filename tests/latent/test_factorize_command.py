@@ -52,7 +52,7 @@ def test_numbers_get_the_linear_model(factorize):
     assert text.startswith(
         f"Read 150 rows and 12 columns of numbers, with {np.isnan(SUMS).sum()} mi"
     )
-    assert "Found 2 features" in text
+    assert "Found 2 hidden features" in text
     assert "IBP" not in text
     members, features = written("memberships"), written("features")
     assert list(members.index) == list(ROWS)
@@ -89,7 +89,7 @@ def test_factors_have_weights(factorize):
 
 
 def test_noise_is_called_noise(factorize):
-    assert "Found no feature" in factorize(pd.DataFrame(RNG.normal(size=(60, 5))).to_csv())
+    assert "Found no hidden feature" in factorize(pd.DataFrame(RNG.normal(size=(60, 5))).to_csv())
     assert written("memberships").shape == (60, 0)
 
 

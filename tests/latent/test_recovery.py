@@ -103,6 +103,12 @@ def test_factors_are_recovered_and_denoised(noise):
         assert np.mean(weights != 0) == pytest.approx(0.27, abs=0.05)
 
 
+def test_a_start_of_many_factors_is_not_tried_where_a_few_explain_all(monkeypatch):
+    monkeypatch.delattr("betabern.latent.factors.search.add_prototypes")
+    data = planted.factors(np.random.default_rng(4), 1000, 30, 4)[0]
+    assert BetaProcessFactorAnalysis(n_draws=20, random_state=0).fit(data).n_components_ == 4
+
+
 def test_the_noise_does_not_collapse_on_digits():
     truth = load_digits().data[:500]
     data = planted.hide(np.random.default_rng(5), truth, 0.2)

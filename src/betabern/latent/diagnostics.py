@@ -17,6 +17,8 @@ LARGEST_R_HAT = 1.2
 LEAST_DRAWS = 8
 """R-hat needs four draws in each half of a single chain."""
 
+_IN_WORDS = {"n_components": "number of features", "noise_std": "level of noise"}
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Diagnostics(Result):
@@ -54,8 +56,9 @@ class Diagnostics(Result):
                 f"{who} agree: R-hat is at most {self.r_hat[worst]:.2f}, and the effective "
                 f"sample size at least {min(self.ess.values()):.0f}."
             )
+        what = _IN_WORDS.get(worst, worst.replace("_", " "))
         return (
-            f"{who} disagree on {worst} (R-hat {self.r_hat[worst]:.2f}, above {LARGEST_R_HAT}). "
+            f"{who} disagree on the {what} (R-hat {self.r_hat[worst]:.2f}, above {LARGEST_R_HAT}). "
             "The features are one of several sets that fit these data, and another seed may give "
             "others. More warm-up sweeps and more chains may settle it."
         )

@@ -105,10 +105,10 @@ class Factorization(Result):
     def _finding(self) -> str:
         model, found = self.model, self.model.n_components_
         if not found:
-            return "Found no feature: nothing stands out from the noise."
+            return "Found no hidden feature: nothing stands out from the noise."
         if self._is_boolean:
             noise = (
-                "A feature is a set of columns that occur together. Of the cells that the features "
+                "Each is a set of columns that occur together. Of the cells that they "
                 f"cover {model.false_negative_rate_:.1%} are absent, and of the others "
                 f"{model.false_positive_rate_:.1%} are present."
             )
@@ -116,11 +116,11 @@ class Factorization(Result):
             typical = number(self._noise()["noise_std"], ".3g")
             times = ", times the row's own weight" if self._is_weighted else ""
             noise = (
-                f"A feature adds the amounts below to each row that has it{times}. The noise in a "
+                f"Each adds the amounts below to a row that has it{times}. The noise in a "
                 f"typical column has standard deviation {typical}."
             )
         limit = ", the most allowed" if found == model.max_components else ""
-        return f"Found {counted(found, 'feature')}{limit}. {noise}"
+        return f"Found {counted(found, 'hidden feature')}{limit}. {noise}"
 
     def _leading(self, loading: Floats) -> str:
         """The columns that a feature covers, or those that it moves most beside their noise.

@@ -152,7 +152,7 @@ def _holds_features(path: Path) -> bool:
         return False
 
 
-def _fit(model: Model, values: Any, settings: dict[str, int]) -> tuple[Any, Any]:
+def _fit(model: Model, values: Any, settings: dict[str, Any]) -> tuple[Any, Any]:
     """The fitted estimator, and each row's codes."""
     from sklearn.exceptions import ConvergenceWarning
 
