@@ -1,12 +1,14 @@
 """Users' text stays text, JSON is strict, and a failed write changes nothing."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from betabern.common.output import replacing
 from betabern.common.table import Table, to_json
+from betabern.rates.ranking import Report
 
 LABELS = ["<b>&", "[red]x[/red] :smile:", "a\x1b[2Jb\nc", "樹木"]
 TABLE = Table({"label": LABELS, "rate": np.array([0.5, np.nan, np.inf, 1234.5])}, tuple(LABELS))
@@ -45,3 +47,11 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
     with pytest.raises(ValueError, match="Cannot write"), replacing(tmp_path / "no" / "out.txt"):
         pass
+
+
+def test_a_ranking_writes_the_same_json_its_quick_way():
+    report = Report(
+        replace(TABLE, columns={**TABLE.columns, "x": ["😀", None, '"', "\x9b"]}), {"a": 1}
+    )
+    assert report.to_json().isascii()
+    assert json.loads(report.to_json()) == json.loads(to_json(report.to_dict()))

@@ -162,5 +162,5 @@ def test_standard_input_with_an_old_output_file(tmp_path):
 )
 def test_bad_input_is_named_and_nothing_is_written(rates, tmp_path, text, options, message):
     with pytest.raises(InputError, match=message):
-        rates(text, "--out", "out.csv", *options)
+        rates(text, *options, *([] if "--out" in options else ["--out", "out.csv"]))
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]

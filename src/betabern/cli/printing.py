@@ -14,6 +14,4 @@ Json = Annotated[bool, typer.Option("--json", help="Print strict JSON instead of
 
 def show(result: Result, as_json: bool) -> None:
     """Print a result as text or as JSON."""
-    from betabern.common.table import to_json
-
-    typer.echo(to_json(result.to_dict()) if as_json else repr(result))
+    typer.echo(result.to_json() if as_json else repr(result))

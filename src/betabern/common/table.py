@@ -131,6 +131,10 @@ class Result(ABC):
         """The result as plain Python values."""
         return {"rows": self.table().records()}
 
+    def to_json(self) -> str:
+        """The result as strict JSON."""
+        return to_json(self.to_dict())
+
     def __repr__(self) -> str:
         return "\n\n".join(table.to_text() for table in self.tables())
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from betabern.common.checks import Ints, as_number, require
-from betabern.common.table import Result, Table
+from betabern.common.table import Result, Table, to_json
 from betabern.common.text import number
 from betabern.rates.beta import Beta
 
@@ -27,6 +28,13 @@ class Report(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.facts, **super().to_dict()}
+
+    def to_json(self) -> str:
+        # Polars writes a million rows ten times as fast as the json module, but not in ASCII.
+        rows = self.to_frame().write_json()
+        if not rows.isascii():
+            rows = re.sub(r"[^\x00-\x7f]+", lambda run: to_json(run[0])[1:-1], rows)
+        return f"{to_json({**self.facts, 'rows': []}).removesuffix('[]}')}{rows}}}"
 
 
 class ShrunkRates(Result):
