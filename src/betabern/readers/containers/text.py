@@ -128,7 +128,7 @@ def _separator(lines: list[str]) -> str:
     import clevercsv
 
     sample = "".join(line[:3000].rstrip("\n") + "\n" for line in lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=_SEPARATORS)
     is_spaced = 2 * sum(" " in line.strip() for line in lines) > len(lines)
     return (dialect and dialect.delimiter) or (" " if is_spaced else ",")
 
