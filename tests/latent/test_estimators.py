@@ -60,6 +60,17 @@ def test_rows_like_the_data_score_higher_than_shuffled_ones(model):
 
 
 @every_model
+def test_membership_probabilities_follow_the_row_or_else_the_prior(model):
+    fitted, rows = model(**SHORT).fit(DATA[model][:200]), DATA[model][200:]
+    chances = fitted.membership_proba(rows)
+    assert chances.shape == (100, 3)
+    assert ((chances >= 0) & (chances <= 1)).all()
+    assert np.mean((chances > 0.5) == (fitted.transform(rows) != 0)) > 0.98
+    unseen = fitted.membership_proba(np.full_like(rows[:1], np.nan))
+    assert unseen[0] == pytest.approx(fitted.prevalence_)
+
+
+@every_model
 def test_a_masked_value_is_missing(model):
     gappy = planted.hide(np.random.default_rng(1), DATA[model], 0.1)
     masked = np.ma.masked_equal(np.nan_to_num(gappy, nan=999), 999)
@@ -84,6 +95,7 @@ def test_a_pipeline_survives_noise(model):
     assert fitted.components_.shape == (0, 8)
     assert pipeline.predict(noise).all()
     assert len(fitted.get_feature_names_out()) == 1
+    assert np.array_equal(fitted.membership_proba(noise), np.zeros((100, 1)))
     assert fitted.inverse_transform(fitted.transform(noise)).shape == noise.shape
 
 
