@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -93,7 +92,7 @@ def _one(
     yield element(heading, "How many more units are needed?")
     yield from _planning(fit, level)
     yield element(heading, "How well would it have done?")
-    yield from _backtest(fit, level)
+    yield from _backtest(outlook)
     yield element(heading, "What was read")
     yield from _reading(fit, level)
 
@@ -117,12 +116,9 @@ def _planning(fit: Forecast, level: float) -> Iterator[str]:
     yield element("p", "“Never” means not within a million times the units in hand.", "aside")
 
 
-def _backtest(fit: Forecast, level: float) -> Iterator[str]:
-    options: dict[str, Any] = {
-        name: getattr(fit, name) for name in ("ordered", "model", "min_count", "pool_size")
-    }
+def _backtest(outlook: Outlook) -> Iterator[str]:
     try:
-        result = backtest(fit.data, level=level, **options)
+        result = backtest(outlook.data, level=outlook.level, **outlook.settings)
     except InputError as error:
         yield element("p", f"There is no backtest. {error}")
         return
