@@ -89,7 +89,7 @@ def fit_bending(rare: RareEnd, constants: Bending) -> BendingPosterior:
     """Draws from the posterior, given the rare end of the spectrum."""
     n, least = rare.n_units, int(rare.edges[0])
     commonest = -_STEP * np.ceil((np.log(max(rare.edges[-1], 88)) + 0.5) / _STEP)
-    rarity = np.arange(commonest, _RAREST_FITTED + _STEP / 2, _STEP)
+    rarity = _grid(commonest)
     unevenness, slack = _noise(rare, constants)
     counts = Counts(rare.features, _kernel(rare.edges, n, rarity), slack)
 
@@ -120,6 +120,11 @@ def fit_bending(rare: RareEnd, constants: Bending) -> BendingPosterior:
     f += (luck - constants.windfall * np.log1p(unevenness / n))[:, None]
     rates, unseen = _unseen(rarity, f, n)
     return BendingPosterior(n, rarity, f, rates, unseen, constants.future_unevenness * floored)
+
+
+def _grid(commonest: float) -> Floats:
+    """The rarities at which f is fitted."""
+    return np.arange(commonest, _RAREST_FITTED + _STEP / 2, _STEP)
 
 
 def _kernel(edges: Ints, n: int, rarity: Floats) -> Floats:
@@ -154,7 +159,7 @@ def _heavy(purpose: str, tails: float) -> Floats:
 @cache
 def _prior(shape: Shape, constants: Bending, commonest: float) -> tuple[Floats, Floats]:
     """The mean of f and a root of its covariance: f integrates the discount from x = 0."""
-    x = np.arange(commonest, _RAREST_FITTED + _STEP / 2, _STEP)
+    x = _grid(commonest)
     trapezoid = (np.tri(len(x)) - np.eye(len(x)) / 2) * _STEP
     integrate = trapezoid - trapezoid[np.argmin(np.abs(x))]
     apart = np.abs(x[:, None] - x)

@@ -134,14 +134,14 @@ class _Record:
         fixed = 1 - constants.steady - constants.trending
         modes, log_priors = [], []
         for size in _SIZES:
-            strength = size / (size + constants.half_size)
+            strength, drift = size / (size + constants.half_size), self._drift(size, time)
             for chance, inflow, spread, growth in (
                 (fixed, constants.inflow * strength, constants.inflow_sd * strength, 0),
                 (constants.steady, 1, 0, 0),
                 (constants.trending, 1, 0, constants.trend),
             ):
                 covariance = (
-                    self._drift(size, time)
+                    drift
                     + spread**2 * np.outer(by_inflow, by_inflow)
                     + growth**2 * np.outer(by_trend, by_trend)
                 )

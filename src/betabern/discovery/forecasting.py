@@ -143,7 +143,7 @@ class Forecast(Result):
                 "sorted by kind, such as habitat, try --by. If they drift with time, and you want "
                 "what comes next, use --ordered (ordered=True)."
             )
-        if self.ordered and self.data.store.has_units and not self.data.store.has_order:
+        if self.ordered and not self.data.store.has_order:
             notes.append(
                 "The order of the units is only that of their first appearance in the table, and "
                 "may mean nothing. Date or number them, or leave out --ordered (ordered=True)."

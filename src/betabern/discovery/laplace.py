@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln
 
 from betabern.common.checks import Floats
 from betabern.discovery.draws import normals, resample
@@ -37,13 +36,6 @@ class Counts:
         spread = np.logaddexp(0, log_means + np.log(self.slack))
         return (self.values * log_means - (self.values + 1 / self.slack) * spread).sum(axis=-1)
 
-    def log_constant(self) -> float:
-        """The terms that `log_likelihood` leaves out, as far as they depend on the slack."""
-        size = 1 / self.slack
-        return float(
-            (gammaln(self.values + size) - gammaln(size) - self.values * np.log(size)).sum()
-        )
-
 
 class Mode:
     """The most probable log intensity, found by Fisher scoring, and the normal law around it."""
@@ -63,7 +55,7 @@ class Mode:
                 break
         self._linearise(z)
         occam = np.linalg.slogdet(self._total)[1] - np.log(self._noise).sum()
-        self.log_evidence = height + counts.log_constant() - occam / 2
+        self.log_evidence = height - occam / 2  # up to a constant of the counts
 
     def _height(self, z: Floats) -> float:
         means = self.counts.means(self._mean + self._root @ z)
@@ -100,7 +92,7 @@ class Mode:
 
 
 def mix(modes: Sequence[Mode], log_priors: Floats, purpose: str, curved: bool = False) -> Floats:
-    """Posterior draws of f under several priors, weighed by evidence."""
+    """Posterior draws of f under several priors for the same counts, weighed by evidence."""
     chosen = resample(log_priors + np.array([mode.log_evidence for mode in modes]))
     scores = normals(purpose, 128)
     parts = [modes[at].draw(scores[chosen == at], curved) for at in np.unique(chosen)]

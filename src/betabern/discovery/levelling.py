@@ -101,15 +101,18 @@ def levelling_off(arrivals: Arrivals, spectrum: Spectrum, level: float, cut: boo
         if chance > 0.5 and np.median(now) * n < 1:
             evidence = "New features have all but stopped arriving."
 
-    near, far = (
-        spectrum.n_features + arrivals.counts(arrivals.mean(min(times * n, LARGEST_COUNT)))
-        for times in (100, 1e6)
-    )
-    summary = _summary(far, level)
-    # Bounded: going 10,000 times further out hardly moves the top of the interval.
-    bounded = verdict == "levelling off" and summary[2] <= 1.1 * _summary(near, level)[2]
-    total = (int(summary[0]), int(summary[1]), int(summary[2])) if bounded else None
+    total = _total(arrivals, spectrum, level) if verdict == "levelling off" else None
     return Levelling(verdict, chance, _summary(decay, level), total, level, decay, evidence)
+
+
+def _total(arrivals: Arrivals, spectrum: Spectrum, level: float) -> tuple[int, int, int] | None:
+    """The features in all, if going 10,000 times further out hardly moves the interval's top."""
+    horizons = (min(times * spectrum.n_units, LARGEST_COUNT) for times in (100.0, 1e6))
+    (_, _, near), (median, low, high) = (
+        _summary(spectrum.n_features + arrivals.counts(arrivals.mean(more)), level)
+        for more in horizons
+    )
+    return (int(median), int(low), int(high)) if high <= 1.1 * near else None
 
 
 def _summary(draws: Floats, level: float) -> tuple[float, float, float]:

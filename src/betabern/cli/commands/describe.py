@@ -1,9 +1,6 @@
 """`betabern describe`."""
 
-from typing import Annotated
-
-import typer
-
+from betabern.cli.modelling import Level
 from betabern.cli.plotting import Plot, check_plot, save_plot
 from betabern.cli.printing import Json, show
 from betabern.cli.reading import Source, reads_incidence
@@ -13,7 +10,7 @@ from betabern.present import plots
 @reads_incidence
 def run(
     source: Source,
-    level: Annotated[float, typer.Option(metavar="P", help="The level of the intervals.")] = 0.95,
+    level: Level = 0.95,
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
