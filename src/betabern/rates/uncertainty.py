@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -69,8 +69,7 @@ class Uncertainty:
     def strength_interval(self, deviate: float) -> tuple[float, float]:
         """The strengths that a likelihood-ratio test at this normal deviate would not reject."""
         at = np.array([point.log_strength for point in self.points])
-        logs = np.array([_log_mass(p) - _log_prior(self.likelihood, p)[0] for p in self.points])
-        roots = np.sqrt(2 * (logs.max() - logs))
+        roots = self._likelihood_roots
         first, last = np.flatnonzero(roots <= deviate)[[0, -1]]
 
         def crossing(inside: int, outside: int) -> float:
@@ -78,6 +77,12 @@ class Uncertainty:
 
         low = crossing(first, first - 1) if first else 0.0
         return low, crossing(last, last + 1) if last + 1 < len(at) else math.inf
+
+    @cached_property
+    def _likelihood_roots(self) -> Floats:
+        """√(2 × the fall in log-likelihood) at each point. With covariates, each reads all rows."""
+        logs = np.array([_log_mass(p) - _log_prior(self.likelihood, p)[0] for p in self.points])
+        return np.sqrt(2 * (logs.max() - logs))
 
     def coefficient_moments(self) -> tuple[Floats, Floats]:
         """The mean and the covariance of β."""
