@@ -60,7 +60,7 @@ def run(
         names=[
             name or letter for name, letter in zip(names, default_names(len(arms)), strict=True)
         ],
-        baseline=0 if baseline is None else baseline,
+        baseline=baseline,
         level=level,
         lower_is_better=lower_is_better,
     )
