@@ -11,10 +11,12 @@ import polars as pl
 from betabern.common.checks import LARGEST_COUNT, Floats, Ints
 from betabern.common.errors import InputError
 from betabern.common.text import counted
+from betabern.incidence.coding import by_first_appearance
 from betabern.readers import names
 from betabern.readers.amounts import MARK, NUMBER
 from betabern.readers.cells import Cells
 from betabern.readers.files import Paths
+from betabern.readers.lexicon import Labels
 from betabern.readers.subtotals import without_sums
 from betabern.readers.tables import read_table
 from betabern.readers.trial_columns import Columns, choose_columns, outcome_values
@@ -160,15 +162,13 @@ def _summed(cells: Cells, columns: Columns, k: Ints, n: Ints) -> tuple[Cells, In
     key = columns.shown
     for column in key:
         _require_filled(cells, column, "label")
-    codes = pl.DataFrame([pl.Series(str(at), cells[column]) for at, column in enumerate(key)])
-    first = pl.col("index").first().over(codes.columns)
-    first_of_row = codes.with_row_index().select(first).to_series().to_numpy()
-    firsts = np.flatnonzero(first_of_row == np.arange(len(cells)))
+    rates, firsts = by_first_appearance(Labels.joint([cells.labels(c) for c in key]).codes)
     if len(firsts) == len(cells) > 1 and not (columns.trials or columns.failures):
         raise InputError(
             f"{cells.name} has one trial for each value of {names.listed(key)}, which gives no "
             "rates. Give --label the column whose rates you want, or give --trials."
         )
+    first_of_row = firsts[rates]
     varying = {column: cells[column] != cells[column][first_of_row] for column in cells.columns}
     for column in columns.covariates:
         _refuse(cells, column, varying[column], "the same as in the first row of its label")
@@ -179,7 +179,7 @@ def _summed(cells: Cells, columns: Columns, k: Ints, n: Ints) -> tuple[Cells, In
         headings={column: cells.headings[column] for column in kept},
         codes=cells.codes[[cells.positions[column] for column in kept]],
     )
-    k, n = (np.bincount(first_of_row, values)[firsts].astype(np.int64) for values in (k, n))
+    k, n = (np.bincount(rates, values).astype(np.int64) for values in (k, n))
     return own.take(firsts), k, n
 
 
