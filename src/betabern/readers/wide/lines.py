@@ -98,8 +98,6 @@ class Lines:
     def richness(self) -> Mask:
         """Lines near an end that count the presences in the lines beyond them, or in all others."""
         found = self._mask([])
-        if not self.are_features:
-            return found
         present = (self.values > 0)[self.codes]
         counts, reach = present.sum(axis=0), min(_EDGE, len(self) // 2)
         for positions in (range(len(self)), range(len(self))[::-1]):
