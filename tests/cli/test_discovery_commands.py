@@ -102,3 +102,24 @@ def test_the_readme_shows_real_output(betabern, monkeypatch):
     out = betabern("forecast", EXAMPLE)[1]
     assert len(shown) > 500
     assert all(part in out for part in shown.split("...\n"))
+
+
+def test_details_equal_the_library(betabern):
+    data = bb.read_incidence(EXAMPLE)
+    fit, words = bb.forecast(data), ("--more", 100, "--times", 2, "--known", 10, "--score", EXAMPLE)
+    answer = strict(betabern("forecast", EXAMPLE, "--json", *words)[1])
+    assert answer["seen_times"] == fit.new_features([100], times=2).table().records()
+    assert answer["known_features"] == fit.known_features(10).table().records()
+    assert answer["scores"][0]["unit"] == data.units[fit.log_probability(data).argmin()]
+    assert "most unusual first" in betabern("forecast", EXAMPLE, *words)[1]
+    assert "Leave out --by" in betabern("forecast", EXAMPLE, "--known", 1, "--by", "plot")[2]
+
+
+def test_describe_rarefies_by_size_and_by_coverage(betabern):
+    words = ("describe", EXAMPLE, "--size", 10, "--coverage", 0.95)
+    answer = strict(betabern(*words, "--json")[1])
+    # iNEXT 3.0.2 gives these numbers of species.
+    assert answer["by_size"][0]["diversity"] == pytest.approx(182.560444122007)
+    assert answer["by_coverage"][0]["diversity"] == pytest.approx(170.387322878172, rel=1e-5)
+    assert [row["order"] for row in answer["by_size"]] == [0, 1, 2]
+    assert "Hill numbers by coverage" in betabern(*words)[1]
