@@ -62,3 +62,8 @@ def test_a_pool_of_nearly_equal_features_is_not_overshot():
         low, high = bb.forecast(data).new_features(10**4).interval(0.9)
         held.append(low <= 1000 - data.n_features <= high)
     assert sum(held) >= 15
+
+
+def test_a_total_names_its_level_in_full():
+    data = observe(np.full(300, 8.0), np.ones(100), np.random.default_rng(14))
+    assert "(97.5% interval" in bb.forecast(data).levelling_off(0.975).sentence()

@@ -46,3 +46,17 @@ def counted(count: float, noun: str) -> str:
     ('1 unit', '4,539 presences')
     """
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(level: float) -> str:
+    """A level as people read it.
+
+    >>> percent(0.9), percent(0.995)
+    ('90%', '99.5%')
+    """
+    return f"{100 * level:.10g}%"
+
+
+def interval_headings(level: float) -> dict[str, str]:
+    """Headings for the columns `low` and `high`."""
+    return {end: f"{percent(level)} {end}" for end in ("low", "high")}

@@ -10,7 +10,7 @@ import numpy as np
 from betabern.common.checks import Floats, Ints, Seed, as_count, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.discovery.classical import interval_headings
+from betabern.common.text import interval_headings, percent
 from betabern.discovery.forecasting import forecast
 from betabern.discovery.good_toulmin import good_toulmin
 from betabern.discovery.prediction import interval_level, interval_of, quantile_of
@@ -88,7 +88,7 @@ class Backtest(Result):
         if trials >= 4 and signs in ({-1}, {1}):
             lean = f" It was too {'high' if 1 in signs else 'low'} every time."
         return (
-            f"The {self.level * 100:g}% interval held the truth in {round(self.coverage * trials)} "
+            f"The {percent(self.level)} interval held the truth in {round(self.coverage * trials)} "
             f"of {trials} trials. The forecast was typically off by a factor of {ours}, against "
             f"{chao2} for Chao2 extrapolation and {toulmin} for Good–Toulmin.{lean}"
         )

@@ -11,9 +11,8 @@ import numpy as np
 from betabern.common.checks import Floats, Ints, as_counts, as_floats, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import counted, number
+from betabern.common.text import counted, interval_headings, number, percent
 from betabern.discovery.bending import BendingPosterior
-from betabern.discovery.classical import interval_headings
 from betabern.discovery.forecasting import Forecast, fitted
 from betabern.discovery.prediction import interval_level, interval_of, quantile_of
 from betabern.incidence.data import Incidence
@@ -54,7 +53,7 @@ class Budget(Result):
         return (
             f"The budget goes furthest on {counted(self.more[at], 'unit')} at a detection rate of "
             f"{self.detection[at]:g}: about {counted(median, 'new feature')} "
-            f"({self.level * 100:g}% interval: {number(low)} to {number(high)})."
+            f"({percent(self.level)} interval: {number(low)} to {number(high)})."
         )
 
     def table(self) -> Table:

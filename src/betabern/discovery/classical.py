@@ -12,7 +12,7 @@ from scipy.special import ndtri, xlog1py
 from betabern.common.checks import as_level
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import counted
+from betabern.common.text import counted, interval_headings
 from betabern.discovery.rarefaction import coverage
 from betabern.discovery.spectra import Spectra
 from betabern.incidence.data import Incidence
@@ -135,11 +135,6 @@ def spectrum_of(data: Incidence | Spectrum) -> Spectrum:
 def normal_quantile(level: float) -> float:
     """How many standard errors an interval of this level reaches to each side."""
     return -float(ndtri((1 - level) / 2))
-
-
-def interval_headings(level: float) -> dict[str, str]:
-    """Headings for the columns `low` and `high`."""
-    return {end: f"{100 * level:.6g}% {end}" for end in ("low", "high")}
 
 
 def _chao2_spread(spectrum: Spectrum, unseen: float, z: float) -> tuple[float, tuple[float, float]]:

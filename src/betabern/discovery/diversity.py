@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from betabern.common.checks import Floats, Ints, Seed, as_count, as_counts, as_level, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.discovery.classical import interval_headings, normal_quantile, richness, spectrum_of
+from betabern.common.text import interval_headings
+from betabern.discovery.classical import normal_quantile, richness, spectrum_of
 from betabern.discovery.hill import hill_at
 from betabern.discovery.rarefaction import as_coverages, as_sizes, coverage_at, size_at
 from betabern.discovery.spectra import Spectra

@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 from betabern.common.checks import Floats, as_counts
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import counted
-from betabern.discovery.classical import interval_headings
+from betabern.common.text import counted, interval_headings
 from betabern.discovery.diversity import rarefy
 from betabern.discovery.forecasting import Forecast, forecast
 from betabern.discovery.outlook import Outlook

@@ -9,7 +9,7 @@ import numpy as np
 
 from betabern.common.checks import LARGEST_COUNT, Floats
 from betabern.common.table import Result, Table
-from betabern.common.text import number
+from betabern.common.text import number, percent
 from betabern.discovery.arrivals import Arrivals
 from betabern.discovery.draws import N_DRAWS
 from betabern.discovery.prediction import interval_of, quantile_of
@@ -52,8 +52,8 @@ class Levelling(Result):
             median, low, high = map(number, self.total)
             return (
                 f"Discovery is levelling off. {self.evidence} The total is about {median} features "
-                f"({self.level:.0%} interval: {low} to {high}), unless many are far rarer than any "
-                "seen so far."
+                f"({percent(self.level)} interval: {low} to {high}), unless many are far rarer "
+                "than any seen so far."
             )
         opening = {
             "levelling off": "Discovery is levelling off, but the data cannot bound the total.",

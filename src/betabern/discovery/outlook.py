@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from betabern.common.table import Result, Table
-from betabern.common.text import counted, number
+from betabern.common.text import counted, number, percent
 from betabern.discovery.levelling import Levelling
 from betabern.discovery.prediction import Prediction
 from betabern.incidence.data import Incidence
@@ -45,7 +45,7 @@ class Outlook(Result):
         return (
             f"In {counted(more[at], 'more unit')}, expect {amount} beyond the "
             f"{number(self.data.n_features)} seen so far. The chance is at least "
-            f"{self.level * 100:g}% that the number will be {span}."
+            f"{percent(self.level)} that the number will be {span}."
         )
 
     def table(self) -> Table:

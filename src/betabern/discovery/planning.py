@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from betabern.common.checks import LARGEST_COUNT, Floats, Seed, as_count, as_floats, as_level
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table, plain
-from betabern.common.text import counted, number
+from betabern.common.text import counted, number, percent
 from betabern.discovery.draws import N_DRAWS
 from betabern.discovery.forecasting import Forecast, fitted
 from betabern.discovery.prediction import interval_level, interval_of, quantile_of
@@ -80,7 +80,7 @@ class Plan(Result):
         span = f"{number(low)} to {number(high)}" if high < np.inf else f"{number(low)} or more"
         return (
             f"To reach {self.goal}, expect to need about {counted(self.median(), 'more unit')} "
-            f"({self.level * 100:g}% interval: {span}). {never}"
+            f"({percent(self.level)} interval: {span}). {never}"
         )
 
     def table(self) -> Table:
@@ -135,7 +135,7 @@ def plan(
     if coverage is not None:
         share = float(as_level(coverage, "coverage"))
         units = _first(lambda more: fit.coverage_by_draw(more) >= share, limit)
-        return Plan(fit, f"{share * 100:g}% coverage", units, level)
+        return Plan(fit, f"{percent(share)} coverage", units, level)
 
     total = as_count(features or 0, "features")
     arrivals, wanted = fit.arrivals, total - fit.data.n_features

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from betabern.common.checks import Floats, Ints, Seed, as_counts, as_floats, as_level, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.discovery.classical import interval_headings
+from betabern.common.text import interval_headings
 
 
 def quantile_of(draws: Floats, q: ArrayLike) -> Floats:

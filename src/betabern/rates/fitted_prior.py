@@ -13,12 +13,12 @@ import numpy as np
 from betabern.common.checks import Floats, Ints, as_level, as_number
 from betabern.common.errors import InputError
 from betabern.common.table import Table
-from betabern.common.text import counted, number
+from betabern.common.text import counted, interval_headings, number, percent
 from betabern.rates.beta import Beta
 from betabern.rates.covariates import Columns, Design, as_columns, check_columns
 from betabern.rates.likelihood import Likelihood, chances
 from betabern.rates.maximum import Summit, maximise
-from betabern.rates.ranking import Report, ShrunkRates, percent
+from betabern.rates.ranking import Report, ShrunkRates
 from betabern.rates.uncertainty import Uncertainty, matched
 
 
@@ -117,7 +117,7 @@ class Pooling(ShrunkRates):
         columns = {"estimate": values[:, 0], "low": values.min(axis=1), "high": values.max(axis=1)}
         table = Table(
             {"parameter": ["mean", "strength", *self._design.names], **columns},
-            headings={end: f"{percent(level)} {end}" for end in ("low", "high")},
+            headings=interval_headings(level),
         )
         return Report(table, {"level": level})
 

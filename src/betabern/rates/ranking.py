@@ -12,7 +12,7 @@ import numpy as np
 
 from betabern.common.checks import Ints, as_number, require
 from betabern.common.table import Result, Table, to_json
-from betabern.common.text import number
+from betabern.common.text import interval_headings, number
 from betabern.rates.beta import Beta
 
 
@@ -101,7 +101,7 @@ class ShrunkRates(Result):
         return Table(
             {"successes": successes, "trials": trials, **rates},
             lead=self.describe(level),
-            headings={end: f"{percent(level)} {end}" for end in ("low", "high")},
+            headings=interval_headings(level),
             formats=dict.fromkeys(rates, _rate_format(rates["shrunk"], high - low)),
             max_rows=20,
         )
@@ -111,11 +111,6 @@ def _runs(betas: Beta) -> tuple[Beta, Ints]:
     """One Beta for each run of equal ones, and the run of each. Ranked rows repeat a great deal."""
     starts = np.r_[True, (np.diff(betas.a) != 0) | (np.diff(betas.b) != 0)]
     return betas[starts], starts.cumsum() - 1
-
-
-def percent(level: float) -> str:
-    """A level as people read it."""
-    return f"{100 * level:.10g}%"
 
 
 def as_threshold(threshold: float) -> float:

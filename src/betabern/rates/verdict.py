@@ -9,7 +9,7 @@ import numpy as np
 
 from betabern.common.checks import Floats
 from betabern.common.table import Table
-from betabern.rates.ranking import percent
+from betabern.common.text import percent
 
 if TYPE_CHECKING:
     from betabern.rates.comparison import Comparison

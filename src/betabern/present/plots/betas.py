@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from betabern.common.checks import Floats, as_level
 from betabern.common.errors import InputError
+from betabern.common.text import percent
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import COLOURS, DASHES
 from betabern.present.plots.lettering import named_key
@@ -70,7 +71,7 @@ def densities(
     ]
     named_key(ax, labels, lines, handlelength=3.2)
     left_out = f"{most} of {len(every):,}, {which}; " if most < len(every) else ""
-    canvas.remark(ax, f"{left_out}shaded: {level * 100:g}% interval")
+    canvas.remark(ax, f"{left_out}shaded: {percent(level)} interval")
     return ax
 
 

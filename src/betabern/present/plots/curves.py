@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from betabern.common.checks import Floats, Ints, as_counts
-from betabern.common.text import counted, number
+from betabern.common.text import counted, number, percent
 from betabern.discovery.forecasting import Forecast, fitted
 from betabern.discovery.groups import GroupForecasts
 from betabern.discovery.rarefaction import expected_features
@@ -145,7 +145,7 @@ def _draw_one(ax: Axes, curve: _Curve, level: float) -> None:
     entries = {
         "seen" if curve.ordered else "seen, mean over all orders": seen,
         "forecast": ahead,
-        f"{level * 100:g}% interval": band,
+        f"{percent(level)} interval": band,
     }
     canvas.key(ax, entries)
 
@@ -177,4 +177,4 @@ def _draw_groups(ax: Axes, curves: Mapping[Any, _Curve], level: float) -> None:
         lines += ax.plot(curve.units, curve.seen, linewidth=1.8, zorder=3, **at_end)
         ax.plot(curve.ahead, curve.median, linestyle=_FORECAST, markerfacecolor="white", **at_end)
     lines += [Line2D([], [], color=GREY, linestyle=_FORECAST), Patch(color=GREY, alpha=0.25, lw=0)]
-    named_key(ax, [*curves, "forecast", f"{level * 100:g}% interval"], lines)
+    named_key(ax, [*curves, "forecast", f"{percent(level)} interval"], lines)

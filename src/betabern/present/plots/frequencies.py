@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from betabern.common.checks import Floats, Ints
+from betabern.common.text import percent
 from betabern.discovery.draws import normal, poisson_quantile
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.prediction import interval_of, quantile_of
@@ -61,7 +62,7 @@ def spectrum(fit: Forecast | Incidence, *, level: float = 0.9, ax: Axes | None =
         top = max(top, 1.3 * high[0])
         name = "fit to the rare end" if fit.model == "bending" else "fit"
         entries[name] = ax.plot(middles[drawn], median, color=BLUE, linewidth=2)[0]
-        entries[f"{level * 100:g}% interval"] = ax.fill_between(
+        entries[f"{percent(level)} interval"] = ax.fill_between(
             middles[drawn], np.maximum(low, bottom), high.clip(bottom), color=BAND, linewidth=0
         )
         canvas.key(ax, entries)

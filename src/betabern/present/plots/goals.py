@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
-from betabern.common.text import counted
+from betabern.common.text import counted, percent
 from betabern.discovery.budget import Budget
 from betabern.discovery.planning import Plan
 from betabern.discovery.prediction import interval_of, quantile_of
@@ -60,7 +60,7 @@ def _draw_budget(ax: Axes, budget: Budget) -> None:
     best = np.argmax(order == budget.best)
     entries = {
         "forecast": ax.hlines(median, x - half, x + half, color=BLUE, linewidth=2.2),
-        f"{budget.level * 100:g}% interval": ax.bar(x, high - low, 2 * half, low, color=BAND),
+        f"{percent(budget.level)} interval": ax.bar(x, high - low, 2 * half, low, color=BAND),
         "most on average": ax.plot(best, median[best], "*", color=INK, markersize=12)[0],
     }
     ax.set_xticks(x, [f"{budget.detection[at]:g}\n{budget.more[at]:,}" for at in order])

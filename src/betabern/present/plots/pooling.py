@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
+from betabern.common.text import percent
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK
 from betabern.present.plots.lettering import name_ticks
@@ -66,7 +67,7 @@ def _draw_list(ax: Axes, raw: Floats, posterior: Beta, names: list[Any], level: 
     entries = {
         "raw": ax.plot(raw, y, "o", markersize=6.5, color=INK, **_RAW)[0],
         "shrunk": ax.plot(shrunk, y, "o", color=BLUE, markersize=5)[0],
-        f"{level * 100:g}% interval": interval,
+        f"{percent(level)} interval": interval,
     }
     name_ticks(ax.yaxis, [names[at] for at in order], fontsize="small")
     ax.set(xlabel="rate", ylim=(len(y) - 0.3, -0.7))

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from betabern.common.text import percent
 from betabern.discovery.backtesting import Backtest
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK, ORANGE
@@ -33,7 +34,7 @@ def backtest(result: Backtest, *, ax: Axes | None = None) -> Axes:
     }
     entries = {
         "forecast": ax.hlines(result.median, x - half, x + half, color=BLUE, linewidth=2.2),
-        f"{result.level * 100:g}% interval": Patch(color=BAND),
+        f"{percent(result.level)} interval": Patch(color=BAND),
         "truth": ax.plot(x[held], truth[held], "o", color=INK, markersize=5.5, zorder=4)[0],
     }
     if not held.all():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from betabern.common.table import Table
-from betabern.discovery.classical import interval_headings
+from betabern.common.text import interval_headings
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.planning import Plan, plan
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from betabern import __version__
-from betabern.common.text import counted
+from betabern.common.text import counted, percent
 from betabern.discovery.draws import N_DRAWS
 from betabern.discovery.forecasting import Forecast
 
@@ -40,6 +40,6 @@ def methods(fits: Collection[Forecast], level: float) -> str:
         sentences.append(f"The pool was taken to hold at most {counted(fit.pool_size, 'feature')}.")
     sentences.append(
         f"Forecasts are the medians of {N_DRAWS:,} posterior predictive draws, with equal-tailed "
-        f"{level * 100:g}% intervals. The same data and options give the same numbers."
+        f"{percent(level)} intervals. The same data and options give the same numbers."
     )
     return " ".join(sentences)
