@@ -106,3 +106,9 @@ def test_a_thin_group_does_not_spoil_equal_coverage(pool):
     rows = [r for r in bb.forecast_groups(groups).comparison.records() if r["equal"] == "coverage"]
     assert [row["group"] for row in rows] == ["rich", "pool"]
     assert rows[0]["coverage"] == pytest.approx(rows[1]["coverage"])
+
+
+def test_an_array_of_levels_is_named(pool):
+    for function, name in ((bb.richness, "level"), (bb.rarefy, "level"), (bb.plan, "coverage")):
+        with pytest.raises(ValueError, match=f"{name} must be one number"):
+            function(pool[1], **{name: [0.5, 0.9]})

@@ -69,3 +69,8 @@ def as_level(level: ArrayLike, name: str = "level") -> Floats:
     levels = as_floats(level, name)
     require((levels > 0) & (levels < 1), levels, name, "between 0 and 1, such as 0.9 for 90%")
     return levels
+
+
+def as_one_level(level: ArrayLike, name: str = "level") -> float:
+    """One such probability."""
+    return float(as_level(as_number(level, name), name))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri, xlog1py
 
-from betabern.common.checks import as_level
+from betabern.common.checks import as_one_level
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted, interval_headings
@@ -97,7 +97,7 @@ def richness(data: Incidence | Spectrum, level: float = 0.95) -> Richness:
     >>> found.observed, found.chao2, found.jackknife1
     (5, 8.375, 7.25)
     """
-    spectrum, level = spectrum_of(data), float(as_level(level))
+    spectrum, level = spectrum_of(data), as_one_level(level)
     n, seen, q1, q2 = spectrum.n_units, spectrum.n_features, spectrum.seen(1), spectrum.seen(2)
     if n < 2 or not seen:
         total = float(seen)

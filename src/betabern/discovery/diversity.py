@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import Floats, Ints, Seed, as_count, as_counts, as_level, require
+from betabern.common.checks import (
+    Floats,
+    Ints,
+    Seed,
+    as_count,
+    as_counts,
+    as_one_level,
+    require,
+)
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings
@@ -130,7 +138,7 @@ def rarefy(
     >>> rarefy(data, [2, 4, 8], orders=[0, 2]).diversity.round(2).tolist()
     [[3.33, 5.0, 6.86], [2.96, 3.52, 3.89]]
     """
-    sample, level = Spectra.of(spectrum_of(data)), float(as_level(level))
+    sample, level = Spectra.of(spectrum_of(data)), as_one_level(level)
     wanted = np.ravel(as_counts(orders, "orders"))
     require(wanted <= 2, wanted, "orders", "0, 1 or 2")
     if sizes is not None and coverage is not None:

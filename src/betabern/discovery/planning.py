@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from betabern.common.checks import LARGEST_COUNT, Floats, Seed, as_count, as_floats, as_level
+from betabern.common.checks import (
+    LARGEST_COUNT,
+    Floats,
+    Seed,
+    as_count,
+    as_floats,
+    as_one_level,
+)
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table, plain
 from betabern.common.text import counted, number, percent
@@ -133,7 +140,7 @@ def plan(
     fit, level = fitted(data), interval_level(level)
     limit = min(float(_NEVER) * fit.data.n_units, LARGEST_COUNT)
     if coverage is not None:
-        share = float(as_level(coverage, "coverage"))
+        share = as_one_level(coverage, "coverage")
         units = _first(lambda more: fit.coverage_by_draw(more) >= share, limit)
         return Plan(fit, f"{percent(share)} coverage", units, level)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import Floats, Ints, as_level, as_number, require
+from betabern.common.checks import Floats, Ints, as_one_level, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table, plain
 from betabern.rates import verdict
@@ -192,7 +192,7 @@ def compare(
         raise InputError(
             f"The arms have shape {arms.shape}, but they must be one row of 2 to {MOST_ARMS:,}."
         )
-    level = float(as_level(as_number(level, "level")))
+    level = as_one_level(level)
     given = default_names(len(arms)) if names is None else list(names)
     labels = as_labels(given, len(arms))
     # The lowest rate of success is the highest rate of failure.

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Floats, Ints, as_level, as_number
+from betabern.common.checks import Floats, Ints, as_one_level
 from betabern.common.errors import InputError
 from betabern.common.table import Table
 from betabern.common.text import counted, interval_headings, number, percent
@@ -104,7 +104,7 @@ class Pooling(ShrunkRates):
 
     def parameters(self, level: float = 0.95) -> Report:
         """The prior's mean at average covariates, its strength and each effect, with intervals."""
-        deviate = -NormalDist().inv_cdf((1 - float(as_level(as_number(level, "level")))) / 2)
+        deviate = -NormalDist().inv_cdf((1 - as_one_level(level)) / 2)
         centre, covariance = self._uncertainty.coefficient_moments()
         reach = deviate * np.sqrt(np.diag(covariance))
         rows = np.column_stack([self._maximum.coefficients, centre - reach, centre + reach])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from betabern.common.checks import Floats, as_level
+from betabern.common.checks import Floats, as_one_level
 from betabern.common.errors import InputError
 from betabern.common.text import percent
 from betabern.present.plots import canvas
@@ -37,7 +37,7 @@ def densities(
         level: The probability that is shaded.
         ax: Where to draw.
     """
-    level = float(as_level(level))
+    level = as_one_level(level)
     every, own_names = _flat(betas)
     names = own_names if names is None else list(names)
     if names is not None and len(names) != len(every):
