@@ -14,8 +14,8 @@ import polars as pl
 
 import betabern as bb
 from benchmarks.data_sets import POPULATIONS, real_sets, simulate
-from betabern.discovery.good_toulmin import good_toulmin
-from betabern.discovery.rarefaction import expected_features
+from betabern.discovery.classical.good_toulmin import good_toulmin
+from betabern.discovery.classical.rarefaction import expected_features
 from betabern.discovery.scoring import error, interval_score, ordered_splits, random_splits
 
 

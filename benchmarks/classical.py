@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import best_time
-from betabern.discovery.classical import richness
-from betabern.discovery.diversity import diversity, rarefy
+from betabern.discovery.classical.diversity import diversity, rarefy
+from betabern.discovery.classical.richness import richness
 from betabern.incidence.data import Incidence
 
 INEXT = """suppressMessages(library(iNEXT)); x <- scan(file("stdin"), quiet = TRUE)

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.timing import BETABERN, best_time, run_command
 from betabern import Beta, compare, expected_loss, prob_greater, thompson_sample
-from tests.rates.exact_arms import chances_by_quadrature
+from tests.rates.comparing.exact_arms import chances_by_quadrature
 
 try:
     from bayesian_testing.experiments import BinaryDataTest

@@ -13,11 +13,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.data_sets import real_sets
-from betabern.discovery.arrivals import Arrivals
-from betabern.discovery.bending import fit_bending
-from betabern.discovery.constants import Bending, Drift
-from betabern.discovery.drift import fit_drift
-from betabern.discovery.rare_end import RareEnd
+from betabern.discovery.models.arrivals import Arrivals
+from betabern.discovery.models.bending import fit_bending
+from betabern.discovery.models.constants import Bending, Drift
+from betabern.discovery.models.drift import fit_drift
+from betabern.discovery.models.rare_end import RareEnd
 from betabern.discovery.scoring import error, interval_score, ordered_splits, random_splits
 
 FACTORS = (1, 2 / 3, 3 / 2)

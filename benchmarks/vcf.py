@@ -10,7 +10,7 @@ import cyvcf2
 import numpy as np
 
 from benchmarks.timing import best_time
-from betabern.readers.vcf import read_vcf
+from betabern.readers.formats.vcf import read_vcf
 
 SHAPES = [(20, 50_000), (2_500, 2_000)]
 HEADER = """##fileformat=VCFv4.2

@@ -2,13 +2,13 @@ from . import latent as latent
 from .common.errors import InputError as InputError
 from .discovery.backtesting import backtest as backtest
 from .discovery.budget import plan_budget as plan_budget
-from .discovery.classical import richness as richness
+from .discovery.classical.diversity import diversity as diversity
+from .discovery.classical.diversity import rarefy as rarefy
+from .discovery.classical.richness import richness as richness
 from .discovery.description import describe as describe
-from .discovery.diversity import diversity as diversity
-from .discovery.diversity import rarefy as rarefy
 from .discovery.forecasting import Forecast as Forecast
 from .discovery.forecasting import forecast as forecast
-from .discovery.groups import forecast_groups as forecast_groups
+from .discovery.groups.forecasting import forecast_groups as forecast_groups
 from .discovery.planning import plan as plan
 from .incidence.data import Incidence as Incidence
 from .incidence.spectrum import Spectrum as Spectrum
@@ -19,18 +19,18 @@ from .processes.beta import BetaProcess as BetaProcess
 from .processes.binomial import BinomialProcess as BinomialProcess
 from .processes.binomial import Points as Points
 from .processes.measure import Measure as Measure
-from .rates.beta import Beta as Beta
-from .rates.beta_binomial import BetaBinomial as BetaBinomial
-from .rates.comparison import Comparison as Comparison
-from .rates.comparison import compare as compare
-from .rates.fitted_prior import Pooling as Pooling
-from .rates.pairs import expected_loss as expected_loss
-from .rates.pairs import prob_greater as prob_greater
-from .rates.pooling import GroupedPooling as GroupedPooling
-from .rates.pooling import fit_prior as fit_prior
-from .rates.thompson import thompson_sample as thompson_sample
+from .rates.comparing.comparison import Comparison as Comparison
+from .rates.comparing.comparison import compare as compare
+from .rates.comparing.pairs import expected_loss as expected_loss
+from .rates.comparing.pairs import prob_greater as prob_greater
+from .rates.comparing.thompson import thompson_sample as thompson_sample
+from .rates.distributions.beta import Beta as Beta
+from .rates.distributions.beta_binomial import BetaBinomial as BetaBinomial
+from .rates.pooling.fit_prior import GroupedPooling as GroupedPooling
+from .rates.pooling.fit_prior import fit_prior as fit_prior
+from .rates.pooling.pooling import Pooling as Pooling
+from .readers.formats.vcf import read_vcf as read_vcf
 from .readers.read import read_groups as read_groups
 from .readers.read import read_incidence as read_incidence
-from .readers.vcf import read_vcf as read_vcf
 
 __version__: str

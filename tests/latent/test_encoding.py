@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import logsumexp, softmax
 
 from betabern.latent import encoding
-from betabern.latent.boolean.bits import Cells, pack, unpack
+from betabern.latent.boolean.bits import PackedMatrix, pack, unpack
 from betabern.latent.boolean.model import BooleanModel, Channel
 from betabern.latent.gaussian import GaussianModel
 
@@ -84,6 +84,6 @@ def test_predictions_have_the_posterior_mean_and_spread():
     )
 )
 def test_packing_keeps_every_cell(matrix):
-    cells = Cells.of(csr_array(matrix))
+    cells = PackedMatrix.of(csr_array(matrix))
     assert np.array_equal(cells.zeros, pack(matrix == 0))
     assert np.array_equal(unpack(cells.ones, matrix.shape[1]), matrix == 1)

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from betabern import InputError
-from betabern.readers import limits
+from betabern.readers.containers import limits
 from betabern.readers.read import read_incidence
 from tests.readers.shown import shown
 

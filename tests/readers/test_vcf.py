@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from betabern.common.errors import InputError
-from betabern.readers import vcf
-from betabern.readers.vcf import read_vcf
+from betabern.readers.formats import vcf
+from betabern.readers.formats.vcf import read_vcf
 
 HEADER = """##fileformat=VCFv4.2
 ##contig=<ID=1>

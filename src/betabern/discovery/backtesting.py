@@ -11,10 +11,10 @@ from betabern.common.checks import Floats, Ints, Seed, as_count, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings, percent
+from betabern.discovery.classical.good_toulmin import good_toulmin
+from betabern.discovery.classical.rarefaction import expected_features
 from betabern.discovery.forecasting import forecast
-from betabern.discovery.good_toulmin import good_toulmin
-from betabern.discovery.prediction import interval_level, interval_of, quantile_of
-from betabern.discovery.rarefaction import expected_features
+from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
 from betabern.discovery.scoring import (
     FEWEST_UNITS,
     error,

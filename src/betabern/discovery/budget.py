@@ -12,9 +12,9 @@ from betabern.common.checks import Floats, Ints, as_counts, as_floats, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted, interval_headings, number, percent
-from betabern.discovery.bending import BendingPosterior
-from betabern.discovery.forecasting import Forecast, fitted
-from betabern.discovery.prediction import interval_level, interval_of, quantile_of
+from betabern.discovery.forecasting import Forecast, as_forecast
+from betabern.discovery.models.bending import BendingPosterior
+from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
 from betabern.incidence.data import Incidence
 
 
@@ -122,7 +122,7 @@ def plan_budget(
     require(budget >= prices.min(), budget, "budget", f"at least one unit's cost, {prices.min():g}")
     more = as_counts(np.floor(budget / prices * (1 + 1e-12)), "the number of units bought")
 
-    fit, level = fitted(data), interval_level(level)
+    fit, level = as_forecast(data), interval_level(level)
     posterior, arrivals = fit.posterior, fit.arrivals
     if not isinstance(posterior, BendingPosterior):
         raise InputError("A budget is planned with the default model. Leave out model='plain'.")

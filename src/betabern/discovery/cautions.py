@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import kolmogorov, ndtr
 
 from betabern.common.checks import Ints
-from betabern.discovery.rarefaction import expected_features
+from betabern.discovery.classical.rarefaction import expected_features
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import Spectrum
 

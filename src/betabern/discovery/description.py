@@ -7,8 +7,8 @@ from typing import Any
 
 from betabern.common.table import Result, Table
 from betabern.discovery.cautions import cut_caution
-from betabern.discovery.classical import Richness, richness
-from betabern.discovery.diversity import Diversity, diversity
+from betabern.discovery.classical.diversity import Diversity, diversity
+from betabern.discovery.classical.richness import Richness, richness
 from betabern.incidence.data import Incidence
 
 

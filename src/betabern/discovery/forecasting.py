@@ -15,19 +15,19 @@ from betabern.common.checks import Floats, as_count, as_counts, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted
-from betabern.discovery.arrivals import Arrivals
-from betabern.discovery.bending import fit_bending
 from betabern.discovery.cautions import cut_caution, order_p_value
-from betabern.discovery.constants import Bending, Drift
-from betabern.discovery.draws import N_DRAWS
-from betabern.discovery.drift import DriftCurves, fit_drift
 from betabern.discovery.known import KnownFeatures, known_features, log_probabilities
 from betabern.discovery.levelling import Levelling, levelling_off
+from betabern.discovery.models.arrivals import Arrivals
+from betabern.discovery.models.bending import fit_bending
+from betabern.discovery.models.constants import Bending, Drift
+from betabern.discovery.models.draws import N_DRAWS
+from betabern.discovery.models.drift import DriftCurves, fit_drift
+from betabern.discovery.models.plain import PlainPosterior, fit_plain
+from betabern.discovery.models.posterior import Posterior
+from betabern.discovery.models.prediction import Prediction
+from betabern.discovery.models.rare_end import RareEnd
 from betabern.discovery.outlook import Outlook
-from betabern.discovery.plain import PlainPosterior, fit_plain
-from betabern.discovery.posterior import Posterior
-from betabern.discovery.prediction import Prediction
-from betabern.discovery.rare_end import RareEnd
 from betabern.incidence.data import Incidence
 
 Model = Literal["bending", "plain"]
@@ -240,6 +240,6 @@ def _at_most(p: float) -> str:
     return "< 0.0001" if p < 1e-4 else f"= {p:.1g}"
 
 
-def fitted(data: Incidence | Forecast) -> Forecast:
+def as_forecast(data: Incidence | Forecast) -> Forecast:
     """A forecast as it is, or the default one for these data."""
     return data if isinstance(data, Forecast) else forecast(data)

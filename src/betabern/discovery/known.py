@@ -12,9 +12,9 @@ from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted
-from betabern.discovery.draws import N_DRAWS
-from betabern.discovery.plain import PlainPosterior, fit_plain
-from betabern.discovery.posterior import Posterior
+from betabern.discovery.models.draws import N_DRAWS
+from betabern.discovery.models.plain import PlainPosterior, fit_plain
+from betabern.discovery.models.posterior import Posterior
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import Spectrum
 

@@ -10,9 +10,9 @@ import numpy as np
 from betabern.common.checks import LARGEST_COUNT, Floats
 from betabern.common.table import Result, Table
 from betabern.common.text import number, percent
-from betabern.discovery.arrivals import Arrivals
-from betabern.discovery.draws import N_DRAWS
-from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.discovery.models.arrivals import Arrivals
+from betabern.discovery.models.draws import N_DRAWS
+from betabern.discovery.models.prediction import interval_of, quantile_of
 from betabern.incidence.spectrum import Spectrum
 
 Verdict = Literal["levelling off", "no sign of it", "undecided"]

@@ -11,7 +11,7 @@ import numpy as np
 from betabern.common.table import Result, Table
 from betabern.common.text import counted, number, percent
 from betabern.discovery.levelling import Levelling
-from betabern.discovery.prediction import Prediction
+from betabern.discovery.models.prediction import Prediction
 from betabern.incidence.data import Incidence
 
 

@@ -20,9 +20,9 @@ from betabern.common.checks import (
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table, plain
 from betabern.common.text import counted, number, percent
-from betabern.discovery.draws import N_DRAWS
-from betabern.discovery.forecasting import Forecast, fitted
-from betabern.discovery.prediction import interval_level, interval_of, quantile_of
+from betabern.discovery.forecasting import Forecast, as_forecast
+from betabern.discovery.models.draws import N_DRAWS
+from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
 from betabern.incidence.data import Incidence
 
 _NEVER = 10**6  # times the units in hand
@@ -137,7 +137,7 @@ def plan(
     """
     if (features is None) == (coverage is None):
         raise InputError("A plan needs one goal: give either features or coverage.")
-    fit, level = fitted(data), interval_level(level)
+    fit, level = as_forecast(data), interval_level(level)
     limit = min(float(_NEVER) * fit.data.n_units, LARGEST_COUNT)
     if coverage is not None:
         share = as_one_level(coverage, "coverage")

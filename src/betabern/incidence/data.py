@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from betabern.common.checks import Ints, as_counts, require
 from betabern.common.table import Result, Table
 from betabern.common.text import counted
+from betabern.common.words import Words
 from betabern.incidence.labels import listed
 from betabern.incidence.spectrum import Spectrum
 from betabern.incidence.store import Store
@@ -31,6 +32,7 @@ class Incidence(Result):
         units_in: "rows" or "columns", if the data came from a wide table.
         notes: Sentences on how the data were read.
         unfinished: Whether the last unit is a period that the dates only partly cover.
+        words: What output calls the units and the features.
 
     >>> Incidence.from_matrix([[1, 0, 3], [1, 0, 0], [0, 0, 0]]).summary()
     '3 units, 2 features, 3 presences'
@@ -41,6 +43,7 @@ class Incidence(Result):
     units_in: str | None = None
     notes: tuple[str, ...] = ()
     unfinished: bool = False
+    words: Words = Words()
 
     @classmethod
     def from_matrix(

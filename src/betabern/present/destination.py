@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from betabern.common.errors import InputError
 
 if TYPE_CHECKING:
-    from betabern.readers.files import Paths
+    from betabern.readers.containers.files import Paths
 
 
 def check_output(path: str | PathLike[str], suffixes: Sequence[str], sources: Paths = ()) -> None:
@@ -26,7 +26,7 @@ def check_output(path: str | PathLike[str], suffixes: Sequence[str], sources: Pa
         return
     if not target.is_file():
         raise InputError(f"Cannot write {path}: it is not an ordinary file. Name a file.")
-    from betabern.readers.files import find_files
+    from betabern.readers.containers.files import find_files
 
     for source in map(Path, [sources] if isinstance(sources, str | PathLike) else sources):
         # Looking into a pipe would use up its contents.

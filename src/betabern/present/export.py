@@ -8,7 +8,7 @@ import polars as pl
 from betabern.common.errors import InputError
 from betabern.common.output import replacing
 from betabern.present.destination import check_output
-from betabern.readers.files import Paths
+from betabern.readers.containers.files import Paths
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"

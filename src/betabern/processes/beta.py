@@ -13,11 +13,11 @@ from betabern.common.checks import Floats, Ints, Seed, as_number, require
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
 from betabern.processes import left_order
-from betabern.processes.arrivals import Arrivals, unfound_share
 from betabern.processes.bernoulli import BernoulliProcess
 from betabern.processes.concentration import Concentration
 from betabern.processes.draws import as_draw_count, as_hazard, as_incidence, draw_units
 from betabern.processes.evidence import FORMS, log_evidence, split
+from betabern.processes.first_sightings import FirstSightings, unfound_share
 from betabern.processes.locations import distinct, joined, require_at
 from betabern.processes.measure import Measure
 
@@ -53,7 +53,7 @@ class BetaProcess:
         self._at_atoms = self._concentration.at(base.locations)
         rule = "above 0 at an atom of the base"
         require_at(self._at_atoms > 0, self._at_atoms, base.locations, "concentration", rule)
-        self._arrivals = Arrivals(base, self._concentration)
+        self._arrivals = FirstSightings(base, self._concentration)
         # Each posterior is worked from the first prior, so many small updates cost no more later.
         self._origin = base.continuous, self._concentration, 0
 

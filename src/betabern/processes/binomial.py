@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from betabern.common.checks import Floats, Seed, require
 from betabern.common.errors import InputError
 from betabern.incidence.region import as_labels, as_region, check_dimension, contains
-from betabern.processes.distribution import Distribution
 from betabern.processes.draws import as_draw_count
+from betabern.processes.location_law import LocationLaw
 from betabern.processes.locations import Locations, as_locations, joined
 from betabern.processes.measure import Measure
 
@@ -74,7 +74,7 @@ class BinomialProcess:
         self.n = as_draw_count(n, "n", 1)
         self.distribution = Measure(mass=1) if distribution is None else distribution
         is_measure = isinstance(self.distribution, Measure)
-        self._law = _Normalised(self.distribution) if is_measure else Distribution(distribution)
+        self._law = _Normalised(self.distribution) if is_measure else LocationLaw(distribution)
 
     def __repr__(self) -> str:
         return f"BinomialProcess(n={self.n}, distribution: {self._law})"
@@ -89,7 +89,7 @@ class BinomialProcess:
         from scipy.stats import binom
 
         region = as_region(region)
-        if isinstance(self._law, Distribution):
+        if isinstance(self._law, LocationLaw):
             check_dimension(region, {self._law.dimension})
         return binom(self.n, min(self._law.probability(region), 1))
 
@@ -120,7 +120,7 @@ def _log_orders(points: Locations) -> float:
 
 
 class _Normalised:
-    """A measure divided by its total, with the methods of `Distribution`."""
+    """A measure divided by its total, with the methods of `LocationLaw`."""
 
     def __init__(self, measure: Measure) -> None:
         require(measure.total > 0, measure.total, "The total of the distribution", "above 0")

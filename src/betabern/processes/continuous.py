@@ -9,9 +9,9 @@ import numpy as np
 
 from betabern.common.checks import Floats
 from betabern.incidence.region import Box, Region, contains
-from betabern.processes.distribution import Distribution
+from betabern.processes.location_law import LocationLaw
 from betabern.processes.locations import Field, Locations, joined
-from betabern.processes.quadrature import Cells, integrate
+from betabern.processes.quadrature import Panels, integrate
 
 _LARGEST_BATCH = 2**20
 _HEADROOM = 2.0
@@ -23,7 +23,7 @@ class Term:
     """The measure scale · w(ω) P(dω), where w is the product of `weights`."""
 
     scale: float
-    distribution: Distribution
+    distribution: LocationLaw
     weights: tuple[Field, ...] = ()
 
     @cached_property
@@ -80,11 +80,11 @@ class Term:
         return joined(*kept)
 
     @cached_property
-    def _cells(self) -> Cells:
+    def _cells(self) -> Panels:
         if self.distribution.quantile is not None:
             return integrate(self._weight_at_quantile)
         values = self._weight(self.distribution.reference)
-        return Cells(*np.array([[0.0], [1.0], [values.mean()], [values.max()]]))
+        return Panels(*np.array([[0.0], [1.0], [values.mean()], [values.max()]]))
 
     def _weight(self, locations: Locations) -> Floats:
         product = np.ones(len(locations))

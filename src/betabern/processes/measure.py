@@ -19,7 +19,7 @@ from betabern.common.table import Result, Table
 from betabern.common.text import counted, number
 from betabern.incidence.region import as_region, contains
 from betabern.processes.continuous import Term
-from betabern.processes.distribution import Distribution
+from betabern.processes.location_law import LocationLaw
 from betabern.processes.locations import Field, Locations, as_locations, evaluate, require_at
 
 _FINITE = "a finite number, 0 or more"
@@ -196,7 +196,7 @@ def _term(scale: float, source: Any, weight: Callable[[Any], float] | None) -> T
         from scipy.stats import uniform
 
         source = uniform()
-    distribution = Distribution(source)
+    distribution = LocationLaw(source)
     if distribution.discrete:
         raise InputError(
             f"distribution is {distribution}, but it must be continuous. "

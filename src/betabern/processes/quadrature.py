@@ -24,7 +24,7 @@ _LOBATTO = np.array([1, 0, 5, 0, 5, 0, 1]) / 12
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class Panels:
     """Pieces of [0, 1], and for each the function's mean and the greatest value seen."""
 
     starts: Floats
@@ -38,7 +38,7 @@ class Cells:
         return float(self.widths @ self.means)
 
 
-def integrate(function: Callable[[Floats], Floats], low: float = 0, high: float = 1) -> Cells:
+def integrate(function: Callable[[Floats], Floats], low: float = 0, high: float = 1) -> Panels:
     """Halve the cells between `low` and `high` until `function` is smooth on each."""
     edges = np.unique(np.clip(_EDGES, low, high).clip(_TAIL, 1 - _TAIL))
     starts, widths = edges[:-1], np.diff(edges)
@@ -54,4 +54,4 @@ def integrate(function: Callable[[Floats], Floats], low: float = 0, high: float 
         total += widths[~rough] @ means[~rough]
         halves = widths[rough] / 2
         starts, widths = np.r_[starts[rough], starts[rough] + halves], np.r_[halves, halves]
-    return Cells(*np.hstack(done))
+    return Panels(*np.hstack(done))

@@ -11,13 +11,15 @@ import polars as pl
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
 from betabern.common.text import counted
-from betabern.readers import baskets, layout, maf, names, roary
-from betabern.readers.cells import Cells
+from betabern.readers.containers.files import File, Paths, find_files
 from betabern.readers.containers.text import Text
-from betabern.readers.files import File, Paths, find_files
-from betabern.readers.names import Role
+from betabern.readers.formats import baskets, maf, roary
+from betabern.readers.guess import names
+from betabern.readers.guess import roles as layout
+from betabern.readers.guess.names import Role
 from betabern.readers.options import Options, choice
 from betabern.readers.read import read_incidence
+from betabern.readers.table.cells import Cells
 from betabern.readers.tables import Table, open_part
 
 _PRESENCE_OPTIONS = ("feature", "value", "n_units", "period", "blank", "date_order", "pass_only")

@@ -10,18 +10,18 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
-from betabern.readers import baskets, counts, layout, maf, roary
-from betabern.readers.cells import Cells
 from betabern.readers.containers.delimited import Delimited
+from betabern.readers.containers.files import File, Paths, find_files
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.text import Text
-from betabern.readers.files import File, Paths, find_files
-from betabern.readers.lexicon import Labels
-from betabern.readers.long import Long
+from betabern.readers.formats import baskets, counts, maf, roary, wide
+from betabern.readers.formats.long import Long
+from betabern.readers.formats.records import Records
+from betabern.readers.guess import roles as layout
 from betabern.readers.options import Options, Progress
-from betabern.readers.records import Records
+from betabern.readers.table.cells import Cells
+from betabern.readers.table.lexicon import Labels
 from betabern.readers.tables import Table, open_part
-from betabern.readers.wide import reader as wide
 
 
 def read_incidence(
@@ -145,10 +145,10 @@ def _read_alone(files: list[File], options: Options) -> Records | Incidence:
             "(bcftools concat joins VCFs)."
         )
     if file.kind == "Matrix Market":
-        from betabern.readers import matrix_market
+        from betabern.readers.formats import matrix_market
 
         return matrix_market.read(file, options)
-    from betabern.readers.vcf import read_vcf
+    from betabern.readers.formats.vcf import read_vcf
 
     options.allow(file.name, "a VCF", "pass_only")
     report = options.progress

@@ -14,15 +14,16 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
-from betabern.readers import limits, names
-from betabern.readers.cells import Cells, tidy_cells, unique_names
+from betabern.readers.containers import limits
 from betabern.readers.containers.delimited import Delimited
+from betabern.readers.containers.files import File, Paths, find_files
 from betabern.readers.containers.parquet import Parquet
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.text import Text
-from betabern.readers.files import File, Paths, find_files
-from betabern.readers.lexicon import Lexicon, tidy
+from betabern.readers.guess import names
 from betabern.readers.options import Progress, choice
+from betabern.readers.table.cells import Cells, tidy_cells, unique_names
+from betabern.readers.table.lexicon import Lexicon, tidy
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 

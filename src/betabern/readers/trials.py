@@ -12,14 +12,14 @@ from betabern.common.checks import LARGEST_COUNT, Floats, Ints
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.coding import by_first_appearance
-from betabern.readers import names
-from betabern.readers.amounts import MARK, NUMBER
-from betabern.readers.cells import Cells
-from betabern.readers.files import Paths
-from betabern.readers.lexicon import Labels
-from betabern.readers.subtotals import without_sums
+from betabern.readers.containers.files import Paths
+from betabern.readers.guess import names
+from betabern.readers.guess.subtotals import without_sums
+from betabern.readers.guess.trial_columns import Columns, choose_columns, outcome_values
+from betabern.readers.table.amounts import MARK, NUMBER
+from betabern.readers.table.cells import Cells
+from betabern.readers.table.lexicon import Labels
 from betabern.readers.tables import read_table
-from betabern.readers.trial_columns import Columns, choose_columns, outcome_values
 
 _LABEL_COLUMNS = 6
 """How many of the first columns may say that a row is a total."""

@@ -29,7 +29,7 @@ def run(
     Example: betabern backtest plots.csv --plot backtest.png
     """
     from betabern.discovery.backtesting import backtest
-    from betabern.discovery.prediction import interval_level
+    from betabern.discovery.models.prediction import interval_level
 
     interval_level(level, "--level")
     check_plot(plot, source.paths)

@@ -45,9 +45,9 @@ def run(
       betabern compare 120/1000 150/1000
       betabern compare old=31/980 new=18/1020 --lower-is-better --prior jeffreys
     """
-    from betabern.rates.arms import default_names
-    from betabern.rates.beta import Beta
-    from betabern.rates.comparison import compare
+    from betabern.rates.comparing.arms import default_names
+    from betabern.rates.comparing.comparison import compare
+    from betabern.rates.distributions.beta import Beta
 
     if len(arms) < 2:
         raise InputError("Give two or more arms, such as: betabern compare 120/1000 150/1000")

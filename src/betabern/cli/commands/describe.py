@@ -33,8 +33,8 @@ def run(
     Example: betabern describe plots.csv --size 20 --coverage 0.95 --plot spectrum.png
     """
     from betabern.common.checks import as_level
+    from betabern.discovery.classical.diversity import rarefy
     from betabern.discovery.description import describe
-    from betabern.discovery.diversity import rarefy
 
     as_level(level, "--level")
     check_plot(plot, source.paths)

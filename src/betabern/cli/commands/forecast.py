@@ -62,7 +62,7 @@ def run(
     from betabern.cli import details
     from betabern.common.checks import as_count
     from betabern.discovery.forecasting import forecast
-    from betabern.discovery.prediction import interval_level
+    from betabern.discovery.models.prediction import interval_level
     from betabern.present.destination import check_output
 
     interval_level(level, "--level")
@@ -85,7 +85,7 @@ def run(
         fit = forecast(source.read(), **options)
         result = fit.outlook(horizons, level)
     else:
-        from betabern.discovery.groups import forecast_groups
+        from betabern.discovery.groups.forecasting import forecast_groups
 
         fit = result = forecast_groups(source.read_groups(by), horizons, level=level, **options)
     extras = {}

@@ -52,8 +52,8 @@ def run(
     """
     from betabern.discovery.budget import Budget, plan_budget
     from betabern.discovery.forecasting import forecast
+    from betabern.discovery.models.prediction import interval_level
     from betabern.discovery.planning import Plan, plan
-    from betabern.discovery.prediction import interval_level
 
     if sum(goal is not None for goal in (features, coverage, budget)) != 1:
         raise InputError("A plan needs one goal: give --features K, --coverage C or --budget.")

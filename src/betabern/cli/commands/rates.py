@@ -14,7 +14,7 @@ from betabern.cli.reading import Decimal, Header, Sheet
 from betabern.present import plots
 
 if TYPE_CHECKING:
-    from betabern.rates.ranking import Report
+    from betabern.rates.pooling.ranking import Report
     from betabern.readers.trials import Trials
 
 
@@ -75,8 +75,8 @@ def run(
 
     from betabern.common.checks import as_level
     from betabern.present.export import check_destination, write_table
-    from betabern.rates.pooling import fit_prior
-    from betabern.rates.ranking import as_threshold
+    from betabern.rates.pooling.fit_prior import fit_prior
+    from betabern.rates.pooling.ranking import as_threshold
     from betabern.readers.trials import read_trials
 
     as_level(level, "--level")

@@ -11,14 +11,14 @@ from betabern.latent.compiled import Flags
 Words: TypeAlias = NDArray[np.uint64]
 
 
-class Cells(NamedTuple):
+class PackedMatrix(NamedTuple):
     """Where a matrix is 1 and where it is 0. A missing cell is in neither."""
 
     ones: Words
     zeros: Words
 
     @classmethod
-    def of(cls, matrix: Any) -> "Cells":
+    def of(cls, matrix: Any) -> "PackedMatrix":
         """From a sparse matrix that stores each 1, and NaN for each missing cell."""
         stored = matrix.tocoo()
         every_cell = pack(np.ones((1, matrix.shape[1]), bool))

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from betabern.common.checks import Floats
 from betabern.latent.boolean import sweeps
-from betabern.latent.boolean.bits import Cells, Words, count, pack
+from betabern.latent.boolean.bits import PackedMatrix, Words, count, pack
 from betabern.latent.compiled import Flags
 from betabern.latent.encoding import Dice
 
@@ -27,7 +27,7 @@ class Channel(NamedTuple):
 
 
 def sweep_fixed(
-    cells: Cells,
+    cells: PackedMatrix,
     members: Flags,
     patterns: Flags,
     prior_log_odds: Floats,
@@ -56,13 +56,13 @@ class BooleanModel:
     def sharpness(self) -> float:
         return float(self.loadings.sum(axis=1).max(initial=0) * np.abs(self.channel.gains()).max())
 
-    def prepare(self, block: Any) -> Cells:
-        return Cells.of(block)
+    def prepare(self, block: Any) -> PackedMatrix:
+        return PackedMatrix.of(block)
 
     def sweep(
         self, rows: tuple[Words, Words], codes: Floats, heats: Floats, dice: Dice
     ) -> tuple[Floats, Floats]:
-        cells, members, uncovered = Cells(*rows), codes > 0, self.channel.uncovered
+        cells, members, uncovered = PackedMatrix(*rows), codes > 0, self.channel.uncovered
         log_odds, log_weights = sweep_fixed(
             cells, members, self.loadings, logit(self.rates), self.channel, heats, dice
         )

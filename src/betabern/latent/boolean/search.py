@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import betaln, logit, rel_entr
 
 from betabern.common.checks import Ints
-from betabern.latent.boolean.bits import Cells, Words, count, pack, unpack
+from betabern.latent.boolean.bits import PackedMatrix, Words, count, pack, unpack
 from betabern.latent.boolean.model import sweep_fixed
 from betabern.latent.boolean.state import Binary, State, cover
 from betabern.latent.chains import Checkpoint
@@ -141,12 +141,12 @@ def _seeded(state: State, most: int, rng: np.random.Generator, checkpoint: Check
     return State(state.data, np.column_stack(members), np.array(patterns))
 
 
-def _uncovered(cells: Cells, members: Flags, patterns: Flags) -> Cells:
+def _uncovered(cells: PackedMatrix, members: Flags, patterns: Flags) -> PackedMatrix:
     bare = ~cover(cells, members, patterns)[0]
-    return Cells(cells.ones & bare, cells.zeros & bare)
+    return PackedMatrix(cells.ones & bare, cells.zeros & bare)
 
 
-def _richest(cells: Cells, across: Words, background: float) -> Flags:
+def _richest(cells: PackedMatrix, across: Words, background: float) -> Flags:
     """The lines that, where they cross `across`, make the block least like the background."""
     ones, zeros = (count(side & across) for side in cells)
     excess = (ones - background * (ones + zeros)) / np.sqrt(ones + zeros + 1)

@@ -10,7 +10,7 @@ from scipy.special import betaln, logit
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.boolean import births, sweeps
-from betabern.latent.boolean.bits import Cells, Words, count, pack, unpack
+from betabern.latent.boolean.bits import PackedMatrix, Words, count, pack, unpack
 from betabern.latent.boolean.model import Channel, sweep_fixed
 from betabern.latent.compiled import Flags, column_counts, widened
 from betabern.latent.encoding import Dice
@@ -22,16 +22,16 @@ class Binary:
     """A binary matrix in three forms, and how many ones and zeros it has."""
 
     ones: Any
-    rows: Cells
-    columns: Cells
+    rows: PackedMatrix
+    columns: PackedMatrix
     totals: Ints
 
     @classmethod
     def of(cls, matrix: Any) -> Binary:
         """From a sparse matrix that stores each 1, and NaN for each missing cell."""
-        rows = Cells.of(matrix)
+        rows = PackedMatrix.of(matrix)
         totals = np.array([count(cells).sum() for cells in rows])
-        return cls(matrix == 1, rows, Cells.of(matrix.T), totals)
+        return cls(matrix == 1, rows, PackedMatrix.of(matrix.T), totals)
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class State:
         return replace(self, patterns=by_column.T)
 
 
-def cover(cells: Cells, members: Flags, patterns: Flags) -> tuple[Words, Ints]:
+def cover(cells: PackedMatrix, members: Flags, patterns: Flags) -> tuple[Words, Ints]:
     """The Boolean product, packed, and its counts from `sweeps.tally`."""
     product, tallies = np.zeros_like(cells.ones), np.zeros((len(patterns) + 1, 2), np.int64)
     sweeps.tally(*cells, np.ascontiguousarray(members), pack(patterns), product, tallies)

@@ -14,8 +14,8 @@ from betabern.common.text import percent
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import COLOURS, DASHES
 from betabern.present.plots.lettering import named_key
-from betabern.rates.beta import Beta
-from betabern.rates.comparison import Comparison
+from betabern.rates.comparing.comparison import Comparison
+from betabern.rates.distributions.beta import Beta
 
 _TAIL = 5e-4  # of each distribution, left off the axis
 

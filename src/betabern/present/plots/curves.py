@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 
 from betabern.common.checks import Floats, Ints, as_counts
 from betabern.common.text import counted, number, percent
-from betabern.discovery.forecasting import Forecast, fitted
-from betabern.discovery.groups import GroupForecasts
-from betabern.discovery.rarefaction import expected_features
+from betabern.discovery.classical.rarefaction import expected_features
+from betabern.discovery.forecasting import Forecast, as_forecast
+from betabern.discovery.groups.forecasting import GroupForecasts
 from betabern.discovery.scoring import discovered
 from betabern.incidence.data import Incidence
 from betabern.present.plots import canvas
@@ -50,13 +50,15 @@ def discovery(
     if isinstance(groups, Mapping):
         if not groups:
             raise canvas.wrong_kind("discovery", groups, "at least one group")
-        curves = {name: _Curve.of(fitted(groups[name]), more, level) for name in largest(groups)}
+        curves = {
+            name: _Curve.of(as_forecast(groups[name]), more, level) for name in largest(groups)
+        }
         ax = canvas.prepare(ax)
         _draw_groups(ax, curves, level)
         if len(curves) < len(groups):
             canvas.remark(ax, f"the {len(curves)} largest of {len(groups):,} groups")
     else:
-        curves = {"": _Curve.of(fitted(groups), more, level)}
+        curves = {"": _Curve.of(as_forecast(groups), more, level)}
         ax = canvas.prepare(ax)
         _draw_one(ax, curves[""], level)
 

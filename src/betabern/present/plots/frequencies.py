@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 
 from betabern.common.checks import Floats, Ints
 from betabern.common.text import percent
-from betabern.discovery.draws import normal, poisson_quantile
 from betabern.discovery.forecasting import Forecast
-from betabern.discovery.prediction import interval_of, quantile_of
+from betabern.discovery.models.draws import normal, poisson_quantile
+from betabern.discovery.models.prediction import interval_of, quantile_of
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import count_classes
 from betabern.present.plots import canvas

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 
 from betabern.common.text import counted, percent
 from betabern.discovery.budget import Budget
+from betabern.discovery.models.prediction import interval_of, quantile_of
 from betabern.discovery.planning import Plan
-from betabern.discovery.prediction import interval_of, quantile_of
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK
 

@@ -14,8 +14,8 @@ from betabern.common.text import percent
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK
 from betabern.present.plots.lettering import name_ticks
-from betabern.rates.beta import Beta
-from betabern.rates.ranking import ShrunkRates
+from betabern.rates.distributions.beta import Beta
+from betabern.rates.pooling.ranking import ShrunkRates
 
 _MOST_NAMED = 24
 _MOST_POINTS = 2000

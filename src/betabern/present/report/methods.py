@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from betabern import __version__
 from betabern.common.text import counted, percent
-from betabern.discovery.draws import N_DRAWS
 from betabern.discovery.forecasting import Forecast
+from betabern.discovery.models.draws import N_DRAWS
 
 _MODELS = {
     "bending": "a beta process whose discount may change with a feature's rarity, fitted to the "

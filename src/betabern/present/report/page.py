@@ -14,8 +14,8 @@ from betabern.common.output import replacing
 from betabern.common.table import Table
 from betabern.common.text import counted
 from betabern.discovery.backtesting import backtest
-from betabern.discovery.forecasting import Forecast, fitted
-from betabern.discovery.groups import GroupForecasts
+from betabern.discovery.forecasting import Forecast, as_forecast
+from betabern.discovery.groups.forecasting import GroupForecasts
 from betabern.discovery.outlook import Outlook
 from betabern.incidence.data import Incidence
 from betabern.present import plots
@@ -60,7 +60,7 @@ def write_report(
         level = next(iter(fit.outlooks.values())).level if level is None else level
         summary, body = counted(len(fit.data), "group"), [*_groups(fit, more, level)]
     else:
-        fits, level = [only := fitted(fit)], 0.9 if level is None else level
+        fits, level = [only := as_forecast(fit)], 0.9 if level is None else level
         summary, body = only.data.summary(), [*_one(only, only.outlook(more, level), more)]
     parts = [
         element("h1", _HEADING),

@@ -8,13 +8,13 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
+from betabern.readers.containers.files import CHUNK
 from betabern.readers.containers.footer import find_footer
 from betabern.readers.containers.outline import find_outline
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.rows import Row, extent, fitted, stripped
 from betabern.readers.containers.text import Text
-from betabern.readers.files import CHUNK
-from betabern.readers.lexicon import Lexicon
+from betabern.readers.table.lexicon import Lexicon
 
 _BLOCK_CELLS = 500_000
 _POLARS_BYTES = 2**20

@@ -3,8 +3,8 @@
 import re
 
 from betabern.common.text import counted
-from betabern.readers import names
 from betabern.readers.containers.rows import Row, filled, is_amount, is_numeric, shape
+from betabern.readers.guess import names
 
 _NOTE = re.compile(
     r"[#*†‡§¹²³©]|[-=_`]{3}|\(?\d+ rows?\b|"

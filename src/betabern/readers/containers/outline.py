@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from betabern.common.errors import InputError
-from betabern.readers import names
-from betabern.readers.amounts import MARKS, MISSING
 from betabern.readers.containers.rows import Row, extent, filled, is_amount, is_numeric, shape
 from betabern.readers.containers.stacked import stacked_header
+from betabern.readers.guess import names
+from betabern.readers.table.amounts import MARKS, MISSING
 
 _TITLE_ROWS = 20
 _COLUMNS_SEEN = 100

@@ -8,11 +8,12 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
-from betabern.readers import limits, names
+from betabern.readers.containers import limits
+from betabern.readers.containers.files import File
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.rows import head_rows
-from betabern.readers.files import File
-from betabern.readers.lexicon import Lexicon
+from betabern.readers.guess import names
+from betabern.readers.table.lexicon import Lexicon
 
 
 class Parquet(Part):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from betabern.incidence.coding import Codes
 from betabern.readers.containers.rows import Row
-from betabern.readers.lexicon import Lexicon
+from betabern.readers.table.lexicon import Lexicon
 
 
 class Part(ABC):

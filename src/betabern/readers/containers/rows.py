@@ -3,7 +3,7 @@
 import re
 from typing import TypeAlias
 
-from betabern.readers.amounts import MARKS, MISSING
+from betabern.readers.table.amounts import MARKS, MISSING
 
 Row: TypeAlias = list[str]
 

@@ -3,9 +3,9 @@
 import re
 
 from betabern.common.errors import InputError
-from betabern.readers import names
 from betabern.readers.containers.rows import Row, filled, fitted, is_amount
-from betabern.readers.names import Role
+from betabern.readers.guess import names
+from betabern.readers.guess.names import Role
 
 _YEAR = re.compile(r"(1[6-9]|20)\d\d(-\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}")
 

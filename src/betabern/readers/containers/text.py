@@ -11,9 +11,9 @@ from itertools import islice
 from typing import Any
 
 from betabern.common.errors import InputError
-from betabern.readers import limits
+from betabern.readers.containers import limits
+from betabern.readers.containers.files import CHUNK, File, spool
 from betabern.readers.containers.rows import TAIL_ROWS, Row, head_rows, stripped
-from betabern.readers.files import CHUNK, File, spool
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|"]

@@ -12,13 +12,14 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
-from betabern.readers import limits, names
+from betabern.readers.containers import limits
+from betabern.readers.containers.files import CHUNK, File
 from betabern.readers.containers.footer import find_footer
 from betabern.readers.containers.outline import find_outline
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.rows import TAIL_ROWS, Row, head_rows
-from betabern.readers.files import CHUNK, File
-from betabern.readers.lexicon import Lexicon
+from betabern.readers.guess import names
+from betabern.readers.table.lexicon import Lexicon
 
 _ABOUT = re.compile(r"notes?|read ?me|about|info|meta ?data|legend|key|cover|contents", re.I)
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')

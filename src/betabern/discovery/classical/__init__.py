@@ -1,0 +1,1 @@
+"""The classical estimators: rarefaction, Chao, Hill numbers."""

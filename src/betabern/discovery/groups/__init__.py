@@ -1,0 +1,1 @@
+"""Several populations at once."""

@@ -1,0 +1,1 @@
+"""The models behind a forecast, their constants, and counts drawn from them."""

@@ -1,0 +1,107 @@
+"""Counts whose log intensity is a Gaussian process, by Laplace's approximation.
+
+    f ~ Normal(mean, root rootᵀ),   μ = kernel · exp(f),   countᵦ ~ NegativeBinomial(μᵦ, slackᵦ)
+
+A count's variance is μ + slack · μ². The bending model and the drift model both have this form.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from betabern.common.checks import Floats
+from betabern.discovery.models.draws import normals, resample
+
+_FLOOR = 1e-9  # keeps ln μ finite for a count that the intensity cannot reach
+_CEILING = 80.0  # of ln intensity; only stray draws come near it
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The observed counts and how they depend on the intensity."""
+
+    values: Floats
+    kernel: Floats
+    slack: Floats
+
+    def means(self, f: Floats) -> Floats:
+        """μ for one log intensity, or for each row of several."""
+        return np.exp(np.minimum(f, _CEILING)) @ self.kernel.T + _FLOOR
+
+    def log_likelihood(self, log_means: Floats) -> Floats:
+        """Without the terms that are free of μ."""
+        spread = np.logaddexp(0, log_means + np.log(self.slack))
+        return (self.values * log_means - (self.values + 1 / self.slack) * spread).sum(axis=-1)
+
+
+class Mode:
+    """The most probable log intensity, found by Fisher scoring, and the normal law around it."""
+
+    def __init__(self, counts: Counts, mean: Floats, root: Floats) -> None:
+        self.counts, self._mean, self._root = counts, mean, root
+        z = np.zeros(root.shape[1])
+        height = self._height(z)
+        for _ in range(100):
+            self._linearise(z)
+            step = self._gain @ (self._residual + self._slopes @ z) - z
+            step /= max(1.0, np.abs(root @ step).max() / 3)
+            while (reached := self._height(z + step)) < height and np.abs(step).max() > 1e-9:
+                step /= 2
+            z, height, rise = z + step, reached, reached - height
+            if rise < 1e-3:
+                break
+        self._linearise(z)
+        occam = np.linalg.slogdet(self._total)[1] - np.log(self._noise).sum()
+        self.log_evidence = height - occam / 2  # up to a constant of the counts
+
+    def _height(self, z: Floats) -> float:
+        means = self.counts.means(self._mean + self._root @ z)
+        return float(self.counts.log_likelihood(np.log(means)) - z @ z / 2)
+
+    def _linearise(self, z: Floats) -> None:
+        """Treat ln μ as linear in the prior's standard normals z, and seen with normal noise."""
+        self.f = self._mean + self._root @ z
+        means = self.counts.means(self.f)
+        shares = self.counts.kernel * np.exp(np.minimum(self.f, _CEILING)) / means[:, None]
+        self._log_means, self._residual = np.log(means), self.counts.values / means - 1
+        self._slopes, self._noise = shares @ self._root, 1 / means + self.counts.slack
+        self._total = self._slopes @ self._slopes.T + np.diag(self._noise)
+        self._gain = np.linalg.solve(self._total, self._slopes).T
+
+    def draw(self, scores: Floats, curved: bool) -> tuple[Floats, Floats]:
+        """A log intensity for each row of standard normals, and its log importance weight."""
+        prior, noise = scores[:, : len(self._gain)], scores[:, -len(self._noise) :]
+        # Matheron's rule: a draw from the prior, less what imagined data would make of it.
+        z = prior - (prior @ self._slopes.T + noise * np.sqrt(self._noise)) @ self._gain.T
+        f, shift = self.f + z @ self._root.T, z @ self._slopes.T
+        line = self._log_means + shift
+        if curved:
+            # Where a count sums over f, ln μ is convex and straight draws overshoot the data.
+            # Pull each back to its line, and at the last match the first count exactly.
+            pull = (self._root @ self._gain).T
+            for _ in range(2):
+                f += (line - np.log(self.counts.means(f))) @ pull
+            f += (line - np.log(self.counts.means(f)))[:, :1]
+        # A count near zero bounds its mean from above only, which no normal law can say.
+        exact = self.counts.log_likelihood(line)
+        normal = (shift * (self._residual - shift / 2) / self._noise).sum(axis=1)
+        return np.minimum(f, _CEILING), exact - normal - self.counts.log_likelihood(self._log_means)
+
+
+def mix(modes: Sequence[Mode], log_priors: Floats, purpose: str, curved: bool = False) -> Floats:
+    """Posterior draws of f under several priors for the same counts, weighed by evidence."""
+    chosen = resample(log_priors + np.array([mode.log_evidence for mode in modes]))
+    scores = normals(purpose, 128)
+    parts = [modes[at].draw(scores[chosen == at], curved) for at in np.unique(chosen)]
+    f, log_weights = (np.concatenate(part) for part in zip(*parts, strict=True))
+    # Truncated importance sampling: no stray draw may take over.
+    kept = resample(np.minimum(log_weights, np.quantile(log_weights, 0.98)))
+    return f[kept]
+
+
+def root_of(covariance: Floats) -> Floats:
+    """A matrix R with R Rᵀ = covariance, up to a jitter."""
+    return np.linalg.cholesky(covariance + 1e-7 * np.eye(len(covariance))).astype(float)

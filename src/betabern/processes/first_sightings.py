@@ -1,0 +1,88 @@
+"""The features of a beta process's continuous part, in the order in which units find them.
+
+Unit i (from 0) brings new features at the rate aᵢ = (c+σ)ᵢ / (c+1)ᵢ for each unit of mass, and
+they have Beta(1−σ, c+σ+i) weights. With unit i spread over the times [i, i+1) the arrivals are one
+Poisson process. Its rate falls with time and rises with c, so it is drawn by thinning a process
+whose rate is that of the greatest c, held level while the time doubles.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from betabern.common.checks import Floats
+from betabern.processes.concentration import Concentration
+from betabern.processes.formulas import log_arrival_rate
+from betabern.processes.locations import Locations, joined
+from betabern.processes.measure import Measure
+
+END_OF_TIME = 2.0**900
+"""Later features have weights near the least double."""
+
+_EDGES = np.r_[0, 2.0 ** np.arange(901)]
+_LARGEST_BATCH = 2**20
+_PROPOSALS_AN_ATOM = 10_000
+
+
+def unfound_share(time: float, discount: float, concentration: Any) -> Floats:
+    """The share of the mass that is expected to lie in features that arrive after `time`."""
+    unit, part = divmod(time, 1)
+    rate = np.exp(log_arrival_rate(unit, concentration, discount))
+    return rate * (1 - part * (1 - discount) / (concentration + unit + 1))
+
+
+class FirstSightings:
+    """The arrivals from the continuous part of `base`."""
+
+    def __init__(self, base: Measure, concentration: Concentration) -> None:
+        self._base, self._concentration = base, concentration
+        ceiling = concentration.ceiling(base)
+        self._log_rates = log_arrival_rate(_EDGES[:-1], ceiling, concentration.discount)
+        self._reached = np.r_[0, np.cumsum(np.exp(self._log_rates) * np.diff(_EDGES))]
+
+    def draw(
+        self, rng: np.random.Generator, until: float = END_OF_TIME, most: float = np.inf
+    ) -> tuple[Locations, Floats, Floats, float]:
+        """The locations, times and weights of the first arrivals, and the time that they cover.
+
+        They stop at the time `until`, or at the arrival that makes them `most`.
+        """
+        mass, discount = self._base.mass, self._concentration.discount
+        # On this clock, proposals come at the rate 1.
+        clock, end = 0.0, mass * float(np.interp(until, _EDGES, self._reached))
+        batches = [(np.empty(0),) * 3]
+        while clock < end and sum(len(batch[0]) for batch in batches) < most:
+            if clock > _PROPOSALS_AN_ATOM * most:
+                # Only a concentration with a far higher peak than mean comes here.
+                until = float(self._times(np.array([clock]))[0][0])
+                break
+            size = min(1.1 * (end - clock), max(2 * most, clock), _LARGEST_BATCH) + 16
+            ticks = clock + rng.standard_exponential(int(size)).cumsum()
+            batches.append(self._thinned(ticks[ticks < end], rng))
+            clock = ticks[-1]
+        locations, times, levels = (joined(*column) for column in zip(*batches, strict=True))
+        if len(times) >= most:
+            locations, times, levels = (array[: int(most)] for array in (locations, times, levels))
+            until = float(times.max(initial=0))
+        return locations, times, rng.beta(1 - discount, levels + discount + np.floor(times)), until
+
+    def _times(self, ticks: Floats) -> tuple[Floats, Floats]:
+        """The time of each proposal, and the log of the rate at which they come then."""
+        reached = ticks / self._base.mass
+        cell = np.searchsorted(self._reached[:-1], reached, side="right") - 1
+        log_rates = self._log_rates[cell]
+        return _EDGES[cell] + (reached - self._reached[cell]) / np.exp(log_rates), log_rates
+
+    def _thinned(self, ticks: Floats, rng: np.random.Generator) -> tuple[Locations, Floats, Floats]:
+        """The location, time and concentration of each proposal that is kept."""
+        times, log_bounds = self._times(ticks)
+        locations = self._base.draw_continuous(len(times), rng)
+        levels = self._concentration.at(locations)
+        units, discount = np.floor(times), self._concentration.discount
+        if self._concentration.function is None:
+            distinct, unit_of = np.unique(units, return_inverse=True)
+            log_rates = log_arrival_rate(distinct, self._concentration.constant, discount)[unit_of]
+        else:
+            log_rates = log_arrival_rate(units, levels, discount)
+        kept = rng.standard_exponential(len(times)) >= log_bounds - log_rates
+        return locations[kept], times[kept], levels[kept]

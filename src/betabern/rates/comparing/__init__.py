@@ -1,0 +1,1 @@
+"""Which of several arms has the best rate."""

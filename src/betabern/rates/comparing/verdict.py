@@ -1,0 +1,131 @@
+"""A comparison of arms in plain words."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from betabern.common.checks import Floats
+from betabern.common.table import Table
+from betabern.common.text import percent
+
+if TYPE_CHECKING:
+    from betabern.rates.comparing.comparison import Comparison
+
+_MOST_ARMS_IN_WORDS = 10
+_NAMED_PRIORS = {(1.0, 1.0): "the uniform ", (0.5, 0.5): "Jeffreys's "}
+
+
+def table(result: Comparison) -> Table:
+    """The sentences and the columns that people read, with rates in percent."""
+    means, (low, high) = result.arms.mean(), result.arms.interval(result.level)
+    decimals = _decimals(np.min(high - low))
+    columns: dict[str, Any] = {"arm": list(result.names)}
+    if result.trials is None:
+        columns |= {"a": result.arms.a, "b": result.arms.b}
+    else:
+        columns |= {"successes": result.successes, "trials": result.trials}
+    columns |= {
+        "rate": means,
+        "low": low,
+        "high": high,
+        "prob_best": result.prob_best,
+        "expected_loss": result.expected_loss,
+    }
+    if len(means) > Table.max_rows:  # only the first rows are shown, so let them be the contenders
+        order = np.argsort(-result.prob_best, kind="stable")
+        columns = {name: np.asarray(values)[order] for name, values in columns.items()}
+    level = percent(result.level)
+    return Table(
+        columns,
+        lead=(_headline(result), *_contrasts(result, level)),
+        notes=(
+            f"Rate is the posterior mean, and low to high is its {level} interval. Expected loss "
+            "is how far the arm's rate falls short of the best one, on average.",
+            _prior(result),
+        ),
+        headings={"prob_best": "chance best", "expected_loss": "expected loss"},
+        formats={
+            **dict.fromkeys(("rate", "low", "high"), f".{decimals}%"),
+            "prob_best": ".2%",
+            "expected_loss": f".{decimals + 1}%",
+        },
+    )
+
+
+def _decimals(width: float) -> int:
+    """The decimals of a percentage that give three digits of an interval this wide."""
+    return min(max(-math.floor(math.log10(min(max(width, 1e-300), 1))), 1), 12)
+
+
+def _chance(p: float) -> str:
+    """A probability, never rounded to a certainty."""
+    return "over 99.9%" if p > 0.999 else "under 0.1%" if p < 0.001 else f"{p:.1%}"
+
+
+def _headline(result: Comparison) -> str:
+    best, chance = result.best, result.prob_best[result.best]
+    name, pair = result.names[best], len(result.names) == 2
+    if result.lower_is_better:
+        rank = "lower" if pair else "lowest"
+    else:
+        rank = "higher" if pair else "highest"
+    if chance >= result.level and chance >= 0.9:
+        opening = f"{name} very probably has the {rank} rate: the chance is {_chance(chance)}."
+    elif np.sum(result.prob_best > chance - 1e-9) > 1:
+        opening = (
+            f"No arm leads: the chance of having the {rank} rate is {_chance(chance)} for {name}, "
+            f"and the same for {'the other' if pair else 'at least one other'}."
+        )
+    else:
+        opening = (
+            f"{name} leads, but not clearly: the chance that it has the {rank} rate is "
+            f"{_chance(chance)}."
+        )
+    return f"{opening} The expected loss from choosing {name} is {_cost(result)}."
+
+
+def _cost(result: Comparison) -> str:
+    loss = result.expected_loss[result.best]
+    if loss <= 1e-6 * result.arms[result.best].std():
+        return "next to nothing"
+    points = np.format_float_positional(100 * loss, precision=2, fractional=False, trim="-")
+    return f"{points} percentage points"
+
+
+def _contrasts(result: Comparison, level: str) -> list[str]:
+    """A sentence for each arm against the baseline, where there are few enough to read."""
+    if len(result.names) > _MOST_ARMS_IN_WORDS:
+        return []
+    return [
+        f"{name} against {result.names[result.baseline]}: the difference is "
+        f"{_estimate(result.difference, result.difference_interval, arm, '', ' points', level)}, "
+        f"a lift of {_estimate(result.lift, result.lift_interval, arm, '%', '', level)}."
+        for arm, name in enumerate(result.names)
+        if arm != result.baseline
+    ]
+
+
+def _estimate(
+    values: Floats, interval: tuple[Floats, Floats], arm: int, sign: str, unit: str, level: str
+) -> str:
+    """A value in hundredths, with its interval."""
+    figures = values[arm], interval[0][arm], interval[1][arm]
+    decimals = _decimals(figures[2] - figures[1]) if np.isfinite(figures[2]) else 1
+    value, low, high = (
+        f"{100 * each:+,.{decimals}f}{sign}" if abs(each) < 1e7 else f"{100 * each:+.2g}{sign}"
+        for each in figures
+    )
+    return f"{value}{unit} ({level} interval {low} to {high})"
+
+
+def _prior(result: Comparison) -> str:
+    prior = result.prior
+    if prior is None:
+        return "Prior: none was added. Each arm is the Beta(a, b) given, which includes its own."
+    if prior.shape:
+        return f"Prior: one for each arm, {prior}."
+    name = _NAMED_PRIORS.get((prior.a, prior.b), "")
+    return f"Prior: {name}Beta({prior.a:.10g}, {prior.b:.10g}) for each arm."

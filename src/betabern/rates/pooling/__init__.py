@@ -1,0 +1,1 @@
+"""Rates shrunk toward a prior that is fitted to them."""

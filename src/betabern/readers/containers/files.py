@@ -1,0 +1,153 @@
+"""From what the user typed to plain files on disk: globs, folders, pipes and compression."""
+
+from __future__ import annotations
+
+import bz2
+import glob
+import gzip
+import lzma
+import os
+import re
+import sys
+import tempfile
+import weakref
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from betabern.common.errors import InputError
+from betabern.readers.containers import limits
+
+Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+CHUNK = 2**20
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_KINDS = {
+    b"PAR1": "Parquet",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"##fileformat=vcf": "VCF",
+    b"BCF\x02": "VCF",
+    b"%%matrixmarket": "Matrix Market",
+}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", ".pq"}
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """A file on disk, and the name by which the user knows it."""
+
+    name: str
+    path: Path
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes."""
+        try:
+            with self._opener(self.path, "rb") as stream:
+                yield stream
+        except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
+            raise InputError(
+                f"{self.name} is cut short or damaged ({error}). Copy or download it again."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+
+    @cached_property
+    def _opener(self) -> Any:
+        with self.path.open("rb") as stream:
+            start = stream.read(8)
+        return next((o for magic, o in _OPENERS.items() if start.startswith(magic)), open)
+
+    @cached_property
+    def kind(self) -> str:
+        """What the first bytes say that it is; "text" if they say nothing."""
+        with self.open() as stream:
+            start = stream.read(64).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+        if not start and self.path.stat().st_size < 64:
+            raise InputError(f"{self.name} is empty. Give a file that holds a table.")
+        return next((k for magic, k in _KINDS.items() if start.startswith(magic.lower())), "text")
+
+    def unpacked(self) -> File:
+        """The same contents, not compressed."""
+        with self.open() as stream:
+            return self if self._opener is open else spool(self.name, chunks(self.name, stream))
+
+
+def chunks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
+    """A stream in pieces. An endless line is refused before it can fill the disk."""
+    unbroken = 0
+    while chunk := stream.read(CHUNK):
+        unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+        limits.check_line(name, unbroken)
+        yield chunk
+
+
+def spool(name: str, pieces: Iterable[bytes]) -> File:
+    """A temporary file of these bytes, which lasts as long as the object."""
+    handle, path = tempfile.mkstemp(prefix="betabern-")
+    file = File(name, Path(path))
+    weakref.finalize(file, file.path.unlink, missing_ok=True)
+    with os.fdopen(handle, "wb") as target:
+        target.writelines(pieces)
+    return file
+
+
+def find_files(paths: Paths) -> list[File]:
+    """The files that names, globs, folders and "-" stand for."""
+    names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
+        raise InputError(
+            "Give the name of a file, or several. For data in memory use Incidence.from_matrix "
+            "or Incidence.from_pairs."
+        )
+    try:
+        return [file for name in names for file in _expand(os.fspath(name))]
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def _expand(name: str) -> list[File]:
+    if name == "-":
+        return [spool("standard input", chunks("standard input", sys.stdin.buffer))]
+    path = Path(os.path.expanduser(name))  # noqa: PTH111  Path's own raises for an unknown user
+    if path.is_file():
+        return [File(name, path)]
+    if path.is_dir():
+        return _in_folder(path)
+    if path.exists():  # a pipe, which can be read only once
+        with path.open("rb") as stream:
+            return [spool(name, chunks(name, stream))]
+    matches = sorted(glob.glob(str(path), recursive=True), key=_natural)  # noqa: PTH207
+    if files := [File(match, Path(match)) for match in matches if _is_data(Path(match))]:
+        return files
+    raise InputError(f"There is no file {name}. Check the name and the folder.")
+
+
+def _in_folder(folder: Path) -> list[File]:
+    found = [
+        path
+        for path in sorted(folder.rglob("*"), key=_natural)
+        if _is_data(path) and not any(part[0] in "._" for part in path.relative_to(folder).parts)
+    ]
+    # The tables beside a Matrix Market file are only its labels.
+    for suffixes in ({".mtx"}, _TABLE_SUFFIXES):
+        if paths := [path for path in found if suffixes & set(map(str.lower, path.suffixes))]:
+            return [File(str(path), path) for path in paths]
+    raise InputError(f"The folder {folder} has no CSV, TSV or Parquet file. Name a file.")
+
+
+def _is_data(path: Path) -> bool:
+    """Spark and its kin leave markers such as _SUCCESS beside their output."""
+    return path.is_file() and not (path.name.startswith("_") and not path.suffix)
+
+
+def _natural(path: str | Path) -> list[str]:
+    """A sort key under which part-2 comes before part-10."""
+    return [
+        piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", str(path))
+    ]

@@ -1,0 +1,68 @@
+"""Which cells are presences."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
+from betabern.readers.table.amounts import BLANK, ERRORS, TEXT
+from betabern.readers.table.cells import Cells
+
+ABSENT, PRESENT, MISSING, FAILED, NEGATIVE, UNREADABLE = range(6)
+
+
+def states(cells: Cells, codes: Codes) -> NDArray[np.uint8]:
+    """What each of these cells says."""
+    kinds, values = cells.amounts.kinds, cells.amounts.values
+    cases = [kinds == TEXT, kinds == BLANK, values < 0, values > 0]
+    state = np.select(cases, [UNREADABLE, MISSING, NEGATIVE, PRESENT], ABSENT)
+    blanks = np.flatnonzero(kinds == BLANK)
+    state[blanks[cells.texts.gather(blanks).str.to_lowercase().is_in(ERRORS).arg_true()]] = FAILED
+    return state.astype(np.uint8)[codes]
+
+
+def presences(
+    cells: Cells,
+    codes: Codes,
+    where: Callable[..., str],
+    blank: str | None,
+    blank_is_open: bool = False,
+) -> tuple[NDArray[np.bool_], list[str]]:
+    """Which of the cells with these codes are presences, and a note if blanks were read.
+
+    A blank is an absence unless zeros stand beside it, or the caller says that it is open.
+    A failed formula is always open. `where` names the place of a cell from its index.
+    """
+    state = states(cells, codes)
+
+    def first(mask: NDArray[np.bool_]) -> tuple[str, str | None]:
+        index = np.unravel_index(np.argmax(mask), mask.shape)
+        return where(*index), cells.texts[int(codes[index])]
+
+    worst = state.max(initial=ABSENT)
+    if worst >= NEGATIVE:
+        place, text = first(state == worst)
+        fault = "is negative" if worst == NEGATIVE else "is not a number, TRUE, FALSE or x"
+        raise InputError(
+            f"{place}: {text!r} {fault}. Correct the cell, or leave out a column that holds no "
+            "abundances with --ignore."
+        )
+    if worst < MISSING:
+        return state == PRESENT, []
+    has_zeros = state.min() == ABSENT
+    if blank is None and (has_zeros or blank_is_open or worst == FAILED):
+        place, text = first(state == worst)
+        others = "its row names a feature"
+        if has_zeros:
+            zero_place, zero = first(state == ABSENT)
+            others = f"other cells say 0 or no ({zero!r} in {zero_place})"
+        why = "because a formula failed" if worst == FAILED else f"while {others}"
+        raise InputError(
+            f"{place} is {repr(text) if text else 'blank'} {why}, so it could be an "
+            "absence or a missing value. Fill it in, or give --blank absent (or present)."
+        )
+    if blank == "present":
+        return state != ABSENT, ["Blank cells were read as presences."]
+    return state == PRESENT, ["Blank cells were read as absences."]

@@ -1,0 +1,199 @@
+"""VCF and BCF: each sample is a unit, and each ALT allele of each record a feature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csc_array, get_index_dtype
+
+from betabern.common.errors import InputError
+from betabern.common.text import counted
+from betabern.incidence.data import Incidence
+from betabern.incidence.sparse import SparseStore
+from betabern.readers.formats.vcf_file import open_vcf
+
+_BATCH_CALLS = 2**16
+"""Genotypes go through NumPy this many at a time: few enough to stay in the cache."""
+_MISSING, _NO_ALLELE = -1, -2
+
+
+def read_vcf(
+    path: str | PathLike[str],
+    *,
+    pass_only: bool = False,
+    progress: Callable[[int], object] | None = None,
+) -> Incidence:
+    """Read a local VCF, plain or compressed, or a BCF.
+
+    A sample shows an ALT allele if its genotype holds it at least once, and a missing call is an
+    absence. Features are labelled CHROM:POS:REF>ALT.
+
+    Args:
+        path: The file.
+        pass_only: Leave out records whose FILTER is neither PASS nor ".".
+        progress: Called now and then with the number of records read so far.
+    """
+    tally = _Tally(str(path), pass_only)
+    with closing(open_vcf(path)) as reader:
+        samples = reader.samples
+        if not samples:
+            raise InputError(
+                f"{path} has no sample columns, so it does not say who carries which allele. "
+                "Use a file with genotypes."
+            )
+        size = max(_BATCH_CALLS // len(samples), 16)
+        while (batch := tally.read(reader, size)).genotypes:
+            tally.add(batch, samples)
+            if progress:
+                progress(tally.n_records)
+    return Incidence(tally.store(samples), notes=tally.notes())
+
+
+class _Batch(NamedTuple):
+    """Consecutive records.
+
+    Attributes:
+        genotypes: For each record, the bytes of its array of samples × (ploidy + 1).
+        labels: The label of each ALT allele.
+        bounds: Where each record's alleles begin among those, and where the last ones end.
+    """
+
+    genotypes: list[bytes]
+    labels: list[str]
+    bounds: list[int]
+
+    def calls(self, n_samples: int) -> NDArray[np.int16]:
+        """One row a record and sample: its alleles, then a column that says if it is phased."""
+        if len(set(map(len, self.genotypes))) == 1:
+            cells = np.frombuffer(bytearray().join(self.genotypes), np.int16)
+            return cells.reshape(len(self.genotypes) * n_samples, -1)
+        records = [
+            np.frombuffer(cells, np.int16).reshape(n_samples, -1) for cells in self.genotypes
+        ]
+        width = max(calls.shape[1] for calls in records)
+        padded = np.full((len(records), n_samples, width), _NO_ALLELE, np.int16)
+        for row, calls in zip(padded, records, strict=True):
+            row[:, : calls.shape[1] - 1] = calls[:, :-1]
+        return padded.reshape(-1, width)
+
+
+@dataclass
+class _Tally:
+    """What has been read so far: for each allele its label and its carriers."""
+
+    name: str
+    pass_only: bool
+    n_records: int = 0
+    n_failed: int = 0
+    n_calls: int = 0
+    n_missing: int = 0
+    carriers: list[NDArray[np.int32]] = field(default_factory=lambda: [np.zeros(0, np.int32)])
+    counts: list[NDArray[np.intp]] = field(default_factory=lambda: [np.zeros(1, np.intp)])
+    labels: list[pl.Series] = field(default_factory=lambda: [pl.Series(dtype=pl.String)])
+
+    def read(self, reader: Any, size: int) -> _Batch:
+        """The next `size` records that are to be used, or as many as are left."""
+        genotypes, labels, bounds = batch = _Batch([], [], [0])
+        try:
+            for record in reader:
+                if record.FILTER is not None:
+                    self.n_failed += 1
+                    if self.pass_only:
+                        self.n_records += 1
+                        continue
+                try:
+                    genotypes.append(record.genotype.array().tobytes())
+                except Exception:
+                    if record.CHROM.strip():
+                        raise
+                    continue  # a blank line
+                for allele in record.ALT:
+                    labels.append(f"{record.CHROM}:{record.POS}:{record.REF}>{allele}")
+                bounds.append(len(labels))
+                if len(genotypes) == size:
+                    break
+        except Exception as error:  # cyvcf2 raises nothing narrower
+            raise self._unreadable(error, self.n_records + len(genotypes) + 1) from error
+        self.n_records += len(genotypes)
+        return batch
+
+    def add(self, batch: _Batch, samples: list[str]) -> None:
+        """Take in the carriers of each allele of these records."""
+        calls, bounds = batch.calls(len(samples)), np.array(batch.bounds)
+        calls[:, -1] = 0
+        self.n_calls += len(calls)
+        missing = np.flatnonzero(calls == _MISSING) // calls.shape[1]
+        self.n_missing += int(np.count_nonzero(np.diff(missing, prepend=-1)))
+        found = np.flatnonzero(calls > 0)
+        rows = found // calls.shape[1]
+        records = rows // len(samples)
+        features = (bounds - 1)[records] + calls.ravel()[found]
+        unlisted = features >= bounds[1:][records]
+        if unlisted.any():
+            at = np.argmax(unlisted)
+            listed = batch.labels[bounds[records[at]] : bounds[records[at] + 1]]
+            raise InputError(
+                f"{self.name}: sample {samples[rows[at] % len(samples)]!r} has allele number "
+                f"{calls.flat[found[at]]} in a record that lists "
+                f"{'only ' + ' and '.join(listed) if listed else 'no ALT allele'}. "
+                "Correct or remove that record."
+            )
+        cells = np.sort(rows + (features - records) * len(samples), kind="stable")
+        cells = cells[np.diff(cells, prepend=-1) > 0]  # a homozygote carries its allele once
+        alleles = cells // len(samples)
+        self.carriers.append((cells - alleles * len(samples)).astype(np.int32))
+        self.counts.append(np.bincount(alleles, minlength=len(batch.labels)))
+        self.labels.append(pl.Series(batch.labels, dtype=pl.String))
+
+    def store(self, samples: list[str]) -> SparseStore:
+        """Samples × alleles."""
+        carriers, bounds = np.concatenate(self.carriers), np.concatenate(self.counts).cumsum()
+        bounds = bounds.astype(get_index_dtype(maxval=len(carriers)))
+        labels = _numbered_repeats(pl.concat(self.labels, rechunk=True))
+        entries = (np.ones(len(carriers), dtype=bool), carriers, bounds)
+        return SparseStore(csc_array(entries, (len(samples), len(labels))), samples, labels)
+
+    def notes(self) -> tuple[str, ...]:
+        """How missing calls and FILTER were treated."""
+        missing = "No call is missing."
+        if self.n_missing:
+            missing = (
+                f"Missing calls count as absences: {self.n_missing:,} of {self.n_calls:,} "
+                f"({self.n_missing / self.n_calls:.1%})."
+            )
+        filtered = "No record failed a FILTER."
+        if self.n_failed:
+            fate = "left out" if self.pass_only else "kept; --pass-only leaves such records out"
+            filtered = f"{counted(self.n_failed, 'record')} failed a FILTER: {fate}."
+        records = counted(self.n_records, "record")
+        return (
+            f"Units are samples, and features the ALT alleles of {records}. {missing} {filtered}",
+        )
+
+    def _unreadable(self, error: Exception, record: int) -> InputError:
+        where = f"{self.name}, record {record:,}"
+        if "genotypes" in str(error):
+            return InputError(
+                f"{where} has no GT field, so it does not say who carries its alleles. "
+                "Call genotypes, or remove that line."
+            )
+        return InputError(
+            f"{where} is malformed, or the file is damaged or cut short there. Give it a "
+            "tab-separated column for each sample, remove blank lines, or copy the file again."
+        )
+
+
+def _numbered_repeats(labels: pl.Series) -> pl.Series:
+    """Records can agree in all four fields, as deletions of different lengths do."""
+    if labels.n_unique() == len(labels):
+        return labels
+    label, turn = pl.first(), pl.first().cum_count().over(pl.first())
+    numbered = pl.when(turn > 1).then(pl.format("{}#{}", label, turn)).otherwise(label)
+    return labels.to_frame().select(numbered).to_series()

@@ -1,0 +1,187 @@
+"""Which columns of a table hold successes, trials and labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from betabern.common.checks import Floats
+from betabern.common.errors import InputError
+from betabern.readers.guess import names
+from betabern.readers.table.cells import Cells
+
+_USUAL = {
+    "--successes": "successes success k h hits conversions converted clicks clicked wins won "
+    "cases events deaths positives positive yes made passed passes purchases orders signups opens "
+    "responses responders defects defective correct goals upvotes retained outcome result",
+    "--trials": "trials n total totals attempts ab atbats impressions views pageviews visits "
+    "visitors sessions users population pop games shots tests tested patients sent samples "
+    "samplesize exposures inspected votes",
+    "--failures": "failures failure fails failed losses lost misses negatives downvotes",
+}
+_PLAIN_SIZES = ("trials", "n", "attempts", "failures")
+_COUNT_WORDS = {"n", "num", "number", "no", "of", "count", "total"}
+_OUTCOMES = {
+    **dict.fromkeys(["true", "t", "yes", "y", "success", "pass", "win", "hit", "wahr", "vrai"], 1),
+    **dict.fromkeys(
+        ["false", "f", "no", "n", "failure", "fail", "loss", "miss", "falsch", "faux"], 0
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The role of each column. With neither `trials` nor `failures`, each row is one trial."""
+
+    successes: str
+    trials: str | None
+    failures: str | None
+    labels: list[str]
+    by: str | None
+    covariates: list[str]
+
+    @property
+    def shown(self) -> list[str]:
+        """The columns that tell which row is which: the labels and the group."""
+        return list(dict.fromkeys([*self.labels, *filter(None, [self.by])]))
+
+
+def choose_columns(
+    cells: Cells,
+    successes: str | None,
+    trials: str | None,
+    failures: str | None,
+    labels: Sequence[str],
+    by: str | None,
+    covariates: Sequence[str],
+) -> Columns:
+    """The columns that the user named, and the others where the table leaves no doubt."""
+    if trials and failures:
+        raise InputError("Give --trials or --failures, not both.")
+    given = {"--successes": successes, "--trials": trials, "--failures": failures, "--by": by}
+    successes, trials, failures, by = (
+        None if name is None else cells.column(name, option) for option, name in given.items()
+    )
+    if successes and successes in (trials, failures):
+        raise InputError(f"{successes!r} is given for two counts. Name two different columns.")
+    labels = list(dict.fromkeys(cells.column(name, "--label") for name in labels))
+    covariates = [cells.column(name, "--covariate") for name in covariates]
+    free = [c for c in cells.columns if c not in {successes, trials, failures, by, *labels}]
+    successes = (
+        successes
+        or _by_name(cells, free, "--successes")
+        or _only_candidate(cells, free, bool(trials or failures))
+    )
+    if successes is None:
+        raise _unsure(
+            cells, "which column holds the successes", "--successes COLUMN --trials COLUMN"
+        )
+    free = [column for column in free if column != successes]
+    if not (trials or failures):
+        trials, failures = _size(cells, successes, free, labels)
+    free = [column for column in free if column not in {trials, failures, *covariates}]
+    labels = labels or (_row_names(cells, free) if trials or failures else _key(cells, free))
+    return Columns(successes, trials, failures, labels, by, covariates)
+
+
+def outcome_values(cells: Cells, column: str) -> Floats:
+    """A column of single trials as 0 or 1, with NaN for any other cell."""
+    own = cells.labels(column)
+    lower = own.values.str.to_lowercase()
+    words = lower.replace_strict(_OUTCOMES, default=None, return_dtype=pl.Float64)
+    values = words.fill_null(lower.str.replace(",", ".").cast(pl.Float64, strict=False)).to_numpy()
+    return np.where((values == 0) | (values == 1), values, np.nan)[own.codes]
+
+
+def _size(
+    cells: Cells, successes: str, free: list[str], labels: list[str]
+) -> tuple[str | None, str | None]:
+    """The column of trials or that of failures; neither if each row is one trial."""
+    is_binary = _is_binary(cells, successes)
+    # Beside 0s and 1s, "visits" may be a fact about a single trial rather than a number of trials.
+    is_open = is_binary and not any(names.squeezed(column) in _PLAIN_SIZES for column in free)
+    if is_open and labels and cells.labels(labels[0]).repeats:
+        return None, None
+    counts = [column for column in free if cells.is_numeric(column)]
+    trials = _by_name(cells, counts, "--trials")
+    failures = None if trials else _by_name(cells, counts, "--failures")
+    if not (trials or failures) and names.squeezed(successes) == "yes":
+        failures = cells.find("no")  # elsewhere "No." numbers the rows
+    size = trials or failures
+    if size is None and not is_binary:
+        raise _unsure(cells, f"which column holds the trials of {successes!r}", "--trials COLUMN")
+    keys = labels or [column for column in free if column != size]
+    if size and is_open and _may_be_single_trials(cells, successes, keys):
+        question = f"whether each row is one trial, or {successes!r} goes with {size!r}"
+        option = "--trials" if trials else "--failures"
+        raise _unsure(cells, question, f"--label COLUMN to sum single trials, or {option} {size}")
+    return trials, failures
+
+
+def _may_be_single_trials(cells: Cells, successes: str, keys: list[str]) -> bool:
+    has_counts = (cells.amounts.values[cells[successes]] > 1).any()
+    return not has_counts and any(cells.labels(column).repeats for column in keys)
+
+
+def _by_name(cells: Cells, free: list[str], option: str) -> str | None:
+    usual = _USUAL[option].split()
+
+    def fits(column: str) -> bool:
+        core = "".join(word for word in names.words(column) if word not in _COUNT_WORDS)
+        return names.squeezed(column) in usual or (len(core) > 1 and core in usual)
+
+    found = [column for column in free if fits(cells.headings[column])]
+    if option == "--successes":
+        found = [c for c in found if cells.is_numeric(c) or _is_binary(cells, c)]
+    plain = [column for column in found if names.squeezed(cells.headings[column]) == option[2:]]
+    found = plain or found
+    if len(found) > 1:
+        raise _unsure(
+            cells, f"which of {names.listed(found)} holds the {option[2:]}", f"{option} COLUMN"
+        )
+    return found[0] if found else None
+
+
+def _is_binary(cells: Cells, column: str) -> bool:
+    """Whether a column holds single outcomes. A stray cell is left for the reader to name."""
+    values, own = outcome_values(cells, column), cells[column]
+    others = np.isnan(values) & (own != 0)
+    counts = others & (cells.amounts.values[own] > 1)
+    return bool(others.mean() <= 0.2 and counts.mean() <= 0.01 and not np.isnan(values).all())
+
+
+def _only_candidate(cells: Cells, free: list[str], has_size: bool) -> str | None:
+    """The one column of numbers beside the trials, or else the one column of single outcomes."""
+    found = [column for column in free if cells.is_numeric(column)]
+    if not has_size and (trials := _by_name(cells, found, "--trials")):
+        found.remove(trials)
+    elif not has_size:
+        found = [column for column in free if _is_binary(cells, column)]
+    if len(found) != 1 or _by_name(cells, found, "--failures"):
+        return None
+    has_fractions = (cells.amounts.values[cells[found[0]]] % 1 > 0).any()
+    return None if has_fractions else found[0]
+
+
+def _row_names(cells: Cells, free: list[str]) -> list[str]:
+    """The first columns of text, which are shown beside each rate; or else the first column."""
+    texts = [column for column in free[:6] if not cells.is_numeric(column)][:2]
+    first = [column for column in cells.columns[:1] if column in free]
+    return list(dict.fromkeys([*first, *texts]))[:2]
+
+
+def _key(cells: Cells, free: list[str]) -> list[str]:
+    """The one column by which single trials can be summed."""
+    varied = [column for column in free if 1 < len(cells.labels(column).values) < len(cells)]
+    found = varied or free
+    if len(found) != 1:
+        raise _unsure(cells, "whose rates you want, as each row is one trial", "--label COLUMN")
+    return found
+
+
+def _unsure(cells: Cells, question: str, remedy: str) -> InputError:
+    return InputError(
+        f"{cells.name} does not show {question}. Give {remedy}. "
+        f"Its columns are {names.listed(cells.columns, 12)}."
+    )

@@ -1,0 +1,1 @@
+"""Cells, and the numbers and dates that they spell."""

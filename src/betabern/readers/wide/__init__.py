@@ -1,1 +1,0 @@
-"""Wide tables, with their labels, annotations, totals and covariates."""
