@@ -1,10 +1,13 @@
 """What the name of a column says about it."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import lru_cache
+
+from betabern.readers.table.spelling import is_unnamed as is_unnamed
+from betabern.readers.table.spelling import listed as listed
+from betabern.readers.table.spelling import squeezed as squeezed
+from betabern.readers.table.spelling import words as words
 
 
 class Role(Enum):
@@ -64,24 +67,7 @@ MEASURED_IN = (
     r"[2²3³]?( ?/ ?\w+| a\.?s\.?l\.?)?)[)\]])$|\pL[ _.](cm|mm|km|kg|m2|ppm|pct|percent)$|^% ?\pL"
 )
 """A heading with a unit of measure, as Polars matches it. "Milk 2%" and "Poa (L.)" have none."""
-_PUNCTUATION = re.compile(r"[\W_]+")
 _SUMMARY = re.compile(r"\b(sub)?totals?\b|^(sums?|all|overall|mean|average)$")
-
-
-@lru_cache(maxsize=4096)
-def words(name: str) -> tuple[str, ...]:
-    """A name as words in lower case.
-
-    >>> words("#OTU ID"), words("scientificName"), words("soil_pH")
-    (('otu', 'id'), ('scientific', 'name'), ('soil', 'ph'))
-    """
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])", " ", unicodedata.normalize("NFKC", name))
-    return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
-
-
-def squeezed(name: str) -> str:
-    """A name without its letter case, spaces and punctuation."""
-    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _core(name: str) -> list[str]:
@@ -117,11 +103,6 @@ def role(name: str) -> Role | None:
 def is_date(name: str) -> bool:
     """Whether the name promises dates. A week's 2024-05 is none."""
     return role(name) is Role.TIME and not {"week", "year"} & set(words(name))
-
-
-def is_unnamed(name: str) -> bool:
-    """Whether this is a blank heading, or what pandas or R makes of one."""
-    return bool(re.fullmatch(r"|Unnamed: 0|\.\.\.1|__index_level_0__|row\.?names?", name))
 
 
 def is_measure(name: str, exactly: bool = False) -> bool:
@@ -160,13 +141,3 @@ def is_total(name: str) -> bool:
 def may_be_total(name: str) -> bool:
     """Whether the name fits a summary, though it could be a label too, as "Total Recall" is."""
     return is_total(name) or bool(_SUMMARY.search(" ".join(words(name))))
-
-
-def listed(names: Sequence[object], most: int = 6) -> str:
-    """The first few names, quoted.
-
-    >>> listed(["a", "b", "c"], most=2)
-    "'a', 'b' and 1 more"
-    """
-    shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
