@@ -13,7 +13,6 @@ from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted, interval_headings, number, percent
 from betabern.discovery.forecasting import Forecast, as_forecast
-from betabern.discovery.models.bending import BendingPosterior
 from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
 from betabern.incidence.data import Incidence
 
@@ -124,15 +123,14 @@ def plan_budget(
 
     fit, level = as_forecast(data), interval_level(level)
     posterior, arrivals = fit.posterior, fit.arrivals
-    if not isinstance(posterior, BendingPosterior):
-        raise InputError("A budget is planned with the default model. Leave out model='plain'.")
     columns = []
     for units, depth in zip(more, rates / detection, strict=True):
         effort = arrivals.effort(float(units))
         # Thinning a rare feature is nearly the same as having fewer units, which also holds
         # under drift. The exchangeable fit gives the small factor that makes it exact.
         alike = effort * depth
-        exact = posterior.mean_new(effort, depth) / np.maximum(posterior.mean_new(alike), 1e-300)
+        exact = posterior.mean_new_at_depth(effort, depth)
+        exact /= np.maximum(posterior.mean_new(alike), 1e-300)
         columns.append(arrivals.curves.mean_new(alike) * exact)
     counts, means = arrivals.settle(np.array(columns))
     return Budget(fit, rates, prices, more, counts.T, means.mean(axis=1), level)

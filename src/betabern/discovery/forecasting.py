@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, Literal
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,15 +23,15 @@ from betabern.discovery.models.arrivals import Arrivals
 from betabern.discovery.models.bending import fit_bending
 from betabern.discovery.models.constants import Bending, Drift
 from betabern.discovery.models.draws import N_DRAWS
-from betabern.discovery.models.drift import DriftCurves, fit_drift
-from betabern.discovery.models.plain import PlainPosterior, fit_plain
+from betabern.discovery.models.drift import fit_drift
+from betabern.discovery.models.plain import fit_plain
 from betabern.discovery.models.posterior import Posterior
 from betabern.discovery.models.prediction import Prediction
 from betabern.discovery.models.rare_end import RareEnd
 from betabern.discovery.outlook import Outlook
+from betabern.discovery.settings import Model, Settings
 from betabern.incidence.data import Incidence
 
-Model = Literal["bending", "plain"]
 _MOST_HORIZONS = 10_000
 _LARGEST_MIN_COUNT = 1000
 
@@ -41,22 +42,22 @@ class Forecast(Result):
 
     Attributes:
         data: What was fitted.
-        model: "bending" or "plain".
-        ordered: Whether the forecast follows time.
-        min_count: The least count that was fitted.
-        pool_size: The ceiling on the number of features, if one was given.
+        settings: The options of the fit. Each is also an attribute of its own: `model`, `ordered`,
+            `min_count` and `pool_size`.
         posterior: Draws of the model for exchangeable units. Under "plain" it has the arrays
             `mass`, `concentration` and `discount`.
         arrivals: Draws of the curve of discovery, with drift and ceiling.
     """
 
     data: Incidence
-    model: Model
-    ordered: bool
-    min_count: int
-    pool_size: int | None
+    settings: Settings
     posterior: Posterior
     arrivals: Arrivals
+
+    model = property(attrgetter("settings.model"))
+    ordered = property(attrgetter("settings.ordered"))
+    min_count = property(attrgetter("settings.min_count"))
+    pool_size = property(attrgetter("settings.pool_size"))
 
     def new_features(self, more: ArrayLike, times: int | None = None) -> Prediction:
         """The number of features that `more` further units show for the first time.
@@ -110,14 +111,8 @@ class Forecast(Result):
         horizons = np.unique([1, n // 2, n, 2 * n, 5 * n]) if more is None else np.ravel(more)
         if not horizons.size:
             raise InputError("There is no horizon. Give a number of further units.")
-        settings = {
-            "model": self.model,
-            "ordered": self.ordered,
-            "min_count": self.min_count,
-            "pool_size": self.pool_size,
-        }
         new, levelling = self.new_features(horizons), self.levelling_off(level)
-        return Outlook(self.data, new, level, levelling, self.notes, settings)
+        return Outlook(self.data, new, level, levelling, self.notes, self.settings.to_dict())
 
     @cached_property
     def order_p_value(self) -> float:
@@ -131,12 +126,8 @@ class Forecast(Result):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What the forecast assumes, and any sign that the data break an assumption."""
-        notes, curves = [*self._cut], self.arrivals.curves
-        if isinstance(curves, DriftCurves):
-            notes.append("The units are taken in time order, so the forecast allows for drift.")
-            if curves.closed > 0.5:
-                notes.append("New features have stopped arriving: the pool seems to have closed.")
-        elif self.order_p_value < 0.01:
+        notes = [*self._cut, *self.arrivals.curves.notes]
+        if not self.ordered and self.order_p_value < 0.01:
             notes.append(
                 f"Neighbouring units are alike (p {_at_most(self.order_p_value)}), so their order "
                 "matters. This forecast is for more units with the same mix as these. If they are "
@@ -153,9 +144,7 @@ class Forecast(Result):
                 f"Features seen in fewer than {self.min_count} units were not fitted. They "
                 "count as seen, even if they were filtered out, so the forecast leaves them out."
             )
-        if isinstance(self.posterior, PlainPosterior):
-            notes.append("The plain model's intervals are usually too narrow on real data.")
-        return tuple(notes)
+        return tuple(dict.fromkeys([*notes, *self.posterior.notes]))
 
     def table(self) -> Table:
         return self.outlook().table()
@@ -188,39 +177,40 @@ def forecast(
     >>> 0 <= low <= fit.new_features(10).median() <= high
     True
     """
-    min_count = as_count(min_count, "min_count", least=1)
-    _check(data, model, min_count)
-    room = np.inf
+    _check_data(data)
+    settings = Settings(
+        model, data.dated if ordered is None else bool(ordered), min_count, pool_size
+    )
+    min_count, pool_size, room = settings.min_count, settings.pool_size, np.inf
+    most = min(int(data.spectrum.times[-1]), data.n_units - 1, _LARGEST_MIN_COUNT)
+    rule = f"at most {most:,} for these data, so that something is left to fit"
+    require(min_count <= most, min_count, "min_count", rule)
     if pool_size is not None:
-        pool_size = as_count(pool_size, "pool_size")
         room = pool_size - data.n_features
         require(
             room >= 0, pool_size, "pool_size", f"at least the {data.n_features:,} features seen"
         )
 
     posterior: Posterior
-    ordered = data.dated if ordered is None else bool(ordered)
     # The matrices are small: on a busy machine, threads make their products ten times slower.
     with _threads().limit(limits=1, user_api="blas"):
         if model == "plain":
             posterior = fit_plain(data.spectrum, min_count)
         else:
             posterior = fit_bending(RareEnd.of(data, min_count), Bending())
-        curves = fit_drift(data, posterior, min_count, Drift()) if ordered else posterior
-    return Forecast(data, model, ordered, min_count, pool_size, posterior, Arrivals(curves, room))
+        curves = fit_drift(data, posterior, min_count, Drift()) if settings.ordered else posterior
+    return Forecast(data, settings, posterior, Arrivals(curves, room))
 
 
 _threads = cache(ThreadpoolController)
 
 
-def _check(data: Incidence, model: str, min_count: int) -> None:
+def _check_data(data: Incidence) -> None:
     if not isinstance(data, Incidence):
         raise InputError(
             f"A forecast needs an Incidence, not {type(data).__name__}. Make one with "
             "read_incidence, Incidence.from_matrix, from_pairs or from_counts."
         )
-    if model not in ("bending", "plain"):
-        raise InputError(f"The model is {model!r}, but it must be 'bending' or 'plain'.")
     if data.n_units < 2:
         raise InputError(
             f"The data have {counted(data.n_units, 'unit')}, but a forecast needs at least 2, to "
@@ -231,9 +221,6 @@ def _check(data: Incidence, model: str, min_count: int) -> None:
             f"None of the {data.n_units:,} units shows a feature, so there is nothing to forecast "
             "from. Collect units until one does."
         )
-    most = min(int(data.spectrum.times[-1]), data.n_units - 1, _LARGEST_MIN_COUNT)
-    rule = f"at most {most:,} for these data, so that something is left to fit"
-    require(min_count <= most, min_count, "min_count", rule)
 
 
 def _at_most(p: float) -> str:

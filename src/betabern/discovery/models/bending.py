@@ -8,7 +8,7 @@ discount: constant, at the rare end, for a beta process, and a Gaussian process 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import betainc, softmax
@@ -17,11 +17,14 @@ from betabern.common.checks import Floats, Ints
 from betabern.discovery.models.constants import Bending, Shape
 from betabern.discovery.models.draws import N_DRAWS, normal, resample
 from betabern.discovery.models.laplace import Counts, Mode, mix, root_of
+from betabern.discovery.models.plain import PlainPosterior, fit_plain
 from betabern.discovery.models.posterior import Posterior
 from betabern.discovery.models.rare_end import RareEnd
+from betabern.incidence.spectrum import Spectrum
 from betabern.processes.formulas import log_choose
 
 _STEP = 0.5
+_RESOLVED = 12  # the largest count whose law is wider than a step
 _RAREST_FITTED = 8.0
 _DUST = 6.0  # past this rarity the data show only the features' summed rate
 _BEYOND = np.arange(1.0, 30.0)  # steps past the fitted grid, to the longest horizon
@@ -32,25 +35,32 @@ class BendingPosterior(Posterior):
     """Draws of the features not yet seen, on a grid of rates.
 
     Attributes:
-        n_units: The units fitted.
+        spectrum: What was fitted.
         rarity: The grid on which f was fitted.
         log_intensity: Draws × rarity.
         rates: The grid of the unseen features, which runs on to far lower rates.
         unseen: Draws × rates: the mean number of features at each rate that no unit has shown.
     """
 
-    n_units: int
+    spectrum: Spectrum
     rarity: Floats
     log_intensity: Floats
     rates: Floats
     unseen: Floats
     unevenness: Floats
 
-    def mean_new(self, more: Floats, depth: float = 1.0) -> Floats:
-        """`depth` multiplies the chance that a future unit detects a feature."""
-        rates = self.rates
-        if depth != 1:
-            rates = -np.log1p(np.maximum(depth * np.expm1(-rates), 1e-12 - 1))
+    @property
+    def n_units(self) -> int:
+        """The units fitted."""
+        return self.spectrum.n_units
+
+    def mean_new(self, more: Floats) -> Floats:
+        return self._found(more, self.rates)
+
+    def mean_new_at_depth(self, more: Floats, depth: float) -> Floats:
+        return self._found(more, -np.log1p(np.maximum(depth * np.expm1(-self.rates), 1e-12 - 1)))
+
+    def _found(self, more: Floats, rates: Floats) -> Floats:
         missed = np.multiply.outer(more, -rates)
         return -np.einsum("dj,dj->d", np.expm1(missed, out=missed), self.unseen)
 
@@ -78,7 +88,19 @@ class BendingPosterior(Posterior):
         return _STEP * np.exp(self.log_intensity) @ np.exp(patterns).T
 
     def chance_again(self, counts: Ints, more: int) -> Floats:
-        """The grid resolves counts up to about 12."""
+        """The grid resolves only the rare end, so the plain model answers for the other counts."""
+        rare = counts <= min(_RESOLVED, self.n_units / 2)
+        chances = np.empty((N_DRAWS, len(counts)))
+        chances[:, rare] = self._rare_chance_again(counts[rare], more)
+        if not rare.all():
+            chances[:, ~rare] = self._plain.chance_again(counts[~rare], more)
+        return chances
+
+    @cached_property
+    def _plain(self) -> PlainPosterior:
+        return fit_plain(self.spectrum)
+
+    def _rare_chance_again(self, counts: Ints, more: int) -> Floats:
         rates = np.exp(-self.rarity) / self.n_units
         patterns = softmax(_log_pattern(counts[:, None], self.n_units, rates), axis=1).T
         intensity = softmax(self.log_intensity, axis=1) + 1e-300
@@ -119,7 +141,9 @@ def fit_bending(rare: RareEnd, constants: Bending) -> BendingPosterior:
     luck = np.sqrt(constants.luck * np.log1p(floored / n)) * _heavy("luck", constants.tails)
     f += (luck - constants.windfall * np.log1p(unevenness / n))[:, None]
     rates, unseen = _unseen(rarity, f, n)
-    return BendingPosterior(n, rarity, f, rates, unseen, constants.future_unevenness * floored)
+    return BendingPosterior(
+        rare.spectrum, rarity, f, rates, unseen, constants.future_unevenness * floored
+    )
 
 
 def _grid(commonest: float) -> Floats:

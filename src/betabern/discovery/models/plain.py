@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from betabern.common.checks import Floats, Ints
+from betabern.common.errors import InputError
 from betabern.discovery.models.draws import N_DRAWS, resample, uniform
 from betabern.discovery.models.posterior import Posterior
 from betabern.incidence.spectrum import Spectrum
@@ -37,6 +38,13 @@ class PlainPosterior(Posterior):
     concentration: Floats
     discount: Floats
     unevenness = np.zeros(N_DRAWS)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return ("The plain model's intervals are usually too narrow on real data.",)
+
+    def mean_new_at_depth(self, more: Floats, depth: float) -> Floats:
+        raise InputError("A budget is planned with the default model. Leave out --model plain.")
 
     def mean_new(self, more: Floats) -> Floats:
         return self.mass * expected_new(self.n_units, more, self.concentration, self.discount)

@@ -16,6 +16,11 @@ class Curves(ABC):
 
     unevenness: Floats
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the forecast should know of this model."""
+        return ()
+
     @abstractmethod
     def mean_new(self, more: Floats) -> Floats:
         """The mean number of new features in this many more average units."""
@@ -36,6 +41,10 @@ class Curves(ABC):
 
 class Posterior(Curves):
     """Draws of the whole intensity of features' probabilities, for exchangeable units."""
+
+    @abstractmethod
+    def mean_new_at_depth(self, more: Floats, depth: float) -> Floats:
+        """`mean_new`, if each further unit is `depth` times as likely to detect a feature."""
 
     @abstractmethod
     def share_seen(self, more: int, times: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from betabern.common.checks import Floats, Ints
 from betabern.incidence.data import Incidence
-from betabern.incidence.spectrum import count_classes
+from betabern.incidence.spectrum import Spectrum, count_classes
 
 # Each class's least count, less min_count; the last entry ends the rare end.
 _OFFSETS = np.array([0, 1, 2, 3, 4, 5, 6, 8, 11, 16, 28, 49, 87])
@@ -19,7 +19,7 @@ class RareEnd:
     """Classes of rare features.
 
     Attributes:
-        n_units: The number of units.
+        spectrum: The whole spectrum.
         edges: Class b holds the features seen from edges[b] to edges[b+1] − 1 times.
         features: How many features each class holds.
         clumping: By how much the variance of a class's presences in a unit passes the Poisson
@@ -28,7 +28,7 @@ class RareEnd:
             features, beyond chance. It and `clumping` are None for data that are only counts.
     """
 
-    n_units: int
+    spectrum: Spectrum
     edges: Ints
     features: Floats
     clumping: Floats | None
@@ -42,14 +42,19 @@ class RareEnd:
         below = np.append(0, np.cumsum(spectrum.features))[np.searchsorted(spectrum.times, edges)]
         features = np.diff(below).astype(float)
         if not data.store.has_units:
-            return cls(n, edges, features, None, None)
+            return cls(spectrum, edges, features, None, None)
 
         mean, covariance = _moments(data, edges)
         variance, with_size = np.diag(covariance), covariance.sum(axis=0)
         unexplained = variance - with_size**2 / max(covariance.sum(), 1e-12)
         clumping = np.maximum(unexplained / np.maximum(mean, 1e-12) - 1, 0)
         unevenness = max(variance[0] - mean[0], 0) / max(mean[0], 1 / n) ** 2
-        return cls(n, edges, features, clumping, float(unevenness))
+        return cls(spectrum, edges, features, clumping, float(unevenness))
+
+    @property
+    def n_units(self) -> int:
+        """The number of units."""
+        return self.spectrum.n_units
 
     @property
     def times(self) -> Floats:
