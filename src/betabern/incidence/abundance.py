@@ -1,0 +1,174 @@
+"""`Abundance`: how many individuals, reads or tokens each feature had in one sample."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from betabern.common.checks import LARGEST_COUNT, Ints, as_counts, as_floats
+from betabern.common.errors import InputError
+from betabern.common.table import Result, Table
+from betabern.common.words import Words
+from betabern.incidence.labels import distinct, listed
+from betabern.incidence.spectrum import Spectrum
+
+if TYPE_CHECKING:
+    from betabern.incidence.data import Incidence
+
+INDIVIDUALS = Words("individual", "individuals")
+
+
+class AbundanceSpectrum(Spectrum):
+    """A spectrum whose units are individuals, so that each unit shows exactly one feature."""
+
+    def table(self) -> Table:
+        return replace(super().table(), headings={"times": "individuals"})
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Abundance(Result):
+    """One sample of individuals. Build one with a `from_` method, or `read_abundance`.
+
+    Attributes:
+        spectrum: How many features had r individuals. Its `n_units` counts the individuals.
+        notes: Sentences on how the data were read.
+        words: What output calls the individuals and the features.
+        pooled_from: The units whose individuals were pooled, if there were several.
+
+    >>> Abundance.from_counts([120, 31, 2, 1, 1]).summary()
+    '155 individuals, 5 features'
+    """
+
+    spectrum: AbundanceSpectrum
+    notes: tuple[str, ...] = ()
+    words: Words = INDIVIDUALS
+    pooled_from: Incidence | None = None
+    _counts: Ints | None = field(default=None, kw_only=True)
+    _labels: Any = field(default=None, kw_only=True)
+
+    @classmethod
+    def from_counts(
+        cls, counts: ArrayLike | Mapping[Hashable, int], *, features: Any = None
+    ) -> Abundance:
+        """From the number of individuals of each feature. Zeros are left out.
+
+        `features` labels them; a mapping or a pandas series brings its own labels.
+        """
+        given: Any = counts
+        if features is None and hasattr(given, "items"):
+            features = given.keys()
+        labels = None if features is None else distinct(features, "features")
+        whole = as_individuals(
+            list(given.values()) if isinstance(given, Mapping) else given, labels
+        )
+        seen = np.flatnonzero(whole)
+        kept = seen if labels is None else [labels[i] for i in seen.tolist()]
+        spectrum = _spectrum(*np.unique(whole[seen], return_counts=True))
+        return cls(spectrum, _counts=whole[seen], _labels=kept)
+
+    @classmethod
+    def from_spectrum(cls, spectrum: Mapping[int, int]) -> Abundance:
+        """From a mapping of r to the number of features that had exactly r individuals."""
+        if not hasattr(spectrum, "items"):
+            raise InputError(
+                f"The spectrum is a {type(spectrum).__name__}, but it must map r to the number of "
+                "features with r individuals, such as {1: 900, 2: 130}."
+            )
+        rows = list(spectrum.items())
+        times = as_counts([r for r, _ in rows], "the spectrum's count")
+        features = as_counts([q for _, q in rows], "the spectrum's number of features")
+        kept = (times > 0) & (features > 0)
+        times, rank = np.unique(times[kept], return_inverse=True)
+        return cls(_spectrum(times, np.bincount(rank, features[kept], len(times))))
+
+    @property
+    def n_individuals(self) -> int:
+        """The size of the sample."""
+        return self.spectrum.n_units
+
+    @property
+    def n_units(self) -> int:
+        """The same, for code that serves incidence too: each individual is a unit."""
+        return self.spectrum.n_units
+
+    @property
+    def n_features(self) -> int:
+        """The number of features seen at least once."""
+        return self.spectrum.n_features
+
+    @property
+    def counts(self) -> Ints:
+        """How many individuals each feature had."""
+        if self._counts is None:
+            return self.spectrum.times.repeat(self.spectrum.features)
+        return self._counts
+
+    @cached_property
+    def features(self) -> list[Hashable]:
+        """The labels of the features."""
+        return listed(range(self.n_features) if self._labels is None else self._labels)
+
+    def summary(self) -> str:
+        """What the data hold, in one line."""
+        pooled = self.pooled_from
+        origin = f" pooled from {pooled.words.count_units(pooled.n_units)}" if pooled else ""
+        return (
+            f"{self.words.count_units(self.n_individuals)}{origin}, "
+            f"{self.words.count_features(self.n_features)}"
+        )
+
+    def table(self) -> Table:
+        headings = {"times": self.words.units, "features": self.words.features}
+        return replace(self.spectrum.table(), lead=(self.summary(), *self.notes), headings=headings)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "n_individuals": self.n_individuals,
+            "n_units": self.n_individuals,
+            "n_features": self.n_features,
+            "n_presences": self.n_individuals,
+            "reading_notes": list(self.notes),
+        }
+
+
+def as_individuals(counts: Any, labels: Sequence[Hashable] | None = None) -> Ints:
+    """One whole number of individuals for each feature, which `labels` name in an error."""
+    values = as_floats(counts, "counts")
+    if values.ndim != 1 or (labels is not None and len(labels) != len(values)):
+        raise InputError(
+            f"counts has the shape {values.shape}, but it must hold one number a feature. For a "
+            "table, use Incidence.from_matrix(table).abundance()."
+        )
+    valid = (values >= 0) & (values <= LARGEST_COUNT)
+    whole = valid & (values == np.floor(values))
+    if not whole.all():
+        at = int(np.argmin(whole))
+        subject = (
+            f"Feature {at if labels is None else labels[at]!r} has the count {values[at]:.15g}"
+        )
+        if valid[at]:
+            raise not_individuals(subject)
+        raise InputError(f"{subject}, but a count is a whole number from 0 to {LARGEST_COUNT:,}.")
+    return values.astype(np.int64)
+
+
+def not_individuals(evidence: str) -> InputError:
+    """The error for amounts that are not counts of individuals."""
+    return InputError(
+        f"{evidence}, so these are not counts of individuals. Percentages, cover, biomass and "
+        "normalised reads do not say which features were seen just once, and every estimate rests "
+        "on that. Give the raw counts, or use presences: leave out --abundance."
+    )
+
+
+def _spectrum(times: Ints, features: Any) -> AbundanceSpectrum:
+    total = float(times.astype(float) @ features)
+    if total > LARGEST_COUNT:
+        raise InputError(f"There are {total:.3g} individuals, but the limit is {LARGEST_COUNT:,}.")
+    features = features.astype(np.int64)
+    return AbundanceSpectrum(int(times @ features), times.astype(np.int64), features)
