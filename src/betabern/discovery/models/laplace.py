@@ -44,15 +44,22 @@ class Mode:
         self.counts, self._mean, self._root = counts, mean, root
         z = np.zeros(root.shape[1])
         height = self._height(z)
+        # Far from the data, Fisher scoring gains only one unit of ln μ a step. Steps that aim at
+        # the logs of the counts get close at once, so they go first, for as long as they gain much.
+        aim_at_logs = True
         for _ in range(100):
-            self._linearise(z)
+            self._linearise(z, aim_at_logs)
             step = self._gain @ (self._residual + self._slopes @ z) - z
-            step /= max(1.0, np.abs(root @ step).max() / 3)
-            while (reached := self._height(z + step)) < height and np.abs(step).max() > 1e-9:
+            step /= max(1.0, np.abs(root @ step).max() / (12 if aim_at_logs else 3))
+            for _ in range(3 if aim_at_logs else 30):
+                if (reached := self._height(z + step)) >= height:
+                    break
                 step /= 2
-            z, height, rise = z + step, reached, reached - height
-            if rise < 1e-3:
+            if (rise := reached - height) > 0:
+                z, height = z + step, reached
+            if not aim_at_logs and rise < 1e-2:
                 break
+            aim_at_logs &= rise > 1
         self._linearise(z)
         occam = np.linalg.slogdet(self._total)[1] - np.log(self._noise).sum()
         self.log_evidence = height - occam / 2  # up to a constant of the counts
@@ -61,13 +68,17 @@ class Mode:
         means = self.counts.means(self._mean + self._root @ z)
         return float(self.counts.log_likelihood(np.log(means)) - z @ z / 2)
 
-    def _linearise(self, z: Floats) -> None:
+    def _linearise(self, z: Floats, aim_at_logs: bool = False) -> None:
         """Treat ln μ as linear in the prior's standard normals z, and seen with normal noise."""
         self.f = self._mean + self._root @ z
-        means = self.counts.means(self.f)
-        shares = self.counts.kernel * np.exp(np.minimum(self.f, _CEILING)) / means[:, None]
-        self._log_means, self._residual = np.log(means), self.counts.values / means - 1
-        self._slopes, self._noise = shares @ self._root, 1 / means + self.counts.slack
+        parts = self.counts.kernel * np.exp(np.minimum(self.f, _CEILING))
+        means, values = parts.sum(axis=1) + _FLOOR, self.counts.values
+        self._log_means, self._slopes = np.log(means), parts @ self._root / means[:, None]
+        if aim_at_logs:
+            self._residual = np.log((values + 0.5) / (means + 0.5)) * (1 + 0.5 / (means + values))
+            self._noise = 1 / (values + np.minimum(means, 0.5)) + self.counts.slack
+        else:
+            self._residual, self._noise = values / means - 1, 1 / means + self.counts.slack
         self._total = self._slopes @ self._slopes.T + np.diag(self._noise)
         self._gain = np.linalg.solve(self._total, self._slopes).T
 
