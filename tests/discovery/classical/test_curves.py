@@ -12,10 +12,10 @@ from numpy.testing import assert_allclose
 from scipy.stats import hypergeom
 
 from betabern.common.errors import InputError
+from betabern.discovery.classical.bootstrap import Bootstrap
 from betabern.discovery.classical.diversity import diversity, rarefy
 from betabern.discovery.classical.rarefaction import coverage, expected_features, size_for_coverage
 from betabern.discovery.classical.richness import richness
-from betabern.discovery.classical.spectra import Spectra
 from betabern.incidence.data import Incidence
 
 samples = st.integers(0, 30).flatmap(
@@ -73,9 +73,7 @@ def test_the_series_in_the_shannon_limit(n, q1, q2):
 @pytest.mark.parametrize("size", [5, 10**9], ids=["one by one", "dealt out"])
 def test_resampled_counts_are_binomial(size):
     n, replicates = 40, 4_000
-    drawn = Spectra.of(Incidence.from_spectrum({10: size}, n).spectrum).resample(
-        replicates, np.random.default_rng(0)
-    )
+    drawn = Bootstrap.of(Incidence.from_spectrum({10: size}, n).spectrum, replicates).replicates
     presences, variance = drawn.n_presences, size * n * 0.25 * 0.75
     assert abs(presences.mean() - 10 * size) < 4.5 * np.sqrt(variance / replicates)
     assert abs(presences.var() / variance - 1) < 4.5 * np.sqrt(2 / replicates)

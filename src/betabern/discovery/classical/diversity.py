@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +11,6 @@ from betabern.common.checks import (
     Floats,
     Ints,
     Seed,
-    as_count,
     as_counts,
     as_one_level,
     require,
@@ -21,15 +18,15 @@ from betabern.common.checks import (
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings
+from betabern.common.words import Words
+from betabern.discovery.classical.bootstrap import Bootstrap
 from betabern.discovery.classical.hill import hill_at
 from betabern.discovery.classical.rarefaction import as_coverages, as_sizes, coverage_at, size_at
-from betabern.discovery.classical.richness import normal_quantile, richness, spectrum_of
-from betabern.discovery.classical.spectra import Spectra
-from betabern.incidence.data import Incidence
-from betabern.incidence.spectrum import Spectrum
+from betabern.discovery.classical.richness import normal_quantile, richness
+from betabern.discovery.classical.spectra import Sample, Spectra, spectrum_of, words_of
 
-_NAMES = ("richness", "Shannon", "Simpson")
-_MOST_REPLICATES = 10_000
+ORDER_NAMES = ("richness", "Shannon", "Simpson")
+_GRID = 80
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,6 +42,7 @@ class Rarefaction(Result):
         diversity: The Hill numbers, orders × sizes.
         low, high: Their intervals.
         level: The level of the intervals.
+        words: What output calls the units.
     """
 
     n_units: int
@@ -57,6 +55,7 @@ class Rarefaction(Result):
     low: Floats
     high: Floats
     level: float
+    words: Words
 
     def table(self) -> Table:
         side = np.sign(self.sizes - self.n_units).astype(int) + 1
@@ -77,6 +76,7 @@ class Rarefaction(Result):
             },
             headings={
                 **interval_headings(self.level),
+                "units": self.words.units,
                 "coverage_low": "low",
                 "coverage_high": "high",
             },
@@ -108,13 +108,13 @@ class Diversity(Result):
             name: getattr(self, name) for name in ("observed", "estimate", "se", "low", "high")
         }
         return Table(
-            {"order": np.arange(3), "diversity": list(_NAMES), **values},
+            {"order": np.arange(3), "diversity": list(ORDER_NAMES), **values},
             headings=interval_headings(self.level),
         )
 
 
 def rarefy(
-    data: Incidence | Spectrum,
+    data: Sample,
     sizes: ArrayLike | None = None,
     *,
     coverage: ArrayLike | None = None,
@@ -126,19 +126,21 @@ def rarefy(
     """Rarefy or extrapolate Hill numbers to given sizes, or to given sample coverages.
 
     Args:
-        data: The units in hand.
-        sizes: Numbers of units. By default up to 40 of them, from 1 to twice those in hand.
+        data: The units in hand, or a sample of individuals.
+        sizes: Numbers of them. By default up to 40 sizes, from 1 to twice those in hand.
         coverage: Sample coverages, in place of sizes.
         orders: 0 (the number of features), 1 (Shannon), 2 (Simpson), or several.
         level: The level of the intervals.
         replicates: How many bootstrap samples give their standard errors.
         rng: Their seed.
 
+    >>> from betabern import Incidence
     >>> data = Incidence.from_counts([4, 2, 1, 1, 1], n_units=4)
     >>> rarefy(data, [2, 4, 8], orders=[0, 2]).diversity.round(2).tolist()
     [[3.33, 5.0, 6.86], [2.96, 3.52, 3.89]]
     """
-    sample, level = Spectra.of(spectrum_of(data)), as_one_level(level)
+    level, bootstrap = as_one_level(level), Bootstrap.of(spectrum_of(data), replicates, rng)
+    sample = bootstrap.sample
     wanted = np.ravel(as_counts(orders, "orders"))
     require(wanted <= 2, wanted, "orders", "0, 1 or 2")
     if sizes is not None and coverage is not None:
@@ -150,44 +152,47 @@ def rarefy(
 
     if coverage is None:
         points = _default_sizes(sample.n_units) if sizes is None else as_sizes(sizes).ravel()
-        errors = _errors(sample, lambda spectra: numbers(spectra, points), replicates, rng)
+        values = numbers(sample, points)[0]
+        errors = bootstrap.errors(lambda some: numbers(some, points), values)
     else:
         targets = as_coverages(coverage).ravel()
         points = size_at(sample, targets)[0]
-        errors = _errors(
-            sample, lambda some: numbers(some, size_at(some, targets)), replicates, rng
+        values = numbers(sample, points)[0]
+        errors = np.zeros(values.shape)
+        errors[:-1] = bootstrap.errors(
+            lambda some: _at_coverage(some, wanted, targets), values[:-1]
         )
-        errors[-1] = 0
-    values = numbers(sample, points)[0]
     reach = normal_quantile(level) * errors
     low, high = _below(values, reach).clip(0), values + reach
     # More units cannot show fewer features than those in hand.
     floor = sample.n_features * np.outer(wanted == 0, points > sample.n_units)
     shares = (values[-1], low[-1], high[-1].clip(max=1))
     hills = (values[:-1], np.maximum(low[:-1], floor), high[:-1])
-    return Rarefaction(sample.n_units, wanted, points, *shares, *hills, level)
+    return Rarefaction(sample.n_units, wanted, points, *shares, *hills, level, words_of(data))
 
 
 def diversity(
-    data: Incidence | Spectrum, *, level: float = 0.95, replicates: int = 100, rng: Seed = 0
+    data: Sample, *, level: float = 0.95, replicates: int = 100, rng: Seed = 0
 ) -> Diversity:
     """Hill numbers of order 0, 1 and 2, as observed and as estimated for the whole population.
 
-    Order 0 is Chao2 with its own interval; the others have bootstrap intervals, as in `rarefy`.
+    Order 0 is Chao's, with its own interval; the others have bootstrap intervals, as in `rarefy`.
 
+    >>> from betabern import Incidence
     >>> diversity(Incidence.from_counts([4, 2, 1, 1, 1], n_units=4)).estimate.round(2).tolist()
     [8.38, 6.25, 4.34]
     """
-    chao, sample = richness(data, level), Spectra.of(spectrum_of(data))
+    chao, bootstrap = richness(data, level), Bootstrap.of(spectrum_of(data), replicates, rng)
+    sample = bootstrap.sample
 
     def numbers(spectra: Spectra, size: float = np.inf) -> Floats:
         return np.hstack([hill_at(spectra, order, np.array([size])) for order in range(3)])
 
     observed, estimate = numbers(sample, float(sample.n_units))[0], numbers(sample)[0]
-    errors = _errors(sample, numbers, replicates, rng)
+    errors = bootstrap.errors(numbers, estimate)
     reach = normal_quantile(chao.level) * errors
     low, high = np.maximum(_below(estimate, reach), observed), estimate + reach
-    errors[0], (low[0], high[0]) = chao.chao2_se, chao.chao2_interval
+    errors[0], (low[0], high[0]) = chao.chao_se, chao.chao_interval
     return Diversity(observed, estimate, errors, low, high, chao.level)
 
 
@@ -196,20 +201,29 @@ def _default_sizes(n_units: int) -> Floats:
     return np.unique(np.concatenate(halves).round())
 
 
-def _errors(
-    sample: Spectra, statistic: Callable[[Spectra], Floats], replicates: int, rng: Any
-) -> Floats:
-    """Bootstrap standard errors. They are infinite where the data set no bound."""
-    replicates = as_count(replicates, "replicates", 2)
-    require(
-        replicates <= _MOST_REPLICATES, replicates, "replicates", f"at most {_MOST_REPLICATES:,}"
-    )
-    values = statistic(sample)
-    if sample.n_units < 2 or not sample.n_features.item():
-        return np.full(values.shape[1:], np.inf)
-    drawn = statistic(sample.resample(replicates, np.random.default_rng(rng)))
-    finite = np.isfinite(drawn) & np.isfinite(values)
-    return np.where(finite.all(axis=0), np.where(finite, drawn, 0).std(axis=0, ddof=1), np.inf)
+def _at_coverage(spectra: Spectra, orders: Ints, targets: Floats) -> Floats:
+    """Spectra × orders × coverages, to the few digits that a standard error needs.
+
+    Each replicate reaches a coverage at a size of its own. Interpolating along sizes that they
+    share is many times quicker than finding each.
+    """
+    n = spectra.n_units
+    inside, beyond = np.geomspace(1, n, _GRID).round(), n * np.geomspace(1.02, 1e4, _GRID)
+    sizes = np.unique([*inside, *beyond, np.inf])
+    shares = np.maximum.accumulate(coverage_at(spectra, sizes), axis=1)
+    above = np.array([np.searchsorted(row, targets) for row in shares]).clip(1, len(sizes) - 1)
+    start, end = (np.take_along_axis(shares, at, axis=1) for at in (above - 1, above))
+    part = ((targets - start) / np.maximum(end - start, 1e-300)).clip(0, 1)
+    needed = np.union1d(above - 1, above)
+    found = np.empty((len(shares), len(orders), len(targets)))
+    for row, order in enumerate(orders.tolist()):
+        numbers = hill_at(spectra, order, sizes[needed])
+        low, high = (
+            np.take_along_axis(numbers, np.searchsorted(needed, at), axis=1)
+            for at in (above - 1, above)
+        )
+        found[:, row] = low + part * np.where(part > 0, high - low, 0)
+    return found
 
 
 def _below(values: Floats, reach: Floats) -> Floats:

@@ -1,8 +1,9 @@
-"""Hill numbers of incidence data, as arrays of spectra × sizes.
+"""Hill numbers, as arrays of spectra × sizes.
 
 With pₖ the share of all presences that belong to feature k, the Hill number of order q is
 (Σ pₖ^q)^(1/(1−q)): the number of equally common features that would be as diverse. Order 0 counts
-features, order 1 is exp(Shannon's entropy), and order 2 is 1/(Simpson's index).
+features, order 1 is exp(Shannon's entropy), and order 2 is 1/(Simpson's index). For individuals
+the presences U equal n, and each formula becomes the one for abundances.
 """
 
 from __future__ import annotations

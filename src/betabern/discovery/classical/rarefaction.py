@@ -1,6 +1,7 @@
 """Features and sample coverage at any number of units, as arrays.
 
-Up to the n units in hand these are exact means over subsets of them. Past n they follow Chao2.
+Up to the n units in hand these are exact means over subsets of them. Past n they follow Chao's
+estimate.
 """
 
 from __future__ import annotations
@@ -96,7 +97,7 @@ def coverage_at(spectra: Spectra, sizes: Floats) -> Floats:
 
 
 def size_at(spectra: Spectra, targets: Floats) -> Floats:
-    """`size_for_coverage` as spectra × targets."""
+    """`size_for_coverage` of one spectrum, as a row."""
     n = spectra.n_units
     reached = targets <= coverage_at(spectra, np.array([float(n)]))
     share = spectra.singletons / spectra.n_presences
@@ -113,10 +114,7 @@ def curve(
     within: Callable[[Floats], Floats],
     beyond: Callable[[Floats], Floats],
 ) -> Floats:
-    """Join a statistic of whole sizes below n, by straight lines, to one of the units past n.
-
-    The spectra share the sizes, or each has its own row of them.
-    """
+    """Join a statistic of whole sizes below n, by straight lines, to one of the units past n."""
     n = spectra.n_units
     inside, past = np.where(sizes < n, sizes, 0), beyond(np.maximum(sizes - n, 0))
     if (sizes >= n).all():

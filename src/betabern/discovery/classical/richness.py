@@ -1,22 +1,29 @@
-"""Classical estimates of how many features there are in all."""
+"""Classical estimates of how many features there are in all.
+
+Chao1 for individuals is Chao2 with each individual as a unit, so one set of formulas serves both.
+"""
 
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, ClassVar, overload
 
 import numpy as np
 from scipy.special import ndtri, xlog1py
 
 from betabern.common.checks import as_one_level
-from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import counted, interval_headings
+from betabern.common.text import interval_headings
+from betabern.common.words import Words
 from betabern.discovery.classical.rarefaction import coverage
-from betabern.discovery.classical.spectra import Spectra
+from betabern.discovery.classical.spectra import Sample, Spectra, spectrum_of, words_of
+from betabern.incidence.abundance import Abundance, AbundanceSpectrum
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import Spectrum
+
+_ACE_RARE = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,112 +31,181 @@ class Richness(Result):
     """Estimates of the number of features, seen or not. None lies below the number seen.
 
     Attributes:
-        n_units: n.
+        n_units: n, the units or individuals.
         observed: K, the features seen.
-        chao2: K + (n−1)/n · Q₁²/(2Q₂), or K + (n−1)/n · Q₁(Q₁−1)/2 where Q₂ = 0.
-        chao2_se: Its standard error.
-        chao2_interval: Its confidence interval, log-normal in the number of unseen features.
+        chao: K + (n−1)/n · Q₁²/(2Q₂), or K + (n−1)/n · Q₁(Q₁−1)/2 where Q₂ = 0.
+        chao_se: Its standard error.
+        chao_interval: Its confidence interval, log-normal in the number of unseen features.
         jackknife1: K + Q₁(n−1)/n.
         jackknife2: K + Q₁(2n−3)/n − Q₂(n−2)²/(n(n−1)).
         bootstrap: K + Σₖ (1 − yₖ/n)ⁿ.
         coverage: The share of one more unit's presences that belong to features already seen.
         level: The level of the interval.
+        words: What output calls the units and the features.
     """
+
+    chao_name: ClassVar[str]
 
     n_units: int
     observed: int
-    chao2: float
-    chao2_se: float
-    chao2_interval: tuple[float, float]
+    chao: float
+    chao_se: float
+    chao_interval: tuple[float, float]
     jackknife1: float
     jackknife2: float
     bootstrap: float
     coverage: float
     level: float
+    words: Words
 
     def sentence(self) -> str:
         """What the estimates say, in plain words."""
+        words = self.words
         if not self.observed:
-            return "No feature was seen, so these data do not say how many there are."
+            return f"No {words.feature} was seen, so these data do not say how many there are."
         if self.n_units < 2:
-            return "One unit does not say how many features were missed: that takes two or more."
-        seen = f"the {counted(self.observed, 'feature')} seen"
-        if round(self.chao2) == self.observed:
-            return f"These data show no sign of features beyond {seen}, but rare ones may remain."
-        more, new = round(self.chao2) - self.observed, 100 * (1 - self.coverage)
+            return (
+                f"One {words.unit} does not say how many {words.features} were missed: that "
+                "takes two or more."
+            )
+        seen = f"the {words.count_features(self.observed)} seen"
+        if round(self.chao) == self.observed:
+            return (
+                f"These data show no sign of {words.features} beyond {seen}, but rare ones may "
+                "remain."
+            )
+        more, new = round(self.chao) - self.observed, 100 * (1 - self.coverage)
         share = np.format_float_positional(new, precision=2, fractional=False, trim="-")
         return (
-            f"Beyond {seen}, Chao2 suggests about {more:,} more, and it tends to be low. About "
-            f"{share}% of what the next unit shows will be new."
+            f"Beyond {seen}, {self.chao_name} suggests about {more:,} more, and it tends to be "
+            f"low. {self._next(share)}"
         )
 
-    def table(self) -> Table:
-        low, high = self.chao2_interval
-        estimates = {
-            "observed": float(self.observed),
-            "Chao2": self.chao2,
+    def _next(self, share: str) -> str:
+        return f"About {share}% of what the next {self.words.unit} shows will be new."
+
+    def _others(self) -> dict[str, float]:
+        return {
             "jackknife 1": self.jackknife1,
             "jackknife 2": self.jackknife2,
             "bootstrap": self.bootstrap,
         }
+
+    def table(self) -> Table:
+        low, high = self.chao_interval
+        estimates = {"observed": float(self.observed), self.chao_name: self.chao, **self._others()}
         return Table(
             {
                 "estimator": list(estimates),
                 "features": list(estimates.values()),
-                "low": [low if name == "Chao2" else None for name in estimates],
-                "high": [high if name == "Chao2" else None for name in estimates],
+                "low": [low if name == self.chao_name else None for name in estimates],
+                "high": [high if name == self.chao_name else None for name in estimates],
             },
             notes=(self.sentence(),),
-            headings=interval_headings(self.level),
+            headings={"features": self.words.features, **interval_headings(self.level)},
             formats=dict.fromkeys(["features", "low", "high"], ",.1f"),
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        renamed = {end: self.chao_name.lower() + end[4:] for end in _CHAO}
+        return {
+            renamed.get(name, name): value for name, value in vars(self).items() if name != "words"
+        }
 
 
-def richness(data: Incidence | Spectrum, level: float = 0.95) -> Richness:
-    """Chao2 with its interval, both jackknives, the bootstrap estimate and the sample coverage.
+_CHAO = ("chao", "chao_se", "chao_interval")
 
-    They are best read as lower bounds: no sample can rule out many very rare features.
+
+class IncidenceRichness(Richness):
+    """`Richness` from units, where `chao` and its kin are also `chao2` and so on."""
+
+    chao_name = "Chao2"
+    chao2, chao2_se, chao2_interval = (property(attrgetter(name)) for name in _CHAO)
+
+
+@dataclass(frozen=True, repr=False)
+class AbundanceRichness(Richness):
+    """`Richness` from individuals, where `chao` and its kin are also `chao1` and so on.
+
+    Attributes:
+        chao1_corrected: The bias-corrected form, K + Q₁(Q₁−1)/(2(Q₂+1)).
+        ace: The abundance-based coverage estimator, from the features with up to 10 individuals.
+            Where all those are singletons it is undefined, and `chao1_corrected` stands in.
+    """
+
+    chao_name = "Chao1"
+    chao1, chao1_se, chao1_interval = (property(attrgetter(name)) for name in _CHAO)
+
+    chao1_corrected: float
+    ace: float
+
+    def _next(self, share: str) -> str:
+        words = self.words
+        return f"About {share}% of further {words.units} belong to {words.features} not yet seen."
+
+    def _others(self) -> dict[str, float]:
+        return {"Chao1, bias-corrected": self.chao1_corrected, "ACE": self.ace, **super()._others()}
+
+
+@overload
+def richness(data: Abundance, level: float = ...) -> AbundanceRichness: ...
+@overload
+def richness(data: Incidence, level: float = ...) -> IncidenceRichness: ...
+@overload
+def richness(data: Sample, level: float = ...) -> Richness: ...
+def richness(data: Sample, level: float = 0.95) -> Richness:
+    """Chao's estimate with its interval, both jackknives, the bootstrap and the sample coverage.
+
+    Units give Chao2; individuals give Chao1 and ACE. All are best read as lower bounds: no sample
+    can rule out many very rare features.
 
     >>> found = richness(Incidence.from_counts([4, 2, 1, 1, 1], n_units=4))
     >>> found.observed, found.chao2, found.jackknife1
     (5, 8.375, 7.25)
+    >>> found = richness(Abundance.from_counts([4, 2, 1, 1, 1]))
+    >>> found.chao1, round(found.ace, 2)
+    (9.0, 9.56)
     """
     spectrum, level = spectrum_of(data), as_one_level(level)
+    shared = {**_estimates(spectrum, level), "level": level, "words": words_of(data)}
+    if not isinstance(spectrum, AbundanceSpectrum):
+        return IncidenceRichness(spectrum.n_units, spectrum.n_features, **shared)
+    seen, q1, q2 = spectrum.n_features, spectrum.seen(1), spectrum.seen(2)
+    corrected = seen + q1 * (q1 - 1) / (2 * (q2 + 1))
+    ace = _ace(spectrum) or corrected
+    return AbundanceRichness(spectrum.n_units, seen, **shared, chao1_corrected=corrected, ace=ace)
+
+
+def _estimates(spectrum: Spectrum, level: float) -> dict[str, Any]:
+    """What both kinds of data give."""
     n, seen, q1, q2 = spectrum.n_units, spectrum.n_features, spectrum.seen(1), spectrum.seen(2)
     if n < 2 or not seen:
-        total = float(seen)
-        return Richness(
-            n, seen, total, math.inf, (total, math.inf), total, total, total, 0.0, level
-        )
+        totals = dict.fromkeys(["chao", "jackknife1", "jackknife2", "bootstrap"], float(seen))
+        unbounded = {"chao_se": math.inf, "chao_interval": (float(seen), math.inf)}
+        return {**totals, **unbounded, "coverage": 0.0}
     unseen, z = Spectra.of(spectrum).unseen.item(), normal_quantile(level)
-    error, interval = (
-        _chao2_spread(spectrum, unseen, z) if unseen else _observed_spread(spectrum, z)
-    )
-    return Richness(
-        n_units=n,
-        observed=seen,
-        chao2=seen + unseen,
-        chao2_se=error,
-        chao2_interval=interval,
-        jackknife1=seen + q1 * (n - 1) / n,
-        jackknife2=seen + max(q1 * (2 * n - 3) / n - q2 * (n - 2) ** 2 / (n * (n - 1)), 0.0),
-        bootstrap=seen + float(spectrum.features @ np.exp(xlog1py(n, -spectrum.times / n))),
-        coverage=float(coverage(spectrum, n)),
-        level=level,
-    )
+    error, interval = _chao_spread(spectrum, unseen, z) if unseen else _observed_spread(spectrum, z)
+    return {
+        "chao": seen + unseen,
+        "chao_se": error,
+        "chao_interval": interval,
+        "jackknife1": seen + q1 * (n - 1) / n,
+        "jackknife2": seen + max(q1 * (2 * n - 3) / n - q2 * (n - 2) ** 2 / (n * (n - 1)), 0.0),
+        "bootstrap": seen + float(spectrum.features @ np.exp(xlog1py(n, -spectrum.times / n))),
+        "coverage": float(coverage(spectrum, n)),
+    }
 
 
-def spectrum_of(data: Incidence | Spectrum) -> Spectrum:
-    """The spectrum of the data."""
-    if not isinstance(data, Incidence | Spectrum):
-        raise InputError(
-            f"Got a {type(data).__name__}, but data must be an Incidence. Build one with "
-            "read_incidence, or with Incidence.from_matrix, from_pairs or from_counts."
-        )
-    return data.spectrum if isinstance(data, Incidence) else data
+def _ace(spectrum: Spectrum) -> float | None:
+    """K_common + (K_rare + Q₁γ²)/C, with the rare features' coverage C and squared variation γ²."""
+    is_rare, q1 = spectrum.times <= _ACE_RARE, spectrum.seen(1)
+    r, q = spectrum.times[is_rare], spectrum.features[is_rare].astype(float)
+    n_rare, individuals = q.sum(), r @ q
+    if individuals == q1:
+        return None
+    covered = 1 - q1 / individuals
+    variation = n_rare / covered * (r * (r - 1)) @ q / (individuals * (individuals - 1)) - 1
+    return float(spectrum.n_features - n_rare + (n_rare + q1 * max(variation, 0)) / covered)
 
 
 def normal_quantile(level: float) -> float:
@@ -137,8 +213,8 @@ def normal_quantile(level: float) -> float:
     return -float(ndtri((1 - level) / 2))
 
 
-def _chao2_spread(spectrum: Spectrum, unseen: float, z: float) -> tuple[float, tuple[float, float]]:
-    """The standard error of Chao2 by the delta method, and its interval."""
+def _chao_spread(spectrum: Spectrum, unseen: float, z: float) -> tuple[float, tuple[float, float]]:
+    """The standard error of Chao's estimate by the delta method, and its interval."""
     seen, q1, q2 = spectrum.n_features, spectrum.seen(1), spectrum.seen(2)
     shrink = 1 - 1 / spectrum.n_units
     if q2:
@@ -150,7 +226,7 @@ def _chao2_spread(spectrum: Spectrum, unseen: float, z: float) -> tuple[float, t
 
 
 def _observed_spread(spectrum: Spectrum, z: float) -> tuple[float, tuple[float, float]]:
-    """The same where Chao2 adds nothing: a feature seen r times had the chance e⁻ʳ to be missed."""
+    """The same where it adds nothing: a feature seen r times had the chance e⁻ʳ to be missed."""
     seen, missed = spectrum.n_features, np.exp(-spectrum.times.astype(float))
     tied = (spectrum.features @ (spectrum.times * missed)) ** 2 / spectrum.n_units
     error = math.sqrt(max(spectrum.features @ (missed * (1 - missed)) - tied, 0))
