@@ -10,6 +10,8 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
+from betabern.numerics.jit import jit
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Rows = Floats
@@ -20,7 +22,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ, the multiplier of Fibonac
 
 # No kernel is passed as a C function, and leaving out that wrapper shortens the first run.
 _LEAN: dict[str, Any] = {"no_cfunc_wrapper": True}
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, **_LEAN)
+kernel = jit(nogil=True, error_model="numpy", fastmath={"contract"}, **_LEAN)
 
 
 def _emit_fma(typing_context: Any, x: Any, y: Any, z: Any) -> Any:
