@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from betabern.cli import reading
 from betabern.cli.reading import Command, Source, reads_incidence
-from betabern.readers.read import read_incidence
+from betabern.readers.options import Options
 from tests.readers.shown import shown
 
 app = typer.Typer(rich_markup_mode=None)
@@ -27,7 +27,7 @@ def test_a_command_gets_the_file_and_the_options(write):
 
 
 def test_every_keyword_is_an_option():
-    keywords = set(inspect.signature(read_incidence).parameters) - {"path", "progress"}
+    keywords = Options.declared()
     assert set(inspect.signature(run).parameters) == {"files", "prefix", *keywords}
 
 

@@ -14,22 +14,35 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
+from betabern.incidence.options import flag
+from betabern.readers.options import Options, Progress
+
 if TYPE_CHECKING:
     from betabern.incidence.data import Incidence
-    from betabern.readers.options import Progress
 
 _PATIENCE_SECONDS = 1.0
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
+def _annotation(name: str) -> Any:
+    """A reading option as Typer takes it."""
+    option = _OPTIONS[name]
+    if not option.metavar:
+        negation = f"/{flag('no_' + name)}" if getattr(Options, name) is None else ""
+        switch = typer.Option(flag(name) + negation, help=option.text, show_default=False)
+        return Annotated[bool | None, switch]
+    kind = list[str] if option.repeats else str if option.least is None else int
+    shown = typer.Option(flag(name), metavar=option.metavar, help=option.text, show_default=False)
+    return Annotated[kind | None, shown]
 
 
-Sheet = Annotated[str | None, _option("NAME", "The sheet of a workbook.")]
-Header = Annotated[int | None, _option("N", "The row of the header, or 0 for none.")]
-Decimal = Annotated[
-    str | None, _option("point|comma", "The decimal mark, where 1,234 or 1.234 leaves it open.")
-]
+_OPTIONS = Options.declared()
+if TYPE_CHECKING:
+    Sheet = Decimal = Encoding = Separator = str | None
+    Header = Footer = int | None
+else:  # for commands that read other tables than incidence
+    Sheet, Decimal, Encoding, Separator, Header, Footer = map(
+        _annotation, ("sheet", "decimal", "encoding", "separator", "header", "footer")
+    )
 
 _FILES = Annotated[
     list[str],
@@ -39,49 +52,6 @@ _FILES = Annotated[
         show_default=False,
     ),
 ]
-_OPTIONS = {
-    "unit": Annotated[
-        list[str] | None,
-        _option("COLUMN", "The column of units. Repeat it for a key such as site and year."),
-    ],
-    "feature": Annotated[
-        str | None,
-        _option("COLUMN", "The column of features in a long table. For a MAF: gene or variant."),
-    ],
-    "value": Annotated[
-        str | None, _option("COLUMN", "A long table's abundances: a row with 0 is no presence.")
-    ],
-    "ignore": Annotated[
-        list[str] | None, _option("COLUMN", "A column to leave out, such as pH. Repeat for more.")
-    ],
-    "keep": Annotated[
-        list[str] | None, _option("COLUMN", "A feature that looks like a covariate or a total.")
-    ],
-    "units_in": Annotated[str | None, _option("rows|columns", "Which way a wide table runs.")],
-    "n_units": Annotated[
-        int | None, _option("N", "How many units there were, empty ones included.")
-    ],
-    "period": Annotated[
-        str | None,
-        _option("day|week|month", "Make units from dates. A period with no row is an empty unit."),
-    ],
-    "format": Annotated[
-        str | None,
-        _option("NAME", "long, wide, baskets, counts, spectrum or inext, if it is in doubt."),
-    ],
-    "blank": Annotated[
-        str | None,
-        _option("absent|present", "What a blank or NA cell means beside explicit zeros."),
-    ],
-    "date_order": Annotated[
-        str | None, _option("dmy|mdy|ymd", "How to read a date such as 01/02/2024.")
-    ],
-    "sheet": Sheet,
-    "header": Header,
-    "pass_only": Annotated[
-        bool | None, typer.Option("--pass-only", help="Leave out VCF records that failed a FILTER.")
-    ],
-}
 
 
 class Command(TyperCommand):
@@ -172,19 +142,20 @@ def _progress_bar() -> Iterator[Progress | None]:
 
 def reads_incidence(run: Callable[..., None]) -> Callable[..., None]:
     """Turn a command's first parameter, a `Source`, into FILE and the reading options."""
+    _, *own = inspect.signature(run, eval_str=True).parameters.values()
+    shared = [name for name in _OPTIONS if name not in {parameter.name for parameter in own}]
 
     @functools.wraps(run)
     def command(files: list[str], **arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _OPTIONS}
+        given = {name: arguments.pop(name) for name in shared}
         options = {name: value for name, value in given.items() if value is not None}
         run(Source(files, options), **arguments)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
-    _, *own = inspect.signature(run, eval_str=True).parameters.values()
     parameters = [
         inspect.Parameter("files", keyword, annotation=_FILES),
         *(parameter.replace(kind=keyword) for parameter in own),
-        *(inspect.Parameter(n, keyword, default=None, annotation=a) for n, a in _OPTIONS.items()),
+        *(inspect.Parameter(n, keyword, default=None, annotation=_annotation(n)) for n in shared),
     ]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

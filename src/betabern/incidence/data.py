@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,9 +17,13 @@ from betabern.common.words import Words
 from betabern.incidence.labels import listed
 from betabern.incidence.spectrum import Spectrum
 from betabern.incidence.store import Store
+from betabern.incidence.units.periods import Times, period_of
 
 if TYPE_CHECKING:
+    import polars as pl
     from scipy.sparse import csr_array
+
+    from betabern.incidence.abundance import Abundance
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,6 +37,9 @@ class Incidence(Result):
         notes: Sentences on how the data were read.
         unfinished: Whether the last unit is a period that the dates only partly cover.
         words: What output calls the units and the features.
+        times: When each unit began, on its own clock, as `datetime64`; None without dates.
+        period: "hour", "day", "week", "month" or "year", if the units are consecutive ones.
+        layout: How the file was read, if the data came from one.
 
     >>> Incidence.from_matrix([[1, 0, 3], [1, 0, 0], [0, 0, 0]]).summary()
     '3 units, 2 features, 3 presences'
@@ -44,6 +51,11 @@ class Incidence(Result):
     notes: tuple[str, ...] = ()
     unfinished: bool = False
     words: Words = Words()
+    times: Times | None = None
+    period: str | None = None
+    layout: Result | None = None
+    _key: tuple[str, ...] = field(default=(), kw_only=True)
+    _covariates: Callable[[], pl.DataFrame] | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_matrix(
@@ -61,7 +73,7 @@ class Incidence(Result):
         from betabern.incidence.matrices import from_matrix
 
         store, dated = from_matrix(matrix, units, features)
-        return cls(store, dated)
+        return _timed(cls(store, dated))
 
     @classmethod
     def from_pairs(
@@ -91,7 +103,7 @@ class Incidence(Result):
         from betabern.incidence.pairs import from_pairs
 
         store, dated = from_pairs(frame, unit, feature, value, units, n_units)
-        return cls(store, dated)
+        return _timed(cls(store, dated))
 
     @classmethod
     def from_counts(cls, counts: ArrayLike | Mapping[Hashable, int], n_units: int) -> Incidence:
@@ -147,6 +159,17 @@ class Incidence(Result):
         """Units × features as a sparse Boolean matrix."""
         return self.store.matrix()
 
+    @property
+    def values(self) -> csr_array | None:
+        """The amounts in the cells of `matrix`, or None if none were given. Repeats add up."""
+        return self.store.values()
+
+    @cached_property
+    def metadata(self) -> pl.DataFrame:
+        """A Polars frame with a row for each unit: `unit`, `time` if dated, and other columns."""
+        own = self._labels_and_times()
+        return own.with_columns(self._covariates()) if self._covariates else own
+
     @cached_property
     def by_count(self) -> csr_array:
         """Units × count classes: how many of a unit's features have their count in each class."""
@@ -161,7 +184,72 @@ class Incidence(Result):
         """The units at these positions, in this order, with the features that they show."""
         chosen = np.atleast_1d(as_counts(positions, "positions"))
         require(chosen < self.n_units, chosen, "positions", f"below n_units, {self.n_units}")
-        return Incidence(self.store.take(chosen), self.dated and bool((np.diff(chosen) > 0).all()))
+        store, steps = self.store.take(chosen), np.diff(chosen)
+        times = None if self.times is None else self.times[chosen]
+        period = None if times is None else period_of(times)
+        in_order = bool((steps > 0).all())
+        return replace(
+            self,
+            store=store,
+            dated=self.dated and in_order,
+            notes=(),
+            unfinished=self.unfinished and in_order and self.n_units - 1 in chosen[-1:],
+            times=times,
+            period=self.period if self.period and (steps == 1).all() else period,
+            _covariates=self._covariates and partial(_rows_of, self._covariates, chosen),
+        )
+
+    def split(self, column: str) -> dict[Any, Incidence]:
+        """The units of each value of a metadata column, in order of first appearance.
+
+        >>> data = Incidence.from_matrix([[1, 0], [1, 1], [0, 1]], units=["p", "q", "r"])
+        >>> data = data.with_metadata({"plot": ["r", "q", "p"], "soil": ["peat", "clay", "peat"]})
+        >>> data.split("soil")["peat"].units
+        ['p', 'r']
+        """
+        from betabern.incidence.units.metadata import groups_of
+
+        self.store.require_units("groups of units")
+        return {
+            name: replace(self.take(positions), notes=self.notes)
+            for name, positions in groups_of(self.metadata, column).items()
+        }
+
+    def with_metadata(
+        self, frame: Any, on: str | Sequence[str] | None = None, *, name: str = "the metadata"
+    ) -> Incidence:
+        """With the columns of a table that has a row for each unit, such as a sample sheet.
+
+        Args:
+            frame: Any data frame, or a dictionary of columns. It may have rows for other units.
+            on: Its column of the units' labels; by default the one that matches them. Where
+                several columns make the units' key, this may be any of those.
+            name: What messages call the table.
+        """
+        from betabern.incidence.units.metadata import as_frame, joined
+
+        self.store.require_units("a row of metadata to each unit")
+        own = self._covariates() if self._covariates else None
+        labels = self._labels_and_times().select("unit")
+        if own is not None and self._key[1:]:
+            labels = labels.rename({"unit": " / ".join(self._key)}).hstack(own.select(self._key))
+        columns = [on] if isinstance(on, str) else list(on or ())
+        added, note = joined(labels, self._key, as_frame(frame), columns, name)
+        table = added if own is None else own.with_columns(added)
+        return replace(self, notes=(*self.notes, note), _covariates=table.clone)
+
+    def abundance(self) -> Abundance:
+        """The individuals of all units pooled into one sample, from `values`."""
+        from betabern.incidence.pooling import pooled
+
+        return pooled(self)
+
+    def _labels_and_times(self) -> pl.DataFrame:
+        from betabern.incidence.units.metadata import as_series
+
+        self.store.require_units("a table of the units")
+        labels = as_series(self.store.unit_labels(), "unit").to_frame()
+        return labels if self.times is None else labels.with_columns(time=self.times)
 
     def count(self, region: Any = None) -> Ints:
         """X(A): for each unit, how many of its features lie in `region`; by default, anywhere."""
@@ -187,5 +275,22 @@ class Incidence(Result):
             "n_features": self.n_features,
             "n_presences": self.n_presences,
             "units_in": self.units_in,
+            "period": self.period,
+            "layout": self.layout.to_dict() if self.layout else None,
             "reading_notes": list(self.notes),
         }
+
+
+def _rows_of(table: Callable[[], pl.DataFrame], positions: Ints) -> pl.DataFrame:
+    whole = table()
+    return whole[positions] if whole.width else whole
+
+
+def _timed(data: Incidence) -> Incidence:
+    from betabern.incidence.order import as_times
+
+    times = as_times(data.units) if data.dated else None
+    if times is None:
+        return data
+    starts = times.astype("datetime64[us]")
+    return replace(data, times=starts, period=period_of(starts))

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, get_index_dtype, issparse
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.labels import distinct, listed
-from betabern.incidence.sparse import SparseStore, pick
+from betabern.incidence.sparse import SparseStore, pick, summable
 from betabern.incidence.values import bad_value, is_abundance
 
 Labels = Sequence[Hashable]
@@ -87,9 +87,9 @@ def _from_sparse(matrix: Any, units: Labels, features: Labels) -> csr_array:
     if not valid.all():
         at, cells = int(np.argmin(valid)), entries.tocoo()
         raise bad_value(entries.data[at], units[cells.row[at]], features[cells.col[at]])
-    signs = entries.copy()
-    signs.data = values > 0
-    present = csr_array(signs)
+    copy = entries.copy()
+    copy.data = values.copy() if values.dtype == bool else summable(values.copy())
+    present = csr_array(copy)
     present.sum_duplicates()
     present.eliminate_zeros()
     return present
@@ -98,7 +98,7 @@ def _from_sparse(matrix: Any, units: Labels, features: Labels) -> csr_array:
 def _from_dense(matrix: NDArray[Any], units: Labels, features: Labels) -> csr_array:
     n_units, n_features = matrix.shape
     step = max(_BLOCK_CELLS // max(n_features, 1), 1)
-    cells = [np.zeros(0, dtype=np.intp)]
+    cells, amounts = [np.zeros(0, dtype=np.intp)], [np.zeros(0, dtype=bool)]
     for start in range(0, n_units, step):
         block = matrix[start : start + step]
         values = _as_real(block)
@@ -106,12 +106,18 @@ def _from_dense(matrix: NDArray[Any], units: Labels, features: Labels) -> csr_ar
             row, column = np.argwhere(~valid)[0]
             value = listed(block[row])[column]
             raise bad_value(value, units[start + row], features[column])
-        cells.append(np.flatnonzero(values > 0) + start * n_features)
-    flat = np.concatenate(cells)
+        found = np.flatnonzero(values > 0)
+        cells.append(found + start * n_features)
+        amounts.append(np.ravel(values)[found])
+    flat, data = np.concatenate(cells), np.concatenate(amounts)
     starts = np.searchsorted(flat, np.arange(n_units + 1) * n_features)
     index = get_index_dtype(maxval=max(len(flat), n_units, n_features))
     flat %= max(n_features, 1)
-    entries = np.ones(len(flat), dtype=bool), flat.astype(index), starts.astype(index)
+    entries = (
+        data if data.dtype == bool else summable(data),
+        flat.astype(index),
+        starts.astype(index),
+    )
     return csr_array(entries, (n_units, n_features))
 
 

@@ -49,10 +49,12 @@ def from_pairs(
     order = arrange(key_labels, units, n_units)
     has_order = order.is_meaningful(rows)
     rows, codes = order.place(rows), features.codes
+    values = None
     if value is not None:
-        present = _present(columns[value], value, rows, order.labels, features)
-        rows, codes = rows[present], codes[present]
-    store = SparseStore.from_codes(rows, codes, order.labels, features.labels, has_order)
+        values = _present(columns[value], value, rows, order.labels, features)
+        present = values > 0
+        rows, codes, values = rows[present], codes[present], values[present]
+    store = SparseStore.from_codes(rows, codes, order.labels, features.labels, has_order, values)
     return store, order.dated
 
 
@@ -147,4 +149,4 @@ def _present(
         at = int(np.argmin(valid))
         unit, feature = units[int(rows[at])], features.labels[int(features.codes[at])]
         raise bad_value(values[at], unit, feature)
-    return values > 0
+    return values

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, get_index_dtype
 
 from betabern.common.checks import Ints
-from betabern.incidence.spectrum import count_classes
-from betabern.incidence.store import CountStore
+from betabern.incidence.spectrum import Spectrum, count_classes
+from betabern.incidence.store import Store
 
 
 def pick(labels: Any, positions: NDArray[np.integer]) -> Any:
@@ -22,14 +22,28 @@ def pick(labels: Any, positions: NDArray[np.integer]) -> Any:
     return labels[positions]
 
 
+def summable(values: NDArray[Any]) -> NDArray[Any]:
+    """Values in a type in which any of them add up exactly. Counts mostly fit 32 bits."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        is_small = values.sum(dtype=np.float64) < 2**31
+        if is_small and ((whole := values.astype(np.int32, copy=False)) == values).all():
+            return whole
+    return values.astype(np.float64, copy=False)
+
+
 def matrix_of(
-    rows: NDArray[np.integer], columns: NDArray[np.integer], shape: tuple[int, int]
+    rows: NDArray[np.integer],
+    columns: NDArray[np.integer],
+    shape: tuple[int, int],
+    values: NDArray[Any] | None = None,
 ) -> csc_array:
-    """The matrix that is true in these cells, some of which may be repeats."""
-    index, ones = get_index_dtype(maxval=max(len(rows), *shape)), np.ones(len(rows), dtype=bool)
-    if (rows[1:] >= rows[:-1]).all():  # they then reach each column in order, with no sorting
+    """The matrix that is true in these cells, or holds these values. Repeated values add up."""
+    index = get_index_dtype(maxval=max(len(rows), *shape))
+    data = np.ones(len(rows), dtype=bool) if values is None else summable(values)
+    # Rows that rise reach each column in order, so SciPy need not sort them.
+    if values is not None or (rows[1:] >= rows[:-1]).all():
         places = rows.astype(index, copy=False), columns.astype(index, copy=False)
-        return csc_array((ones, places), shape)
+        return csc_array((data, places), shape)
     # NumPy sorts one number a cell several times as fast as SciPy sorts each column.
     bits = shape[0].bit_length()
     cells: NDArray[Any] = columns.astype(np.uint32 if shape[1] << bits < 2**32 else np.int64)
@@ -38,13 +52,21 @@ def matrix_of(
     cells.sort()
     bounds = np.searchsorted(cells, np.arange(shape[1] + 1, dtype=cells.dtype) << bits)
     cells &= 2**bits - 1
-    matrix = csc_array((ones, cells.astype(index), bounds.astype(index)), shape)
+    matrix = csc_array((data, cells.astype(index), bounds.astype(index)), shape)
     matrix.sum_duplicates()
     return matrix
 
 
-class SparseStore(CountStore):
-    """A Boolean matrix with no stored zeros or repeats. Features never seen are dropped."""
+class SparseStore(Store):
+    """A matrix with no stored zeros or repeats. Features never seen are dropped.
+
+    Args:
+        matrix: Units × features: Boolean, or the values where some were given.
+        units: The labels of its rows.
+        features: The labels of its columns, or those that `columns` chooses from.
+        has_order: Whether the order of the rows is the units' own.
+        columns: The position in `features` of each column.
+    """
 
     has_units = True
 
@@ -54,16 +76,18 @@ class SparseStore(CountStore):
         units: Any = None,
         features: Any = None,
         has_order: bool = True,
+        columns: Ints | None = None,
     ) -> None:
         n_units, n_listed = matrix.shape
-        features = range(n_listed) if features is None else features
         counts = matrix.count_nonzero(axis=0).astype(np.int64)
         if not counts.all():
             seen = np.flatnonzero(counts)
-            matrix, counts, features = matrix[:, seen], counts[seen], pick(features, seen)
-        super().__init__(counts, n_units, features)
-        self._matrix, self.has_order = matrix, has_order
+            matrix, counts = matrix[:, seen], counts[seen]
+            columns = seen if columns is None else columns[seen]
+        super().__init__(Spectrum.of(counts, n_units))
+        self._cells, self._counts, self.has_order = matrix, counts, has_order
         self._units = range(n_units) if units is None else units
+        self._index, self._columns = range(n_listed) if features is None else features, columns
 
     @classmethod
     def from_codes(
@@ -73,18 +97,43 @@ class SparseStore(CountStore):
         units: Any,
         features: Any,
         has_order: bool = True,
+        values: NDArray[Any] | None = None,
     ) -> SparseStore:
         """From the positions of each presence among the labels. A repeated pair counts once."""
-        return cls(
-            matrix_of(rows, columns, (len(units), len(features))), units, features, has_order
-        )
+        matrix = matrix_of(rows, columns, (len(units), len(features)), values)
+        return cls(matrix, units, features, has_order)
 
     def unit_labels(self) -> Any:
         return self._units
 
+    def feature_labels(self) -> Any:
+        return self._index if self._columns is None else pick(self._index, self._columns)
+
+    def feature_index(self) -> tuple[Any, Ints]:
+        return super().feature_index() if self._columns is None else (self._index, self._columns)
+
+    def counts(self) -> Ints:
+        return self._counts
+
     def matrix(self) -> csr_array:
-        self._matrix = self._matrix.tocsr()
-        return self._matrix
+        self._cells = self._cells.tocsr()
+        return self._present
+
+    def values(self) -> csr_array | None:
+        if self._cells.dtype == bool:
+            return None
+        self._cells = self._cells.tocsr()
+        return self._with(self._cells.data.astype(np.float64, copy=False))
+
+    @property
+    def _present(self) -> Any:
+        cells = self._cells
+        return cells if cells.dtype == bool else self._with(np.ones(cells.nnz, dtype=bool))
+
+    def _with(self, data: NDArray[Any]) -> Any:
+        """The same cells with other data. The indices are shared, not copied."""
+        cells = self._cells
+        return type(cells)((data, cells.indices, cells.indptr), cells.shape)
 
     def by_count(self) -> csr_array:
         edges, n_features = count_classes(self.spectrum.n_units), len(self._counts)
@@ -94,10 +143,10 @@ class SparseStore(CountStore):
             classes,
             np.arange(n_features + 1, dtype=np.int32),
         )
-        return (self._matrix @ csr_array(indicator, (n_features, len(edges)))).tocsr()
+        return (self._present @ csr_array(indicator, (n_features, len(edges)))).tocsr()
 
     def by_rank(self) -> csr_array:
-        edges, columns = count_classes(self.spectrum.n_units), self._matrix.tocsc()
+        edges, columns = count_classes(self.spectrum.n_units), self._present.tocsc()
         starts, counts, units = columns.indptr[:-1], self._counts, []
         for edge in edges:
             starts, counts = starts[counts >= edge], counts[counts >= edge]
@@ -107,4 +156,6 @@ class SparseStore(CountStore):
         return csr_array(cells, (self.spectrum.n_units, len(edges)))
 
     def take(self, positions: Ints) -> SparseStore:
-        return SparseStore(self.matrix()[positions], pick(self._units, positions), self._features)
+        self._cells = self._cells.tocsr()
+        units, has_order = pick(self._units, positions), self.has_order_at(positions)
+        return SparseStore(self._cells[positions], units, self._index, has_order, self._columns)

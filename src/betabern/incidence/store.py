@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
+
 from betabern.common.checks import Ints
 from betabern.common.errors import InputError
 from betabern.incidence.spectrum import Spectrum
@@ -23,6 +25,9 @@ class Store:
     has_order = False
     """Whether the units have an order of their own, which is no accident of a table's rows."""
 
+    has_repeats = True
+    """Whether it is known how often a feature was seen again."""
+
     def __init__(self, spectrum: Spectrum) -> None:
         self.spectrum = spectrum
 
@@ -33,6 +38,14 @@ class Store:
     def feature_labels(self) -> Any:
         """The label of each feature seen at least once."""
         return range(self.spectrum.n_features)
+
+    def feature_index(self) -> tuple[Any, Ints]:
+        """Labels that all subsets of these data share, and each feature's position among them."""
+        return self.feature_labels(), np.arange(self.spectrum.n_features)
+
+    def values(self) -> csr_array | None:
+        """Units × features: the amounts, if any were given."""
+        return None
 
     def counts(self) -> Ints:
         """In how many units each of those features was seen."""
@@ -57,6 +70,15 @@ class Store:
     def take(self, positions: Ints) -> Store:
         """The units at these positions, in this order."""
         self._refuse("a subset of the units")
+
+    def has_order_at(self, positions: Ints) -> bool:
+        """Whether these units have an order of their own: the whole's, or one that was chosen."""
+        return self.has_order or not (np.diff(positions) > 0).all()
+
+    def require_units(self, wanted: str) -> None:
+        """Refuse to give what is `wanted` unless the units are known."""
+        if not self.has_units:
+            self._refuse(wanted)
 
     def _refuse(self, wanted: str) -> NoReturn:
         raise InputError(

@@ -1,77 +1,88 @@
-"""What the user said about a file."""
+"""What the user said about a file. A field here is a keyword of `read_incidence` and a flag."""
 
+# ruff: noqa: RUF009 - `option` makes a field
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from betabern.common.checks import as_count
 from betabern.common.errors import InputError
+from betabern.incidence.options import UnitOptions, flag, option
 
 Progress: TypeAlias = Callable[[int, int | None], None]
 """Called with the rows read so far, and with the number expected if it is known."""
 
-_CHOICES = {
-    "units_in": ("rows", "columns"),
-    "period": ("day", "week", "month"),
-    "format": ("long", "wide", "baskets", "counts", "spectrum", "inext"),
-    "blank": ("absent", "present"),
-    "date_order": ("dmy", "mdy", "ymd"),
-    "decimal": ("point", "comma"),
-}
+_ALWAYS_ALLOWED = (
+    *("n_units", "words", "metadata", "metadata_key", "progress", "count_rows"),
+    *("encoding", "separator", "footer", "decimal"),
+)
+_ALLOWED_WITH_PERIOD = ("since", "through", "timezone", "date_order", "dates")
 
 
-def flag(option: str) -> str:
-    """An option as the command line spells it."""
-    return "--" + option.replace("_", "-")
+@dataclass(kw_only=True)
+class Options(UnitOptions):
+    """The options of `read_incidence`, checked.
 
+    Attributes:
+        progress: Called now and then with the rows read, and the rows expected or None.
+        count_rows: Whether each row of a long table with no abundances is one individual.
+        by: The file's column of groups.
+    """
 
-def choice(option: str, value: str | None) -> str | None:
-    """The value of an option that takes one of a few words."""
-    if value is None:
-        return None
-    if str(value).lower() not in _CHOICES[option]:
-        words = ", ".join(_CHOICES[option])
-        raise InputError(f"{flag(option)} is {value!r}, but it must be one of: {words}.")
-    return value.lower()
-
-
-@dataclass
-class Options:
-    """The options of `read_incidence`, checked, and the column of groups."""
-
-    unit: Sequence[str] = ()
-    feature: str | None = None
-    value: str | None = None
-    ignore: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    units_in: str | None = None
-    n_units: int | None = None
-    period: str | None = None
-    format: str | None = None
-    blank: str | None = None
-    date_order: str | None = None
-    sheet: str | None = None
-    header: int | None = None
-    pass_only: bool = False
+    unit: Sequence[str] = option(
+        "The column of units. Give several for a key such as site and year.", "COLUMN", repeats=True
+    )
+    feature: str | None = option(
+        "The column of features in a long table. For a MAF: gene or variant.", "COLUMN"
+    )
+    value: str | None = option("A long table's abundances: a row with 0 is no presence.", "COLUMN")
+    ignore: Sequence[str] = option(
+        "A column that is no feature, such as pH. Give several for more.", "COLUMN", repeats=True
+    )
+    keep: Sequence[str] = option(
+        "A feature that looks like a covariate or a total.", "COLUMN", repeats=True
+    )
+    units_in: str | None = option("Which way a wide table runs.", choices=("rows", "columns"))
+    metadata: Any = option("A table with a row for each unit, such as a sample sheet.", "FILE")
+    metadata_key: Sequence[str] = option(
+        "Its column of the units' labels, if that is in doubt.", "COLUMN", repeats=True
+    )
+    format: str | None = option(
+        "long, wide, baskets, counts, spectrum, inext or arrivals, if it is in doubt.",
+        "NAME",
+        choices=("long", "wide", "baskets", "counts", "spectrum", "inext", "arrivals"),
+    )
+    blank: str | None = option(
+        "What a blank or NA cell means beside explicit zeros.", choices=("absent", "present")
+    )
+    sheet: str | None = option("The sheet of a workbook.", "NAME")
+    header: int | None = option("The row of the header, or 0 for none.", "N", least=0)
+    footer: int | None = option("How many of the last rows are no data.", "N", least=0)
+    separator: str | None = option("The character between cells, or tab or space.", "CHARACTER")
+    encoding: str | None = option("The text's encoding, such as cp1251 or shift_jis.", "NAME")
+    decimal: str | None = option(
+        "The decimal mark, where 1,234 or 1.234 leaves it open.", choices=("point", "comma")
+    )
+    pass_only: bool = option("Leave out VCF records that failed a FILTER.", default=False)
     progress: Progress | None = None
+    count_rows: bool = False
     by: str | None = None
 
     def __post_init__(self) -> None:
-        for option in ("unit", "ignore", "keep"):
-            names = getattr(self, option) or ()
-            setattr(self, option, [names] if isinstance(names, str) else list(names))
-        for option in _CHOICES.keys() & vars(self).keys():
-            setattr(self, option, choice(option, getattr(self, option)))
-        if self.n_units is not None:
-            self.n_units = as_count(self.n_units, "--n-units", least=1)
-        if self.header is not None:
-            self.header = as_count(self.header, "--header")
+        super().__post_init__()
+        if self.n_units == 0:
+            raise InputError("--n-units is 0, but it must be a whole number, 1 or more.")
 
     def allow(self, name: str, kind: str, *allowed: str) -> None:
         """Refuse any other option that was given, since it would have no effect on this file."""
-        for option, value in vars(self).items():
-            if value and option not in (*allowed, "n_units", "progress"):
+        allowed += _ALWAYS_ALLOWED + _ALLOWED_WITH_PERIOD * ("period" in allowed)
+        for keyword, value in vars(self).items():
+            if keyword not in allowed and value:
                 raise InputError(
-                    f"{name} is read as {kind}, to which {flag(option)} does not apply. "
+                    f"{name} is read as {kind}, to which {flag(keyword)} does not apply. "
                     "Leave the option out."
                 )
+
+
+def choice(name: str, value: str | None) -> str | None:
+    """The value of an option that takes one of a few words."""
+    return Options.declared()[name].checked(name, value)

@@ -1,162 +1,86 @@
-"""From files to an `Incidence`: tell the format, and hand over to its reader."""
+"""From files to an `Incidence`, or to one for each group."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from __future__ import annotations
+
 from dataclasses import replace
-from importlib import import_module
+from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
-from betabern.readers.containers.delimited import Delimited
+from betabern.incidence.units.metadata import find_column
+from betabern.incidence.units.nouns import as_given
 from betabern.readers.containers.files import File, Paths, find_files
-from betabern.readers.containers.part import Part
-from betabern.readers.containers.text import Text
-from betabern.readers.formats import baskets, counts, maf, roary, wide
-from betabern.readers.formats.long import Long
+from betabern.readers.dispatch import read_records
 from betabern.readers.formats.records import Records
-from betabern.readers.guess import roles as layout
-from betabern.readers.options import Options, Progress
-from betabern.readers.table.cells import Cells
-from betabern.readers.table.lexicon import Labels
-from betabern.readers.tables import Table, open_part
+from betabern.readers.options import Options
+from betabern.readers.sample_sheet import SampleSheet
 
 
-def read_incidence(
-    path: Paths,
-    *,
-    unit: str | Sequence[str] | None = None,
-    feature: str | None = None,
-    value: str | None = None,
-    ignore: str | Sequence[str] = (),
-    keep: str | Sequence[str] = (),
-    units_in: str | None = None,
-    n_units: int | None = None,
-    period: str | None = None,
-    format: str | None = None,
-    blank: str | None = None,
-    date_order: str | None = None,
-    sheet: str | None = None,
-    header: int | None = None,
-    pass_only: bool = False,
-    progress: Progress | None = None,
-) -> Incidence:
+def read_incidence(path: Paths, **options: Any) -> Incidence:
     """Read which units showed which features.
 
     It reads long and wide tables (CSV, TSV, xlsx or Parquet, compressed or not), baskets, counts,
     spectra, Matrix Market, VCF, BCF, MAF, and the tables of Roary, Panaroo and QIIME. Labels are
     text. What was assumed is in the result's `notes`; what is ambiguous raises `InputError`.
-    Both speak of flags: each is the keyword of the same name, so `--units-in columns` is
-    `units_in="columns"`.
 
     Args:
         path: A file, a glob, a folder, "-" for standard input, or several of them.
-        unit: The column of units, or several that make a key.
-        feature: The column of features. For a MAF, "gene" or "variant".
-        value: A long table's abundances; a row with 0 is no presence.
-        ignore: Columns to leave out, such as pH.
-        keep: Columns of a wide table that are features, though they look like covariates.
-        units_in: "rows" or "columns": which way a wide table or a matrix runs.
-        n_units: How many units there were, empty ones included.
-        period: "day", "week" or "month" makes units from dates; one with no row is empty.
-        format: "long", "wide", "baskets", "counts", "spectrum" or "inext", if it is in doubt.
-        blank: "absent" or "present": what a blank or NA cell means beside explicit zeros.
-        date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/2024.
-        sheet: The sheet of a workbook.
-        header: The number of the header's row, or 0 for none. By default it is found.
-        pass_only: Leave out the records of a VCF that failed a FILTER.
-        progress: Called now and then with the rows read, and the rows expected or None.
+        **options: The command line's reading options: `--units-in columns` is
+            `units_in="columns"`, and a repeated option is a list. `metadata` may also be a data
+            frame. `progress` is called now and then with the rows read, and the rows expected
+            or None.
     """
-    options = Options(**{name: given for name, given in locals().items() if name != "path"})
-    data, options = _read(path, options)
-    return data.incidence(options) if isinstance(data, Records) else data
+    checked = Options(by=None, **options)
+    sheet = SampleSheet.read(checked)
+    data = _read(path, checked)
+    return sheet.join(data) if sheet else data
 
 
 def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
     """Read one `Incidence` for each value of the column `by`, with `read_incidence`'s options.
 
-    Each is what the group's own rows would give, so `n_units` applies to every group. Where units
-    are columns, `by` names a row.
+    `by` names a column of the metadata or of the file (a row, where units are columns), or is
+    "file" to make each of several files a group. A group of the file is what its own rows would
+    give, so groups may share a unit such as a day, and `n_units` applies to each.
     """
     if not by:
         raise InputError("--by is blank. Name the column of groups.")
-    data, checked = _read(path, Options(by=by, **options))
-    assert isinstance(data, Records), "a format without columns refuses `by`"
-    return data.by_group(checked)
-
-
-def _read(path: Paths, options: Options) -> tuple[Records | Incidence, Options]:
-    """The data, and the options with their columns spelled as the file has them."""
-    files = find_files(path)
-    first = files[0]
-    if first.kind in ("VCF", "Matrix Market"):
-        return _read_alone(files, options), options
-    parts: list[Part]
-    if all(file.kind == "text" for file in files) and options.sheet is None:
-        texts = [Text(file) for file in files]
-        is_open = not (options.format or options.unit or options.feature) and options.header is None
-        if options.format == "baskets" or (is_open and baskets.recognise(texts[0])):
-            return baskets.read(texts, options), options
-        parts = [Delimited(text, options.header) for text in texts]
-    elif options.format == "baskets":
-        raise InputError(f"{first.name} is not text, as baskets are. Save it as CSV.")
+    checked = Options(**options)
+    sheet = SampleSheet.read(checked, as_text=by)
+    if sheet and find_column(sheet.table, by):
+        groups = sheet.join(_read(path, checked)).split(by)
+        return {str(name): group for name, group in groups.items()}
+    if by.lower() == "file" and len(files := find_files(path)) > 1:
+        groups = {name: _read(file.path, checked) for name, file in _by_name(files).items()}
     else:
-        parts = [open_part(file, options.sheet, options.header) for file in files]
-    table = Table(files, parts, options.progress)
-    is_maf = maf.recognise(table.sample)
-    options = _spelled(options, table.sample, is_maf)
-    with ThreadPoolExecutor() as pool:
-        pool.submit(import_module, "scipy.sparse")  # slow, and needed next: load it meanwhile
-        return maf.read(table, options) if is_maf else _read_table(table, options), options
+        try:
+            records, checked = read_records(path, replace(checked, by=by))
+        except InputError as error:
+            if sheet and "--by" in str(error):
+                raise sheet.lacks(by) from None
+            raise
+        assert isinstance(records, Records), "a format without columns refuses `by`"
+        groups = records.by_group(checked)
+    return {name: sheet.join(group) if sheet else group for name, group in groups.items()}
 
 
-def _read_table(table: Table, options: Options) -> Records | Incidence:
-    if roary.recognise(table.sample):
-        return roary.read(table.load(), options)
-    found = layout.choose(table.sample, options)
-    if isinstance(found, Long):
-        return found.read(table, options)
-    if found == "wide":
-        return wide.read(table.load(), options)
-    return counts.read(table.load(), found, options)
+def _read(path: Paths, options: Options) -> Incidence:
+    data, options = read_records(path, options)
+    if isinstance(data, Records):
+        return data.incidence(options)
+    return replace(data, words=as_given(data.words, options.words))
 
 
-def _spelled(options: Options, sample: Cells, is_maf: bool) -> Options:
-    """The options with each column as the file spells it. `by`, `ignore` and `keep` may be rows."""
-    feature = options.feature
-    return replace(
-        options,
-        unit=[sample.column(name, "--unit") for name in options.unit],
-        feature=feature if is_maf else feature and sample.column(feature, "--feature"),
-        value=options.value and sample.column(options.value, "--value"),
-        ignore=[sample.find(name) or name for name in options.ignore],
-        keep=[sample.find(name) or name for name in options.keep],
-        by=options.by and (sample.find(options.by) or options.by),
-    )
-
-
-def _read_alone(files: list[File], options: Options) -> Records | Incidence:
-    file, *others = files
-    if others:
-        raise InputError(
-            f"{file.name} is a {file.kind} file, which is read on its own. Give one file "
-            "(bcftools concat joins VCFs)."
-        )
-    if file.kind == "Matrix Market":
-        from betabern.readers.formats import matrix_market
-
-        return matrix_market.read(file, options)
-    from betabern.readers.formats.vcf import read_vcf
-
-    options.allow(file.name, "a VCF", "pass_only")
-    report = options.progress
-    progress = (lambda done: report(done, None)) if report else None
-    data = read_vcf(file.path, pass_only=options.pass_only, progress=progress)
-    if not options.n_units:
-        return data
-    owners, columns = data.matrix.nonzero()
-    samples = Labels.from_values(pl.Series(data.units))
-    alleles = Labels(columns, pl.Series(data.features, dtype=pl.String))
-    return Records(file.name, [samples], alleles, owners, notes=data.notes)
+def _by_name(files: list[File]) -> dict[str, File]:
+    """Each file under the shortest form of its name that tells them all apart."""
+    paths = [Path(file.name) for file in files]
+    for names in (
+        [path.name.partition(".")[0] for path in paths],
+        [path.stem for path in paths],
+        [path.parent.name for path in paths],
+        [str(path) for path in paths],
+    ):
+        if len(set(names)) == len(files):
+            break
+    return dict(zip(names, files, strict=True))

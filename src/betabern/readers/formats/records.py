@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
+from betabern.common.checks import Floats
 from betabern.common.errors import InputError
+from betabern.common.words import Words
 from betabern.incidence.coding import Codes
-from betabern.incidence.data import Incidence
+from betabern.incidence.data import Incidence, _timed
+from betabern.incidence.units.nouns import as_given, noun_of, renamed
 from betabern.readers.formats.units import arrange, parse_keys
 from betabern.readers.guess import names
+from betabern.readers.layout import Layout
 from betabern.readers.options import Options
+from betabern.readers.table.amounts import BLANK, NUMBER, Amounts
 from betabern.readers.table.lexicon import Labels
 
 _LABELS_COMPARED = 20_000
@@ -31,6 +36,10 @@ class Records:
         groups: For each record, its group.
         notes: Sentences on what was assumed.
         units_in: Which way a wide table ran.
+        values: For each presence, its amount.
+        covariates: For each record, the text of the columns that are no features.
+        layout: How the file was read.
+        words: What the format calls units and features, if the headings do not say.
     """
 
     name: str
@@ -40,6 +49,10 @@ class Records:
     groups: Labels | None = None
     notes: tuple[str, ...] = ()
     units_in: str | None = None
+    values: Floats | None = None
+    covariates: dict[str, Labels] = field(default_factory=dict)
+    layout: Layout | None = None
+    words: Words | None = None
 
     def incidence(self, options: Options) -> Incidence:
         """All the records as one data set."""
@@ -62,6 +75,8 @@ class Records:
                 keys=[key.take(rows) for key in whole.keys],
                 features=self.features.take(shown),
                 owners=np.searchsorted(rows, owners[shown]),
+                values=None if self.values is None else self.values[shown],
+                covariates={name: column.at(rows) for name, column in self.covariates.items()},
             )._build(options)
             for group, rows, shown in zip(groups.values, members, presences, strict=True)
         }
@@ -79,11 +94,42 @@ class Records:
 
         units = arrange(self.keys, options, self.name)
         rows = units.positions if self.owners is None else units.positions[self.owners]
+        values = self.values
+        if values is None and options.count_rows:
+            values = np.ones(len(rows))
         store = SparseStore.from_codes(
-            rows, self.features.codes, units.labels, self.features.values, units.has_order
+            rows, self.features.codes, units.labels, self.features.values, units.has_order, values
         )
         notes = (*self.notes, *units.notes)
-        return Incidence(store, units.dated, self.units_in, notes, units.unfinished)
+        table = {}
+        for name, column in self.covariates.items():
+            codes = np.full(len(units.labels), -1)
+            codes[units.positions] = column.codes
+            if (codes[units.positions] == column.codes).all():
+                table[name] = typed(column.values.extend_constant(None, 1).gather(codes))
+        unit = options.period or noun_of(self.keys[0].name)
+        words = self.words or renamed(Words(), unit, noun_of(self.features.name))
+        data = Incidence(store, units.dated, self.units_in, notes, units.unfinished)
+        words, covariates = as_given(words, options.words), pl.DataFrame(table).clone
+        return _timed(replace(data, words=words, layout=self.layout, _covariates=covariates))
+
+
+def typed(texts: pl.Series, decimal: str | None = None) -> pl.Series:
+    """A column of text as numbers, if it holds only numbers and that makes no two labels equal."""
+    amounts = Amounts.of(texts)
+    filled = amounts.kinds != BLANK
+    is_code = texts.str.contains(r"^[+-]?(0\d|\d{16})").any()
+    if is_code or not filled.any() or (amounts.kinds[filled] != NUMBER).any():
+        return texts
+    readings = {"point": amounts.point, "comma": amounts.comma}
+    whole = [mark for mark, values in readings.items() if not np.isnan(values[filled]).any()]
+    if decimal in whole:
+        whole = [decimal]
+    if not whole or (whole[1:] and texts.str.contains(",", literal=True).any()):
+        return texts  # 1,250 could be either
+    numbers = pl.Series(texts.name, readings[whole[0]], nan_to_null=True)
+    is_whole = texts.filter(filled).str.contains(r"^[+-]?\d+$").all()
+    return numbers.cast(pl.Int64) if is_whole else numbers
 
 
 def numbered(count: int) -> Labels:

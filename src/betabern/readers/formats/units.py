@@ -17,7 +17,7 @@ from betabern.readers.options import Options
 from betabern.readers.table.dates import as_dates, looks_dated
 from betabern.readers.table.lexicon import Labels
 
-_STEPS = {"day": "1d", "week": "1w", "month": "1mo"}
+_STEPS = {"hour": "1h", "day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ class Labels:
 
     def at(self, rows: Codes) -> Labels:
         """The labels of these rows, with `values` left as they are."""
-        return Labels(self.codes[rows], self.values)
+        return Labels(self.codes[rows], self.values, self.name)
 
     def renamed(self, values: pl.Series) -> Labels:
         """With other labels in place of `values`. Those that have become equal are merged."""

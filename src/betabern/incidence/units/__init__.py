@@ -1,0 +1,1 @@
+"""The units of a data set: their dates, order, metadata and name."""

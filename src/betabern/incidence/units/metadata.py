@@ -1,0 +1,208 @@
+"""Tables with a row for each unit: making them, joining them and grouping by them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from betabern.common.checks import Ints
+from betabern.common.errors import InputError
+from betabern.common.text import counted
+from betabern.incidence.coding import number
+from betabern.incidence.labels import listed
+from betabern.incidence.units.nouns import noun_of
+
+
+def as_series(values: Any, name: Hashable = "") -> pl.Series:
+    """Labels, or a column of any data frame, as a Polars series. A tuple becomes "a / b"."""
+    if isinstance(values, pl.Series):
+        return values.alias(str(name))
+    if isinstance(values, range):
+        return pl.int_range(values.start, values.stop, values.step, eager=True).alias(str(name))
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
+        return pl.Series(str(name), values, nan_to_null=True)
+    if hasattr(values, "isna"):  # pandas has several missing values of its own
+        values = values.to_numpy(object, na_value=None) if values.hasnans else values
+    items = [item.item() if isinstance(item, np.generic) else item for item in listed(values)]
+    kinds = set(map(type, items)) - {type(None)}
+    if kinds <= {int, float} or (len(kinds) == 1 and not kinds & {tuple}):
+        series = pl.Series(str(name), items, strict=False)
+        if series.dtype != pl.Object and series.null_count() == items.count(None):
+            return series.fill_nan(None) if series.dtype.is_float() else series
+    return pl.Series(str(name), list(map(_text, items)), dtype=pl.String)
+
+
+def as_frame(table: Any) -> pl.DataFrame:
+    """Any data frame, or a mapping of columns, as one of Polars. A pandas index is a column."""
+    if isinstance(table, pl.DataFrame):
+        return table
+    if hasattr(table, "reset_index") and hasattr(table, "iloc"):
+        is_row_numbers = table.index.names == [None] and table.index.dtype.kind == "i"
+        is_kept = not is_row_numbers and table.index.name not in getattr(table, "columns", ())
+        table = dict(table.reset_index(drop=not is_kept).items())
+    if isinstance(table, Mapping):
+        columns = [as_series(column, name) for name, column in table.items()]
+        if len(set(map(len, columns))) > 1:
+            raise InputError("The columns of the metadata differ in length. Give one value a unit.")
+        return pl.DataFrame(columns)
+    import narwhals as nw
+
+    frame = nw.from_native(table, pass_through=True)
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        raise InputError(
+            f"The metadata is a {type(table).__name__}, but it must be a data frame with a row "
+            "for each unit. To read a file, give it to read_incidence as metadata=."
+        )
+    return (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_polars()
+
+
+def find_column(table: pl.DataFrame, name: str) -> str | None:
+    """The column of this name, in any letter case."""
+    alike = (column for column in table.columns if _plain(column) == _plain(name))
+    return name if name in table.columns else next(alike, None)
+
+
+def joined(
+    own: pl.DataFrame, key: Sequence[str], sheet: pl.DataFrame, on: Sequence[str], name: str
+) -> tuple[pl.DataFrame, str]:
+    """The sheet's row for each unit, and a note on the join.
+
+    Args:
+        own: The units' table so far. Its first column holds their labels.
+        key: The headings of the columns that the labels came from.
+        sheet: The table to join.
+        on: The sheet's columns to join on. With none, they are found.
+        name: What messages call the sheet.
+    """
+    columns = [_require_column(sheet, column, name) for column in on]
+    columns = columns or _find_key(own, key, sheet, name)
+    shared = [find_column(own.select(key), column) for column in columns] if key[1:] else [None]
+    ours = _labels(own, [c for c in shared if c] if all(shared) else own.columns[:1])
+    theirs = _labels(sheet, columns)
+    rows, repeated = _match(ours, theirs)
+    where = f"the column {' and '.join(map(repr, columns))} of {name}"
+    if (
+        lacking := ours.filter(rows.is_null() & ours.is_not_null()).unique(maintain_order=True)
+    ).len():
+        others = f" (nor are {counted(len(lacking) - 1, 'other unit')})" * (len(lacking) > 1)
+        spare = theirs.filter(~theirs.is_in(ours.implode())).drop_nulls().head(5000)
+        near = get_close_matches(lacking[0], spare.to_list(), 1)
+        hint = f" The nearest label there is {near[0]!r}." if near else ""
+        raise InputError(
+            f"The unit {lacking[0]!r} is not in {where}{others}.{hint} Give each unit a row "
+            "there, or name another column of labels with --metadata-key."
+        )
+    if repeated is not None:
+        raise InputError(f"The unit {repeated!r} stands twice in {where}. Keep one row for it.")
+    n_others = len(sheet) - rows.drop_nulls().n_unique()
+    unused = f" Left out {counted(n_others, 'row')} for other units." * bool(n_others)
+    return sheet.select(pl.all().gather(rows)), f"Joined metadata on {where}.{unused}"
+
+
+def groups_of(table: pl.DataFrame, name: str) -> dict[Any, Ints]:
+    """For each value of a column, by first appearance, the positions of the units that have it."""
+    column = find_column(table, name)
+    if column is None:
+        raise InputError(
+            f"The units have no column {name!r} with one value each; they have "
+            f"{_shown(table.columns)}. Join a sample sheet with --metadata. If the column differs "
+            "within a unit, make it part of --unit, or read the file with read_groups."
+        )
+    values = table[column].fill_nan(None) if table[column].dtype.is_float() else table[column]
+    if values.has_nulls():
+        unit = table.to_series().filter(values.is_null())[0]
+        subject = "An empty unit from --n-units" if unit is None else f"The unit {unit!r}"
+        raise InputError(f"{subject} has a blank in {column!r}. Name a group for every unit.")
+    groups = number(values)
+    return dict(zip(groups.labels, members(groups.codes, len(groups.labels)), strict=True))
+
+
+def members(codes: Any, count: int) -> list[Ints]:
+    """For each code below `count`, the positions that have it."""
+    ends = np.bincount(codes, minlength=count).cumsum()
+    return np.split(np.argsort(codes, kind="stable"), ends)[:-1]
+
+
+def _find_key(own: pl.DataFrame, key: Sequence[str], sheet: pl.DataFrame, name: str) -> list[str]:
+    """The sheet's column that holds most of the labels, or those named like parts of the key."""
+    if key[1:] and (parts := [found for part in key if (found := find_column(sheet, part))]):
+        return parts
+    ours = _labels(own, own.columns[:1])
+    usable = [column for column, kind in sheet.schema.items() if not kind.is_nested()]
+    matches = {column: _match(ours, _labels(sheet, [column])) for column in usable}
+    if not any(rows.count() for rows, _ in matches.values()):
+        raise InputError(
+            f"No column of {name} holds the units' labels, such as {_shown(ours.head(3))}. Its "
+            f"columns are {_shown(sheet.columns)}. Add one that spells them as the data do."
+        )
+
+    def merit(column: str) -> tuple[Any, ...]:
+        rows, repeated = matches[column]
+        is_same = _plain(column) in map(_plain, key) and rows.count() > 0
+        return is_same, rows.count(), repeated is None, noun_of(column) is not None
+
+    best = max(matches, key=merit)
+    for rival, (rows, _) in matches.items():
+        if merit(rival) == merit(best) and not rows.equals(matches[best][0]):
+            raise InputError(
+                f"Both {best!r} and {rival!r} in {name} could hold the units' labels. Name one, "
+                f"as in --metadata-key {best!r}."
+            )
+    return [best]
+
+
+def _match(ours: pl.Series, theirs: pl.Series) -> tuple[pl.Series, str | None]:
+    """The row of each of our labels among theirs, and a label of ours that they have twice.
+
+    If some are missing, 007 and 7.0 are taken for 7, as long as that makes none of ours equal.
+    """
+    wanted = ours
+    if not ours.drop_nulls().is_in(theirs.implode()).all():
+        bare = [_without_zeros(labels) for labels in (ours, theirs)]
+        if bare[0].n_unique() == ours.n_unique():
+            wanted, theirs = bare
+    table = theirs.to_frame("label").with_row_index("row").group_by("label")
+    found = wanted.to_frame("label").join(
+        table.agg(pl.col("row").min(), pl.len()), "label", "left", maintain_order="left"
+    )
+    return found["row"], next(iter(ours.filter(found["len"] > 1)), None)
+
+
+def _without_zeros(labels: pl.Series) -> pl.Series:
+    return labels.str.replace(r"^0*(\d+?)(\.0+)?$", "$1")
+
+
+def _labels(table: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
+    """These columns as one text a row, so that the number 7 matches "7", and a date its text."""
+    parts = [
+        pl.col(column).cast(pl.String).str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
+        for column in columns
+    ]
+    return table.select(pl.concat_str(parts, separator=" / ")).to_series()
+
+
+def _require_column(sheet: pl.DataFrame, column: str, name: str) -> str:
+    if (found := find_column(sheet, column)) is None:
+        raise InputError(
+            f"There is no column {column!r} for --metadata-key in {name}. Its columns are "
+            f"{_shown(sheet.columns)}."
+        )
+    return found
+
+
+def _plain(name: object) -> str:
+    return "".join(filter(str.isalnum, str(name).casefold())) or str(name)
+
+
+def _text(label: Any) -> str | None:
+    if isinstance(label, tuple):
+        return " / ".join(map(str, label))
+    return None if label is None else str(label)
+
+
+def _shown(names: Any) -> str:
+    return ", ".join(map(repr, names[:12])) + ", ..." * (len(names) > 12)
