@@ -128,7 +128,7 @@ def test_options_name_the_columns(read):
         ({"unit": "site", "feature": "species", "units_in": "columns"}, "does not apply"),
         ({"unit": "site", "feature": "species", "n_units": 1}, "has 2 units, but --n-units is 1"),
         ({"unit": "site", "feature": "species", "sheet": "a"}, "not a workbook"),
-        ({"period": "year"}, "one of: day, week, month"),
+        ({"period": "decade"}, "one of: hour, day, week, month, year"),
     ],
 )
 def test_options_that_do_not_fit(read, options, message):
