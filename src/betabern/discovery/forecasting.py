@@ -21,7 +21,7 @@ from betabern.discovery.known import KnownFeatures, known_features, log_probabil
 from betabern.discovery.levelling import Levelling, levelling_off
 from betabern.discovery.models.arrivals import Arrivals
 from betabern.discovery.models.bending import fit_bending
-from betabern.discovery.models.constants import Bending, Drift
+from betabern.discovery.models.constants import Drift
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.drift import fit_drift
 from betabern.discovery.models.plain import fit_plain
@@ -197,7 +197,7 @@ def forecast(
         if model == "plain":
             posterior = fit_plain(data.spectrum, min_count)
         else:
-            posterior = fit_bending(RareEnd.of(data, min_count), Bending())
+            posterior = fit_bending(RareEnd.of(data, min_count))
         curves = fit_drift(data, posterior, min_count, Drift()) if settings.ordered else posterior
     return Forecast(data, settings, posterior, Arrivals(curves, room))
 

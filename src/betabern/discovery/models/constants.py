@@ -1,65 +1,52 @@
-"""The constants of the default forecast. `benchmarks.constants` checks them on held-out data."""
+"""The constants of the default forecast. `python -m benchmarks.constants` fits them."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Shape:
-    """A prior for the local discount σ(x), where x is rarity.
+class Constants:
+    """The prior of the bending model, and how far real data stray from it.
 
-    σ(x) = discount − bend · x, plus a slowly changing bend, plus a rough wander.
-    """
-
-    weight: float
-    discount: float
-    discount_sd: float
-    bend: float
-    bend_sd: float
-    roughness: float
-
-
-@dataclass(frozen=True)
-class Bending:
-    """The bending model.
+    The local discount is σ(x) = discount − bend · x plus a random wander, where x is rarity. One
+    prior stays near a power law, and the other is free. An attribute that ends in `_sd` is a
+    standard deviation.
 
     Attributes:
-        shapes: The priors that are averaged by their evidence: close to a power law, free to bend,
-            a finite pool, and a pool of nearly equal features.
-        reach, bend_reach: Over how much rarity the wander and the bend forget themselves.
-        calming: How fast the wander shrinks with rarity.
-        slack, common_slack, clump_slack: How loosely a class is fitted: for its count, for its
-            share of the units, and for its clumping.
+        power_law_odds: The prior odds of the first against the second.
+        power_law_discount, power_law_discount_sd: Its discount at x = 0.
+        power_law_bend, power_law_bend_sd, free_bend, free_bend_sd: The bend under each.
+        power_law_wander_sd, free_wander_sd: The size of the wander at x = 0.
+        wander_decay: How fast the wander shrinks as x grows.
+        correlation_length: Over how much rarity the wander and the bend stay alike.
+        misfit_sd: The relative error of a class of the spectrum, which grows with its count.
+        common_misfit_sd: The same for a class whose features are in nearly every unit.
+        clumping_weight: How much a class's measured clumping adds to its variance.
         least_unevenness: What is added to the measured unevenness of the units.
-        future_unevenness: The future units' unevenness, as a multiple of that sum.
-        luck, windfall: The variance of the log level, and its drop, as multiples of the variance
-            of the units' log total effort.
-        tilt: The deviation of an error in the discount past the data, which no data reduce.
-        tails: How much heavier than normal the luck and the tilt are: sinh(tails · z) / tails.
-        guessed_unevenness, guess_sd, guessed_clumping: For data that are only counts: the median
-            unevenness over √n, the deviation of its log, and the clumping that goes with it.
+        future_unevenness: The further units' unevenness, as a multiple of that sum.
+        level_variance, level_drop: The variance of the log level of the unseen features, and its
+            fall, as multiples of the variance of the log total effort of the units in hand.
+        tilt_sd: An error in the discount past the data, which no data reduce.
     """
 
-    shapes: tuple[Shape, ...] = (
-        Shape(weight=0.25, discount=0.8, discount_sd=0.2, bend=0.08, bend_sd=0.07, roughness=0.1),
-        Shape(weight=0.75, discount=0.1, discount_sd=3.0, bend=0.16, bend_sd=0.14, roughness=0.5),
-        Shape(weight=0.01, discount=0.0, discount_sd=4.0, bend=0.8, bend_sd=0.4, roughness=0.1),
-        Shape(weight=0.005, discount=0.0, discount_sd=10.0, bend=6.0, bend_sd=1.5, roughness=0.1),
-    )
-    reach: float = 3.0
-    bend_reach: float = 5.0
-    calming: float = 0.65
-    slack: float = 0.04
-    common_slack: float = 0.7
-    clump_slack: float = 0.55
+    power_law_odds: float = 0.33
+    power_law_discount: float = 0.8
+    power_law_discount_sd: float = 0.2
+    power_law_bend: float = 0.08
+    power_law_bend_sd: float = 0.07
+    power_law_wander_sd: float = 0.1
+    free_bend: float = 0.16
+    free_bend_sd: float = 0.14
+    free_wander_sd: float = 0.5
+    wander_decay: float = 0.65
+    correlation_length: float = 4.0
+    misfit_sd: float = 0.02
+    common_misfit_sd: float = 0.7
+    clumping_weight: float = 0.55
     least_unevenness: float = 0.35
     future_unevenness: float = 1.2
-    luck: float = 0.65
-    windfall: float = 1.1
-    tilt: float = 0.12
-    tails: float = 0.65
-    guessed_unevenness: float = 0.15
-    guess_sd: float = 1.5
-    guessed_clumping: float = 0.3
+    level_variance: float = 0.65
+    level_drop: float = 1.1
+    tilt_sd: float = 0.1
 
 
 @dataclass(frozen=True)

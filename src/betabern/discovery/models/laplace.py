@@ -15,6 +15,8 @@ import numpy as np
 from betabern.common.checks import Floats
 from betabern.discovery.models.draws import normals, resample
 
+LEVEL_SD = 10.0
+"""Of the log number of features, in every prior: so wide that only the data set it."""
 _FLOOR = 1e-9  # keeps ln μ finite for a count that the intensity cannot reach
 _CEILING = 80.0  # of ln intensity; only stray draws come near it
 
@@ -30,6 +32,16 @@ class Counts:
     def means(self, f: Floats) -> Floats:
         """μ for one log intensity, or for each row of several."""
         return np.exp(np.minimum(f, _CEILING)) @ self.kernel.T + _FLOOR
+
+    def means_and_slopes(self, f: Floats) -> tuple[Floats, Floats]:
+        """μ, and counts × f of the derivatives of ln μ."""
+        parts = self.kernel * np.exp(np.minimum(f, _CEILING))
+        means = parts.sum(axis=1) + _FLOOR
+        return means, parts / means[:, None]
+
+    def scaled(self, f: Floats, log_factors: Floats) -> Floats:
+        """The rows of f, each with all its means multiplied by one factor."""
+        return f + log_factors[:, None]
 
     def log_likelihood(self, log_means: Floats) -> Floats:
         """Without the terms that are free of μ."""
@@ -71,9 +83,8 @@ class Mode:
     def _linearise(self, z: Floats, aim_at_logs: bool = False) -> None:
         """Treat ln μ as linear in the prior's standard normals z, and seen with normal noise."""
         self.f = self._mean + self._root @ z
-        parts = self.counts.kernel * np.exp(np.minimum(self.f, _CEILING))
-        means, values = parts.sum(axis=1) + _FLOOR, self.counts.values
-        self._log_means, self._slopes = np.log(means), parts @ self._root / means[:, None]
+        (means, slopes), values = self.counts.means_and_slopes(self.f), self.counts.values
+        self._log_means, self._slopes = np.log(means), slopes @ self._root
         if aim_at_logs:
             self._residual = np.log((values + 0.5) / (means + 0.5)) * (1 + 0.5 / (means + values))
             self._noise = 1 / (values + np.minimum(means, 0.5)) + self.counts.slack
@@ -95,7 +106,7 @@ class Mode:
             pull = (self._root @ self._gain).T
             for _ in range(2):
                 f += (line - np.log(self.counts.means(f))) @ pull
-            f += (line - np.log(self.counts.means(f)))[:, :1]
+            f = self.counts.scaled(f, line[:, 0] - np.log(self.counts.means(f)[:, 0]))
         # A count near zero bounds its mean from above only, which no normal law can say.
         exact = self.counts.log_likelihood(line)
         normal = (shift * (self._residual - shift / 2) / self._noise).sum(axis=1)

@@ -1,8 +1,11 @@
 """What a forecast asks of a fitted model."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from betabern.common.checks import Floats, Ints
 
@@ -57,3 +60,35 @@ class Posterior(Curves):
     @abstractmethod
     def chance_again(self, counts: Ints, more: int) -> Floats:
         """Draws × counts: the chance that a feature with each count shows in `more` units."""
+
+
+@dataclass(frozen=True)
+class Mixture(Posterior):
+    """Two models of the same data. The draws where `chosen` is true come from the second."""
+
+    first: Posterior
+    second: Posterior
+    chosen: NDArray[np.bool_]
+    unevenness: Floats
+
+    def _ask(self, question: str, *arguments: Any) -> Floats:
+        one, other = (getattr(model, question)(*arguments) for model in (self.first, self.second))
+        return np.where(self.chosen, other.T, one.T).T
+
+    def mean_new(self, more: Floats) -> Floats:
+        return self._ask("mean_new", more)
+
+    def mean_new_at_depth(self, more: Floats, depth: float) -> Floats:
+        return self._ask("mean_new_at_depth", more, depth)
+
+    def rate(self, more: Floats) -> Floats:
+        return self._ask("rate", more)
+
+    def share_seen(self, more: int, times: int) -> Floats:
+        return self._ask("share_seen", more, times)
+
+    def expected_spectrum(self, times: Ints) -> Floats:
+        return self._ask("expected_spectrum", times)
+
+    def chance_again(self, counts: Ints, more: int) -> Floats:
+        return self._ask("chance_again", counts, more)

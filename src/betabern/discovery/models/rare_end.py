@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betainc
 
 from betabern.common.checks import Floats, Ints
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import Spectrum, count_classes
 
@@ -35,16 +37,24 @@ class RareEnd:
     unevenness: float | None
 
     @classmethod
-    def of(cls, data: Incidence, min_count: int = 1) -> RareEnd:
-        """The rare end of `data`, from `min_count` up."""
+    def of(
+        cls, data: Incidence | Abundance, min_count: int = 1, yields: Floats | None = None
+    ) -> RareEnd:
+        """The rare end of `data`, from `min_count` up.
+
+        `yields` is what each unit's effort leads one to expect of it, with a mean of 1. Only the
+        unevenness beyond that is counted.
+        """
         n, spectrum = data.n_units, data.spectrum
         edges = np.unique(np.minimum(min_count + _OFFSETS * max(1, min_count // 8), n + 1))
         below = np.append(0, np.cumsum(spectrum.features))[np.searchsorted(spectrum.times, edges)]
         features = np.diff(below).astype(float)
+        if isinstance(data, Abundance):  # one individual is as large as another
+            return cls(spectrum, edges, features, np.zeros(len(features)), 0.0)
         if not data.store.has_units:
             return cls(spectrum, edges, features, None, None)
 
-        mean, covariance = _moments(data, edges)
+        mean, covariance = _moments(data, edges, np.ones(n) if yields is None else yields)
         variance, with_size = np.diag(covariance), covariance.sum(axis=0)
         unexplained = variance - with_size**2 / max(covariance.sum(), 1e-12)
         clumping = np.maximum(unexplained / np.maximum(mean, 1e-12) - 1, 0)
@@ -62,8 +72,20 @@ class RareEnd:
         return np.sqrt(self.edges[:-1] * (self.edges[1:] - 1.0))
 
 
-def _moments(data: Incidence, edges: Ints) -> tuple[Floats, Floats]:
-    """The mean and covariance, over units, of a unit's presences in each class."""
+def class_chances(edges: np.ndarray, n: int, rates: Floats) -> Floats:
+    """Classes × rates, after any leading axes: the chance that a count falls in the class."""
+    least, chance = edges[:, None], -np.expm1(-rates)[..., None, :]
+    at_least = np.where(least <= n, betainc(least, np.maximum(n - least + 1, 1), chance), 0)
+    return np.maximum(-np.diff(at_least, axis=-2), 0)
+
+
+def log_pattern(y: Ints | int, n: int, rates: Floats) -> Floats:
+    """ln pʸ(1−p)ⁿ⁻ʸ, where p = 1 − exp(−rate)."""
+    return y * np.log(-np.expm1(-rates)) - (n - y) * rates
+
+
+def _moments(data: Incidence, edges: Ints, yields: Floats) -> tuple[Floats, Floats]:
+    """The mean presences of a unit in each class, and their covariance around yield × mean."""
     n, stored = data.n_units, count_classes(data.n_units)
     first = np.searchsorted(stored, edges[:-1], side="right") - 1
     last = np.searchsorted(stored, edges[1:], side="right") - 1
@@ -71,9 +93,12 @@ def _moments(data: Incidence, edges: Ints) -> tuple[Floats, Floats]:
     position = np.arange(len(stored))[:, None]
     merge = ((first <= position) & (position < last)).astype(float)
     # Whole numbers in doubles add exactly, so the order of the units changes nothing.
-    totals, products = np.zeros(len(first)), np.zeros((len(first), len(first)))
+    (totals, weighted), products = np.zeros((2, len(first))), np.zeros((len(first), len(first)))
     for start in range(0, n, 2**16):
-        block = data.by_count[start : start + 2**16] @ merge
+        block = (data.by_count if n <= 2**16 else data.by_count[start : start + 2**16]) @ merge
         totals += block.sum(axis=0)
+        weighted += yields[start : start + 2**16] @ block
         products += block.T @ block
-    return totals / n, (products - np.outer(totals, totals) / n) / (n - 1)
+    mean = totals / n
+    cross = np.outer(weighted, mean)
+    return mean, (products - cross - cross.T + yields @ yields * np.outer(mean, mean)) / (n - 1)
