@@ -1,7 +1,9 @@
 import gzip
 import io
+import lzma
 import sys
-from datetime import date, datetime
+import tempfile
+from datetime import date, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -10,6 +12,7 @@ import xlsxwriter
 from betabern import InputError
 from betabern.readers.containers import limits
 from betabern.readers.read import read_incidence
+from betabern.readers.tables import read_table
 from tests.readers.shown import shown
 
 LONG = "site,species / A,oak / A,elm / B,oak"
@@ -49,6 +52,37 @@ def test_two_tables_need_a_choice(workbook):
         read_incidence(path, sheet="Birds")
 
 
+def test_a_sheet_is_passed_over_for_its_cells_not_its_title(workbook):
+    soil = [["site", "N", "P"], ["A", 3, 7], ["B", 4, 9]]
+    for cover in (WIDE, [line.split(",") for line in LONG.split(" / ")]):
+        with pytest.raises(InputError, match=r"'Cover', 'Soil'. Choose one with --sheet"):
+            read_incidence(workbook(Cover=cover, Soil=soil))
+    cover, about = [["Year", 2024], ["Plots", 2]], [["Autor", "Jo"], ["Lugar", "Soria"]]
+    assert shown(read_incidence(workbook(Cover=cover, Léeme=about, Datos=WIDE))) == SURVEY
+
+
+def test_small_numbers_in_a_workbook_are_kept(workbook):
+    path = workbook(Shares=[["site", "oak", "elm"], ["A", 1e-10, 1.25e-9], ["B", 0.5, 0]])
+    assert shown(read_incidence(path)) == SURVEY
+    assert read_table(path).numbers("elm").tolist() == [1.25e-9, 0]
+
+
+@pytest.mark.parametrize("stored", ["", 0])
+def test_a_formula_needs_its_value(tmp_path, stored):
+    def save(cell, value):
+        with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+            sheet = book.add_worksheet()
+            for at, row in enumerate([[*WIDE[0], "Total"], *WIDE[1:]]):
+                sheet.write_row(at, 0, row)
+            sheet.write_formula(cell, "=1+1", None, value)
+        return path
+
+    with pytest.raises(InputError, match="row 2, column 'elm' is a formula"):
+        read_incidence(save("C2", stored))
+    assert shown(read_incidence(save("C2", 2))) == SURVEY
+    assert shown(read_incidence(save("D2", stored))) == SURVEY
+
+
 def test_a_workbook_keeps_dates_and_labels(workbook):
     rows = [["date", "user"], [date(2024, 2, 1), "007"], [date(2024, 1, 2), 7]]
     assert shown(read_incidence(workbook(Log=rows))) == "2024-01-02: 7; 2024-02-01: 007"
@@ -72,6 +106,31 @@ def test_a_pandas_index_labels_the_rows(tmp_path):
     path = tmp_path / "wide.parquet"
     pd.DataFrame({"oak": [2, 1, 0], "elm": [1, 0, 0]}, index=[3, 4, 11]).to_parquet(path)
     assert shown(read_incidence(path)) == "3: elm oak; 4: oak; 11:"
+
+
+def test_a_pandas_index_in_a_long_table(tmp_path):
+    import pandas as pd
+
+    path = tmp_path / "long.parquet"
+    pd.DataFrame({"user": list("abab")}, pd.RangeIndex(1, 5, name="day")).to_parquet(path)
+    assert shown(read_incidence(path)) == "1: a; 2: b; 3: a; 4: b"
+    for index in ([0, 1, 0], [0, 2, 5]):
+        pd.DataFrame({"site": list("AAB"), "species": ["oak", "elm", "oak"]}, index).to_parquet(
+            path
+        )
+        assert shown(read_incidence(path)) == SURVEY
+
+
+def test_parquet_with_bytes_and_durations(tmp_path):
+    columns = {
+        "site": list("AAB"),
+        "species": [b"oak", b"elm", b"oak"],
+        "uuid": [b"\xff\0", b"\xfe", b"\x80"],
+        "spent": [timedelta(hours=1)] * 3,
+    }
+    pl.DataFrame(columns).write_parquet(path := tmp_path / "long.parquet")
+    assert shown(read_incidence(path, unit="site", feature="species")) == SURVEY
+    assert read_incidence(path, unit="site", feature="uuid").features == ["ff00", "fe", "80"]
 
 
 def test_standard_input(monkeypatch, write):
@@ -154,8 +213,26 @@ def test_limits_of_text(read, monkeypatch, limit, message):
         read("site,a,b,c / A,1,0,1 / B,0,0,1")
 
 
+def test_what_unpacks_too_far_is_refused_and_leaves_nothing(write, monkeypatch, tmp_path):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(tempfile, "tempdir", str(write(b"", "scratch/keep").parent))
+    rows = pl.select(site=pl.repeat("A", 500_000), species=pl.lit("oak"))
+    rows.write_parquet(parquet := io.BytesIO(), row_group_size=len(rows))
+    for packed in (lzma.compress(rows.write_csv().encode(), preset=0), parquet.getvalue()):
+        with pytest.raises(InputError, match="bytes when unpacked"):
+            read_incidence(write(packed))
+        assert [path.name for path in (tmp_path / "scratch").iterdir()] == ["keep"]
+
+
+def test_a_matrix_costs_its_entries_not_its_shape(read):
+    matrix = "%%MatrixMarket matrix coordinate pattern general / 2 50000000 2 / 1 1 / 2 50000000"
+    assert shown(read(matrix)) == "1: 1; 2: 50000000"
+    with pytest.raises(InputError, match="columns with no entry"):
+        read(matrix, units_in="columns")
+
+
 def test_limits_of_workbooks(workbook, monkeypatch):
-    far = [*WIDE, *[[]] * 9000, [None] * 9000 + ["stray"]]
+    far = [*WIDE, *[[]] * 9000, [None] * 900 + ["stray"]]
     with pytest.raises(InputError, match=r"cells on a sheet.*stray cell"):
         read_incidence(workbook(Trees=far))
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 1000)

@@ -83,7 +83,7 @@ def test_matrix_market(read, write):
     [
         (" / 3 2 1", "", "not valid Matrix Market"),
         ("3 2 3", "3 2 99999999999", "too short"),
-        ("3 2 3", "99999999999 2 3", "rows or columns, which is the limit"),
+        ("3 2 3", "99999999999 2 3", "rows with no entry, which is the limit"),
         ("1 1 5", "1 1 -5", "row 1, column 1 is -5"),
         ("1 1 5", "9 1 5", "not valid Matrix Market"),
     ],

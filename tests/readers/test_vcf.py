@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import sys
 
 import cyvcf2
@@ -100,6 +102,10 @@ def test_notes_say_how_missing_calls_and_filters_were_treated(write):
         lambda clean: clean.replace("\n", "\r\n"),
         lambda clean: clean + "\n",
         lambda clean: gzip.compress(clean.encode()),
+        lambda clean: bz2.compress(clean.encode()),
+        lambda clean: lzma.compress(clean.encode()),
+        lambda clean: clean.encode("utf-8-sig"),
+        lambda clean: clean.replace("4.2", "4.4").replace("1|1", "|1|1").replace("\t0/1", "\t/0/1"),
     ],
 )
 def test_ordinary_mess_changes_nothing(write, mess):
@@ -111,6 +117,60 @@ def test_records_that_agree_keep_labels_of_their_own(write):
     assert read_vcf(write(text(records))).features == ["1:5:N><DEL>", "1:5:N><DEL>#2"]
 
 
+@pytest.mark.parametrize(
+    ("records", "expected"),
+    [
+        (
+            ["1 9 . AC A . . . GT 0/1 0/0 0/0", "1 10 . C T,* . . . GT 0/2 0/1 0/0"],
+            {"1:9:AC>A": "ann", "1:10:C>T": "bo"},
+        ),
+        (
+            ["1 9 . A <NON_REF>,C . . . GT 0/1 0/2 0/0", "1 10 . C <*> . . . GT 1/1 0/1 0/0"],
+            {"1:9:A>C": "bo"},
+        ),
+        (
+            ["1 9 . A G,T . . . GT 0/1 0/0 0/2", "1 9 . A G . . . GT 0/1 0/1 0/0"],
+            {"1:9:A>G": "ann bo", "1:9:A>T": "cy"},
+        ),
+        (
+            ["1 5 . N <DEL> . . END=90 GT 0/1 0/0 0/0", "1 5 . N <DEL> . . END=90 GT 0/0 0/1 0/0"],
+            {"1:5:N><DEL>": "ann bo"},
+        ),
+        (
+            ["1 9 . A C . . . GT 0/1 0/0 0/0", "1 10 . A G . . . DP 3 4 5"],
+            {"1:9:A>C": "ann"},
+        ),
+        (
+            [
+                "1 7 . G G]X:20] . . . GT 0/1 0/0 0/0",
+                "1 7 . G G[X:20[ . . . GT 0/0 0/0 0/1",
+                "X 20 . A A]1:7] . . . GT 0/1 0/1 0/0",
+                "X 20 . A ]1:7]A . . . GT 0/0 0/0 0/1",
+            ],
+            {"1:7:G>G]X:20]": "ann bo", "1:7:G>G[X:20[": "cy"},
+        ),
+        (
+            [
+                "1 7 u G G]X:22] . . MATEID=v GT 0/1 0/0 0/0",
+                "X 20 v A A]1:9] . . MATEID=u GT 0/1 0/0 0/0",
+            ],
+            {"1:7:G>G]X:22]": "ann"},
+        ),
+    ],
+    ids=["star", "any other", "repeat", "repeated deletion", "no GT", "mates", "imprecise mates"],
+)
+def test_each_variant_counts_once(write, records, expected):
+    assert carriers(read_vcf(write(text(records)))) == expected
+
+
+def test_names_in_another_encoding(write):
+    data = read_vcf(write(text(samples="Aña bo cy").encode("cp1252")))
+    assert data.units[0] == "Aña"
+    assert "Windows-1252" in data.notes[-1]
+    path = write(text(samples="Аня bo cy").encode("cp1251"))
+    assert read_vcf(path, encoding="cp1251").units[0] == "Аня"
+
+
 def test_no_records(write):
     assert read_vcf(write(text([]))).summary() == "3 units, 0 features, 0 presences"
 
@@ -120,7 +180,7 @@ def test_no_records(write):
     [
         (text([RECORDS[0], "1 9 . A C . . . GT 0/1"]), "record 2 is malformed"),
         (text(["1 9 . A C . . . GT x/1 0/0 0/0"]), "record 1 is malformed"),
-        (text([*RECORDS, "1 9 . A C . . . DP 1 2 3"]), "record 8 has no GT"),
+        (text(["1 9 . A C . . . DP 1 2 3"]), "has no GT"),
         (text([*RECORDS, "the end"]), "record 8 "),
         (text(["1 9 . A C . . . GT 0/0 0/2 0/0"]), "'bo' has allele number 2 .* only 1:9:A>C"),
         (text(samples="ann bo"), "names 11 columns, but its first record has 12"),

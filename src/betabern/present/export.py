@@ -1,5 +1,6 @@
 """A table written as CSV, TSV or Parquet."""
 
+import io
 from os import PathLike
 from pathlib import Path
 
@@ -29,7 +30,9 @@ def write_table(frame: pl.DataFrame, path: str | PathLike[str]) -> None:
     separator = _SEPARATORS.get(Path(path).suffix.lower())
     with replacing(path) as scratch, scratch.open("wb") as file:
         if separator is None:
-            frame.write_parquet(file)
+            # Polars would report a full disk as an error of its own.
+            frame.write_parquet(packed := io.BytesIO())
+            file.write(packed.getbuffer())
             return
         if nested := [name for name, kind in frame.schema.items() if kind.is_nested()]:
             raise InputError(

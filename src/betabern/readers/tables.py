@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -20,62 +21,93 @@ from betabern.readers.containers.files import File, Paths, find_files
 from betabern.readers.containers.parquet import Parquet
 from betabern.readers.containers.part import Part
 from betabern.readers.containers.text import Text
-from betabern.readers.guess import names
-from betabern.readers.options import Progress, choice
+from betabern.readers.guess.outline import Outline, find_outline
+from betabern.readers.guess.sheets import check_formulas, choose_sheet
+from betabern.readers.options import Options, choice, flag
 from betabern.readers.table.cells import Cells, tidy_cells, unique_names
 from betabern.readers.table.lexicon import Lexicon, tidy
+from betabern.readers.table.spelling import listed
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-def read_table(
-    path: Paths, *, sheet: str | None = None, header: int | None = None, decimal: str | None = None
-) -> Cells:
+def read_table(path: Paths, *, decimal: str | None = None, **options: Any) -> Cells:
     """Read a table from delimited text, a workbook or Parquet, with every cell as text.
 
     Args:
         path: A file, a glob, a folder, "-" for standard input, or several of them.
-        sheet: The sheet of a workbook.
-        header: The number of the header's row, or 0 for none. By default it is found.
         decimal: "point" or "comma", for numbers such as 1,234 that leave it open.
+        **options: `sheet`, `header`, `footer`, `encoding` and `separator`, as in `read_incidence`.
     """
-    files = find_files(path)
-    table = Table(files, [open_part(file, sheet, header) for file in files])
-    return replace(table.load(), decimal=choice("decimal", decimal))
+    cells = TableReader(find_files(path), Options(**options)).load()
+    return replace(cells, decimal=choice("decimal", decimal))
 
 
-def open_part(file: File, sheet: str | None, header: int | None) -> Part:
-    """The table in one file."""
-    if file.kind == "workbook":
-        from betabern.readers.containers.workbook import Workbook
+class TableReader:
+    """Reads files that have the same columns as one table, and no more of them than is asked."""
 
-        return Workbook(file, sheet, header)
-    if sheet is not None:
-        raise InputError(f"{file.name} is not a workbook. Leave out --sheet.")
-    if file.kind == "Parquet":
-        return Parquet(file)
-    if file.kind == "text":
-        return Delimited(Text(file), header)
-    raise InputError(f"{file.name} is a {file.kind} file, not a table. Give it on its own.")
-
-
-class Table:
-    """The rows of one or more files that have the same columns. Only a sample is read at first."""
-
-    def __init__(
-        self, files: list[File], parts: list[Part], progress: Progress | None = None
-    ) -> None:
-        self._parts, self._progress = parts, progress
-        self.name = parts[0].name + (f" and {len(parts) - 1:,} more" if parts[1:] else "")
+    def __init__(self, files: list[File], options: Options) -> None:
+        self._files, self._options, self._progress = files, options, options.progress
+        self.name = files[0].name + (f" and {len(files) - 1:,} more" if files[1:] else "")
         self._partitions = _partitions(files)
-        self._headers = [
+        for file in files:
+            _check_options(file, options)
+        self._texts = {
+            file: Text(file, options.encoding, options.separator)
+            for file in files
+            if file.kind == "text"
+        }
+
+    @property
+    def texts(self) -> list[Text]:
+        """The files as lines of cells, under no header. Empty unless they are all text."""
+        return list(self._texts.values()) if len(self._texts) == len(self._files) else []
+
+    @property
+    def outline(self) -> Outline:
+        """Where the table lies in the first file."""
+        return self.outlines[0]
+
+    @cached_property
+    def _opened(self) -> list[tuple[Part, Outline]]:
+        return [self._open(file) for file in self._files]
+
+    @cached_property
+    def _parts(self) -> list[Part]:
+        return [part for part, _ in self._opened]
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        """Where the table lies in each file."""
+        return [outline for _, outline in self._opened]
+
+    @cached_property
+    def _headers(self) -> list[dict[str, str]]:
+        return [
             unique_names([*header, *(key for key in partition if key not in header)])
-            for part, partition in zip(parts, self._partitions, strict=True)
-            for header in [tidy(pl.Series(part.header, dtype=pl.String)).to_list()]
+            for outline, partition in zip(self.outlines, self._partitions, strict=True)
+            for header in [tidy(pl.Series(outline.headings, dtype=pl.String)).to_list()]
         ]
-        self._positions = [
-            self._match(part, h) for part, h in zip(parts, self._headers, strict=True)
-        ]
+
+    @cached_property
+    def _positions(self) -> list[dict[str, int]]:
+        return list(map(self._match, self._parts, self._headers))
+
+    def _open(self, file: File) -> tuple[Part, Outline]:
+        """The data in one file, and where they lie."""
+        options, sheet = self._options, None
+        part: Part
+        if file.kind == "workbook":
+            from betabern.readers.containers.workbook import Workbook
+
+            part = sheet = choose_sheet(Workbook(file), options.sheet)
+        else:
+            part = Parquet(file) if file.kind == "Parquet" else Delimited(self._texts[file])
+        outline = find_outline(part, options.header, options.footer)
+        part.narrow(outline.start, outline.footer, len(outline.headings))
+        if sheet:
+            check_formulas(sheet, outline, options.ignore)
+        return part, outline
 
     @cached_property
     def sample(self) -> Cells:
@@ -84,7 +116,7 @@ class Table:
         rows = _Rows(len(headings), len(self._parts[0].sample))
         for index, part in enumerate(self._parts):
             cells = rows.lexicon.encode(list(chain.from_iterable(part.sample)))
-            block = cells.reshape(len(part.sample), len(part.header)).T
+            block = cells.reshape(len(part.sample), self._width(index)).T
             wanted = list(self._positions[index].values())
             rows.add(self._complete(block[self._own(index, wanted)], index, wanted, rows.lexicon))
             rows.starts.append(rows.count)
@@ -110,9 +142,12 @@ class Table:
             rows.starts.append(rows.count)
         return self._cells(headings, rows)
 
+    def _width(self, index: int) -> int:
+        return len(self.outlines[index].headings)
+
     def _own(self, index: int, positions: list[int]) -> list[int]:
         """The positions that lie in the file itself, rather than in its path."""
-        return [at for at in positions if at < len(self._parts[index].header)]
+        return [at for at in positions if at < self._width(index)]
 
     def _complete(self, block: Codes, index: int, positions: list[int], lexicon: Lexicon) -> Codes:
         """A block of a file's own columns, with those added that its path supplies."""
@@ -122,7 +157,7 @@ class Table:
         return np.array(
             [
                 next(own)
-                if at < len(self._parts[index].header)
+                if at < self._width(index)
                 else lexicon.encode([self._partitions[index][header[at]]]).repeat(block.shape[1])
                 for at in positions
             ]
@@ -136,8 +171,8 @@ class Table:
         found = {name.casefold(): at for at, name in enumerate(header)}
         if len(found) < len(header) or sorted(found) != sorted(map(str.casefold, first)):
             raise InputError(
-                f"{part.name} has the columns {names.listed(list(header))}, but "
-                f"{self._parts[0].name} has {names.listed(list(first))}. "
+                f"{part.name} has the columns {listed(list(header))}, but "
+                f"{self._parts[0].name} has {listed(list(first))}. "
                 "Files that are read together need the same columns."
             )
         return {name: found[name.casefold()] for name in first}
@@ -152,13 +187,37 @@ class Table:
         cells = tidy_cells(self.name, headings, rows.codes[:, : rows.count], rows.lexicon, place)
         if not len(cells):
             raise InputError(
-                f"{self.name} has no rows under its header ({names.listed(list(headings))}). "
+                f"{self.name} has no rows under its header ({listed(list(headings))}). "
                 "Give a file that holds data."
             )
-        notes = list(dict.fromkeys(note for part in self._parts for note in part.notes))[:5]
+        notes = list(dict.fromkeys(note for outline in self.outlines for note in outline.notes))[:5]
         if self._parts[1:]:
             notes.insert(0, f"Read {len(self._parts):,} files as one table.")
         return replace(cells, notes=tuple(notes), separator=self._parts[0].separator)
+
+
+def open_part(file: File, sheet: str | None, header: int | None) -> Any:
+    """To be removed with `Table`."""
+    return Options(sheet=sheet, header=header)
+
+
+class Table(TableReader):
+    """To be removed once the formats take a `TableReader`."""
+
+    def __init__(self, files: list[File], parts: list[Any], progress: Any = None) -> None:
+        super().__init__(
+            files, Options(sheet=parts[0].sheet, header=parts[0].header, progress=progress)
+        )
+
+
+def _check_options(file: File, options: Options) -> None:
+    """Refuse a file that is no table, or an option that its container cannot use."""
+    if file.kind not in ("text", "workbook", "Parquet"):
+        raise InputError(f"{file.name} is a {file.kind} file, not a table. Give it on its own.")
+    for option, kind in {"sheet": "workbook", "encoding": "text", "separator": "text"}.items():
+        if getattr(options, option) is not None and file.kind != kind:
+            kind = "a workbook" if kind == "workbook" else kind
+            raise InputError(f"{file.name} is not {kind}. Leave out {flag(option)}.")
 
 
 class _Rows:

@@ -9,12 +9,9 @@ import polars as pl
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
 from betabern.readers.containers.files import CHUNK
-from betabern.readers.containers.footer import find_footer
-from betabern.readers.containers.outline import find_outline
-from betabern.readers.containers.part import Part
-from betabern.readers.containers.rows import Row, extent, fitted, stripped
+from betabern.readers.containers.part import Encoder, Part
+from betabern.readers.containers.rows import Row, extent, resized, stripped
 from betabern.readers.containers.text import Text
-from betabern.readers.table.lexicon import Lexicon
 
 _BLOCK_CELLS = 500_000
 _POLARS_BYTES = 2**20
@@ -22,30 +19,31 @@ _POLARS_COLUMNS = 500
 
 
 class Delimited(Part):
-    """The table in a text file."""
+    """The rows of a text file."""
 
-    def __init__(self, text: Text, header: int | None) -> None:
-        self._text, self.name, self.separator = text, text.name, text.separator
-        outline = find_outline(text.head, header)
-        self.header, self._start = outline.header, outline.start
-        sample = text.head[outline.start :]
-        tail, starts = text.tail()
-        if outline.start and (above := text.head[outline.start - 1]) in tail and any(above):
-            tail = tail[tail.index(above) + 1 :]
-        n_footer, footer_notes = find_footer(tail, sample)
-        if n_footer:
-            text.cut(starts[-n_footer])
+    def __init__(self, text: Text, header: int | None = None) -> None:
+        self.header = header  # to be removed with tables.Table
+        self._text, self.name, self.head, self.notes = text, text.name, text.head, text.notes
+        self.encoding, self.separator = text.encoding, text.separator
+
+    def tail(self, least: int = 0) -> list[Row]:
+        rows, self._tail_starts = self._text.tail(least)
+        return rows
+
+    def narrow(self, start: int, footer: int, width: int) -> None:
+        self._start, self._width, sample = start, width, self.head[start:]
+        if footer:
+            self._text.cut(self._tail_starts[-footer])
             sample = [stripped(row) for _, row in islice(self._body(), len(sample))]
-        self.sample = [fitted(row, len(self.header)) for row in sample]
-        self.notes = outline.notes + footer_notes
+        self.sample = [resized(row, width) for row in sample]
         lengths = [sum(map(len, row)) + len(row) for row in sample if any(row)]
-        self.n_rows = int(text.size / np.mean(lengths)) if lengths else 0
+        self.n_rows = int(self._text.size / np.mean(lengths)) if lengths else 0
 
     def place(self, row: int) -> str:
         line, _ = next(islice(self._body(), row, None))
         return f"{self.name}, line {line}"
 
-    def blocks(self, positions: Sequence[int], lexicon: Lexicon) -> Iterator[Codes]:
+    def blocks(self, positions: Sequence[int], encoder: Encoder) -> Iterator[Codes]:
         """Polars is far quicker on a long file, but stops at a ragged row or a stray quote.
 
         The csv module then takes over from that row, since it can name the line.
@@ -53,7 +51,7 @@ class Delimited(Part):
         done = 0
         if self._suits_polars():
             try:
-                for block in lexicon.encode_frame(self._scan(positions)):
+                for block in encoder.encode_frame(self._scan(positions)):
                     if block[-1].any():
                         break
                     done += block.shape[1]
@@ -62,13 +60,13 @@ class Delimited(Part):
                     return
             except pl.exceptions.PolarsError:
                 pass
-        yield from self._parse(positions, lexicon, done)
+        yield from self._parse(positions, encoder, done)
 
     def _body(self) -> Iterator[tuple[int, Row]]:
         return islice(self._text.rows(), self._start, None)
 
-    def _parse(self, positions: Sequence[int], lexicon: Lexicon, start: int) -> Iterator[Codes]:
-        width, body = len(self.header), islice(self._body(), start, None)
+    def _parse(self, positions: Sequence[int], encoder: Encoder, start: int) -> Iterator[Codes]:
+        width, body = self._width, islice(self._body(), start, None)
         every = list(positions) == list(range(width))
         while batch := list(islice(body, max(1, _BLOCK_CELLS // width))):
             cells: Row = []
@@ -76,10 +74,10 @@ class Delimited(Part):
                 if len(row) != width or row[0].startswith("# "):
                     row = self._fit(row, line)
                 cells += row if every else [row[at] for at in positions]
-            yield lexicon.encode(cells).reshape(len(batch), -1).T
+            yield encoder.encode(cells).reshape(len(batch), -1).T
 
     def _fit(self, row: Row, line: int) -> Row:
-        width, size = len(self.header), extent(stripped(row))
+        width, size = self._width, extent(stripped(row))
         if size and row[0].startswith("# ") and (size != width or width == 1):
             return [""] * width  # a comment
         if size > width:
@@ -88,12 +86,12 @@ class Delimited(Part):
                 f"Put quotation marks around a cell that holds {self.separator!r}. If each line "
                 "lists the features of one unit, give --format baskets."
             )
-        return fitted(row, width)
+        return resized(row, width)
 
     def _suits_polars(self) -> bool:
         """Whether the file is long, with one row a line and nothing that Polars reads otherwise."""
         text = self._text
-        if text.size < _POLARS_BYTES or len(self.header) > _POLARS_COLUMNS or self.separator == " ":
+        if text.size < _POLARS_BYTES or self._width > _POLARS_COLUMNS or self.separator == " ":
             return False
         with text.file.open() as stream:
             for _ in range(next(self._body(), (1,))[0] - 1):
@@ -112,7 +110,7 @@ class Delimited(Part):
 
     def _scan(self, positions: Sequence[int]) -> pl.LazyFrame:
         """The chosen columns, and last one more that is blank unless a row is too long."""
-        width = len(self.header)
+        width = self._width
         frame = pl.scan_csv(
             self._text.file.path,
             has_header=False,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import errno
 import glob
 import gzip
 import lzma
@@ -13,7 +14,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,8 +22,6 @@ from typing import IO, Any, TypeAlias
 
 from betabern.common.errors import InputError
 from betabern.readers.containers import limits
-
-Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 CHUNK = 2**20
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -45,10 +44,10 @@ class File:
     path: Path
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        """The unpacked bytes."""
+    def open(self, packed: bool = False) -> Iterator[IO[bytes]]:
+        """The bytes, unpacked unless asked otherwise."""
         try:
-            with self._opener(self.path, "rb") as stream:
+            with (open if packed else self._opener)(self.path, "rb") as stream:
                 yield stream
         except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
             raise InputError(
@@ -75,44 +74,84 @@ class File:
     def unpacked(self) -> File:
         """The same contents, not compressed."""
         with self.open() as stream:
-            return self if self._opener is open else spool(self.name, chunks(self.name, stream))
+            if self._opener is open:
+                return self
+            return spool(self.name, chunks(self.name, stream, self.path.stat().st_size))
 
 
-def chunks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
-    """A stream in pieces. An endless line is refused before it can fill the disk."""
-    unbroken = 0
+Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str] | File]
+
+
+def chunks(name: str, stream: IO[bytes], packed: int = 0) -> Iterator[bytes]:
+    """A stream in pieces, refused if a line is endless or it outgrows its `packed` size by far."""
+    unbroken = size = 0
     while chunk := stream.read(CHUNK):
         unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+        size += len(chunk)
         limits.check_line(name, unbroken)
+        if packed:
+            limits.check_unpacked(name, size, packed, "If it is real data, unpack it first.")
         yield chunk
 
 
 def spool(name: str, pieces: Iterable[bytes]) -> File:
     """A temporary file of these bytes, which lasts as long as the object."""
-    handle, path = tempfile.mkstemp(prefix="betabern-")
+    with _writing(name):
+        handle, path = tempfile.mkstemp(prefix="betabern-")
     file = File(name, Path(path))
-    weakref.finalize(file, file.path.unlink, missing_ok=True)
-    with os.fdopen(handle, "wb") as target:
-        target.writelines(pieces)
+    remove = weakref.finalize(file, file.path.unlink, missing_ok=True)
+    try:
+        with _writing(name), os.fdopen(handle, "wb") as target:
+            target.writelines(pieces)
+    except BaseException:
+        remove()  # at once: a kept traceback would keep the file
+        raise
     return file
 
 
+@contextmanager
+def _writing(name: str) -> Iterator[None]:
+    """Explain a temporary folder that is full or missing. Other errors are the source's."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOENT):
+            raise
+        raise InputError(
+            f"Cannot copy {name} to the temporary folder: {error.strerror}. "
+            "Set TMPDIR to a folder with room."
+        ) from None
+
+
 def find_files(paths: Paths) -> list[File]:
-    """The files that names, globs, folders and "-" stand for."""
-    names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
+    """The files that names, globs, folders and "-" stand for. A `File` stands for itself."""
+    names = [paths] if isinstance(paths, str | os.PathLike | File) else list(paths)
+    if not names or not all(isinstance(name, str | os.PathLike | File) for name in names):
         raise InputError(
             "Give the name of a file, or several. For data in memory use Incidence.from_matrix "
             "or Incidence.from_pairs."
         )
     try:
-        return [file for name in names for file in _expand(os.fspath(name))]
+        return [file for name in names for file in _expand(name)]
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
 
-def _expand(name: str) -> list[File]:
+def is_stream(name: str | os.PathLike[str] | File) -> bool:
+    """Whether this is standard input or a pipe, which can be read only once."""
+    path = name.path if isinstance(name, File) else Path(name)
+    with suppress(OSError):
+        return str(path) == "-" or path.is_fifo() or path.is_char_device()
+    return False
+
+
+def _expand(given: str | os.PathLike[str] | File) -> list[File]:
+    if isinstance(given, File):
+        return [given]
+    name = os.fspath(given)
     if name == "-":
+        if sys.stdin is None:
+            raise InputError("Standard input is closed. Name a file.")
         return [spool("standard input", chunks("standard input", sys.stdin.buffer))]
     path = Path(os.path.expanduser(name))  # noqa: PTH111  Path's own raises for an unknown user
     if path.is_file():

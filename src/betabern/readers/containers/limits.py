@@ -7,14 +7,31 @@ COLUMNS = 1_000_000
 CELLS = 2_000_000_000
 WORKBOOK_BYTES = 2**30
 SHEET_CELLS = 50_000_000
+SPARSE_SHEET_CELLS, CELLS_A_FILLED_CELL = 5_000_000, 200
+UNPACKED_BYTES, PACKING_RATIO = 2**27, 300
+EMPTY_ROWS = 1_000_000
+"""Units that exist only in the shape of a Matrix Market file."""
 UNLISTED = 50_000_000
-"""Units or features that exist only as a number: a matrix's shape, or `n_units`."""
+"""Units that exist only in `n_units`."""
 
 
 def check(name: str, size: float, limit: int, things: str, remedy: str) -> None:
     """Refuse the file `name` if it has more than `limit` of these things."""
     if size > limit:
         raise InputError(f"{name} has more than {limit:,} {things}, which is the limit. {remedy}")
+
+
+def check_unpacked(name: str, size: int, packed: int, remedy: str) -> None:
+    """Refuse a file of `packed` bytes that unpacks to more than real data would."""
+    limit = max(UNPACKED_BYTES, PACKING_RATIO * packed)
+    check(name, size, limit, "bytes when unpacked", remedy)
+
+
+def check_sheet(name: str, area: int, n_filled: int) -> None:
+    """Refuse a sheet that, up to its farthest filled cell, is too large or nearly all blank."""
+    limit = min(SHEET_CELLS, max(SPARSE_SHEET_CELLS, CELLS_A_FILLED_CELL * n_filled))
+    remedy = "Delete any stray cell far from the table, or save the sheet as CSV."
+    check(name, area, limit, f"cells on a sheet that has {n_filled:,} filled", remedy)
 
 
 def check_line(name: str, length: int) -> None:

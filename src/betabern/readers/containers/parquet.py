@@ -7,41 +7,59 @@ from contextlib import contextmanager
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.common.text import counted
 from betabern.incidence.coding import Codes
 from betabern.readers.containers import limits
 from betabern.readers.containers.files import File
-from betabern.readers.containers.part import Part
-from betabern.readers.containers.rows import head_rows
-from betabern.readers.guess import names
-from betabern.readers.table.lexicon import Lexicon
+from betabern.readers.containers.part import Encoder, Part
+from betabern.readers.containers.rows import Row, head_rows
+
+_REMEDY = "Give a lazy frame of it to Incidence.from_pairs."
 
 
 class Parquet(Part):
-    """The table in a Parquet file."""
+    """The rows of a Parquet file."""
+
+    has_schema = True
 
     def __init__(self, file: File) -> None:
         self._file, self.name = file.unpacked(), file.name
         with self._reading():
             frame = pl.scan_parquet(self._file.path, glob=False, hive_partitioning=False)
-            schema = frame.collect_schema()
-            limits.check_columns(self.name, len(schema))
-            nested = [name for name, kind in schema.items() if kind.is_nested()]
-            if nested:
-                self.notes = (f"Left out columns of lists or records: {names.listed(nested)}.",)
-            index = [name for name in _pandas_index(self._file) if name in schema]
-            self.header = [name for name in dict.fromkeys([*index, *schema]) if name not in nested]
-            self._frame = frame.select(pl.selectors.by_name(self.header)).fill_nan(None)
-            head = self._frame.head(head_rows(len(schema)))
-            rows = head.select(pl.all().cast(pl.String).fill_null("")).collect().rows()
-            self.sample = [list(row) for row in rows]
+            limits.check_columns(self.name, len(frame.collect_schema()))
             self.n_rows = frame.select(pl.len()).collect().item()
+            self._check_size(1)
+            frame = _with_index_first(frame, self._file)
+            schema = frame.collect_schema()
+            if nested := [name for name, kind in schema.items() if kind.is_nested()]:
+                columns = counted(len(nested), "column")
+                self.notes = (f"Left out {columns} of lists or records, such as {nested[0]!r}.",)
+            frame = frame.drop(pl.selectors.by_name(nested)).fill_nan(None)
+            head = frame.head(head_rows(len(schema))).collect()
+            odd = (pl.Binary, pl.Duration)
+            texts = [_as_text(at, column) for at, column in enumerate(head) if column.dtype in odd]
+            self._frame, head = frame.with_columns(texts), head.with_columns(texts)
+            rows = head.select(pl.all().cast(pl.String).fill_null("")).rows()
+            self.head = [head.columns, *map(list, rows)]
 
-    def blocks(self, positions: Sequence[int], lexicon: Lexicon) -> Iterator[Codes]:
+    def tail(self, least: int = 0) -> list[Row]:
+        return []
+
+    def narrow(self, start: int, footer: int, width: int) -> None:
+        self.sample = self.head[start:]
+
+    def blocks(self, positions: Sequence[int], encoder: Encoder) -> Iterator[Codes]:
+        self._check_size(len(positions))
         with self._reading():
-            yield from lexicon.encode_frame(self._frame.select(pl.nth(positions)))
+            yield from encoder.encode_frame(self._frame.select(pl.nth(positions)))
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {row + 1}"
+
+    def _check_size(self, width: int) -> None:
+        """As text, a cell would take two bytes or more."""
+        packed = self._file.path.stat().st_size
+        limits.check_unpacked(self.name, 2 * width * self.n_rows, packed, _REMEDY)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -54,7 +72,34 @@ class Parquet(Part):
             ) from None
 
 
-def _pandas_index(file: File) -> list[str]:
-    """The columns that label the rows, which pandas writes last."""
+def _as_text(at: int, first: pl.Series) -> pl.Expr:
+    """A column of durations or of bytes, which some programs write for text, as text."""
+    if first.dtype == pl.Duration:
+        return pl.nth(at).dt.to_string("iso")
+    try:
+        first.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        return pl.nth(at).bin.encode("hex")
+    return pl.nth(at).cast(pl.String)
+
+
+def _with_index_first(frame: pl.LazyFrame, file: File) -> pl.LazyFrame:
+    """With the columns that label the rows in front: pandas writes them last, or as a range.
+
+    An unnamed index of numbers that repeat is left over from joining frames, and labels nothing.
+    """
     about = json.loads(pl.read_parquet_metadata(file.path).get("pandas", "{}"))
-    return [column for column in about.get("index_columns", ()) if isinstance(column, str)]
+    schema = frame.collect_schema()
+    for index in reversed(about.get("index_columns", ())):
+        if isinstance(index, dict):
+            if index.get("name") is not None and (name := str(index["name"])) not in schema:
+                numbers = pl.first().cast(pl.Int64) * index["step"] + index["start"]
+                frame = frame.with_row_index(name).with_columns(numbers)
+        elif index in schema:
+            column = pl.selectors.by_name(index)
+            is_count = index == "__index_level_0__" and schema[index].is_integer()
+            if is_count and frame.select(column.n_unique() < pl.len()).collect().item():
+                frame = frame.drop(column)
+            else:
+                frame = frame.select(column, ~column)
+    return frame

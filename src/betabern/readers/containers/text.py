@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import islice
@@ -23,8 +24,11 @@ _NO_TABLE = re.compile(r'\s*(\{\s*"|\[\s*[{\[]|<[!?a-zA-Z][^,;\t\n]*>\s*[<\n]|%P
 class Text:
     """Delimited text, held in a UTF-8 file."""
 
-    def __init__(self, file: File) -> None:
-        self.file, self.name = _as_utf8(file.unpacked()), file.name
+    def __init__(
+        self, file: File, encoding: str | None = None, separator: str | None = None
+    ) -> None:
+        self.name = file.name
+        self.file, self.encoding, self.notes = as_utf8(file.unpacked(), encoding)
         lines = list(islice(filter(str.strip, islice(self.lines(), 100_000)), 30))
         if not lines:
             raise InputError(f"{self.name} has only blank lines. Give a file that holds a table.")
@@ -34,8 +38,10 @@ class Text:
                 "(for BIOM: biom convert --to-tsv)."
             )
         hint = re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE)  # Excel's convention
-        self.separator = hint[1] if hint else _separator(lines)
+        self.separator = _given(separator) or (hint[1] if hint else _separator(lines))
         self._has_hint = bool(hint)
+        is_spaced = 2 * sum(self.separator + " " in line for line in lines) > len(lines) + 1
+        self._between_cells = re.compile(re.escape(self.separator) + "(?! )" * (not is_spaced))
         limits.check_columns(self.name, max(line.count(self.separator) for line in lines) + 1)
 
     def lines(self) -> Iterator[str]:
@@ -51,10 +57,11 @@ class Text:
 
     def rows(self) -> Iterator[tuple[int, Row]]:
         """Each row with the number of its first line."""
-        reader, line = self._parse(self.lines()), 1
+        reader, line, width = self._parse(self.lines()), 1, 0
         for row in reader:
             if reader.line_num > line or (row and row[-1].endswith("\n")):
-                self._check_quotes(row, line)
+                self._check_quotes(row, line, width)
+            width = len(row) or width
             yield line, [] if self._has_hint and line == 1 else row
             line = reader.line_num + 1
 
@@ -71,18 +78,22 @@ class Text:
             raise InputError(f"{self.name} has only blank cells. Give a file that holds a table.")
         return head
 
-    def tail(self) -> tuple[list[Row], list[int]]:
-        """The last rows, stripped, and the position in the file at which each begins."""
+    def tail(self, least: int = 0) -> tuple[list[Row], list[int]]:
+        """The last rows, with `least` filled ones if there are so many, and where each begins."""
+        rows, starts, n_filled = list[Row](), [self.size], 0
         with self.file.path.open("rb") as stream:
-            start = stream.seek(max(0, self.size - CHUNK // 4))
+            start = stream.seek(max(0, self.size - (limits.LINE_BYTES if least else CHUNK // 4)))
             lines = stream.read().splitlines(keepends=True)[bool(start) :]
-        rows, starts = list[Row](), [self.size]
-        for line in reversed(lines[-TAIL_ROWS:]):
-            if line.count(b'"') % 2:  # part of a cell that spans lines
+        for line in reversed(lines):
+            if len(rows) >= TAIL_ROWS and n_filled >= least:
                 break
-            rows.insert(0, stripped(next(self._parse([line.decode("utf-8-sig", "replace")]))))
-            starts.insert(0, starts[0] - len(line))
-        return rows, starts[:-1]
+            if line.count(b'"') % 2 and n_filled >= least:  # part of a cell that spans lines
+                break
+            text = line.decode("utf-8-sig", "replace")
+            rows.append(next(self._parse([text], skip_spaces=' "' in text)))
+            starts.append(starts[-1] - len(line))
+            n_filled += any(stripped(rows[-1]))
+        return rows[::-1], starts[:0:-1]
 
     @property
     def size(self) -> int:
@@ -96,24 +107,36 @@ class Text:
             shorter = spool(self.name, pieces)
         self.file = shorter
 
-    def _parse(self, lines: Iterable[str]) -> Any:
+    def _parse(self, lines: Iterable[str], skip_spaces: bool = True) -> Any:
         csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        skip_spaces |= self.separator == " "
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=skip_spaces)
 
-    def _check_quotes(self, row: Row, line: int) -> None:
-        """A stray quotation mark makes one cell of the rows after it."""
+    def _check_quotes(self, row: Row, line: int, width: int) -> None:
+        """A stray quotation mark makes one cell of the rows after it. The row above has `width`."""
         for at, cell in enumerate(row):
-            if "\n" not in cell:
-                continue
-            counts = [part.count(self.separator) for part in cell.split("\n")]
-            counts[0] += at
-            counts[-1] += len(row) - 1 - at
-            are_rows = self.separator != " " and set(counts) == {len(row) - 1}
-            if are_rows or (at == len(row) - 1 and self._ends_with(cell)):
+            if "\n" in cell and (
+                self._holds_rows(cell, len(row) - 1 - at, {width, len(row)})
+                or (at == len(row) - 1 and self._ends_with(cell))
+            ):
                 raise InputError(
                     f'{self.name}, line {line}: a quotation mark (") opens a cell that takes in '
                     "the lines after it. Close the quotation or remove the mark."
                 )
+
+    def _holds_rows(self, cell: str, n_after: int, widths: set[int]) -> bool:
+        """Whether a cell's further lines are rows. In prose, a space follows each comma."""
+        lines = cell.split("\n")[1:]
+        counts = [len(self._between_cells.findall(line)) for line in lines]
+        ends = ("\n", self.separator)
+        are_dittos = cell.startswith(ends) and cell.endswith(ends)
+        if self.separator == " " or not (any(counts) or (are_dittos and self.separator in cell)):
+            return are_dittos and max(widths) == 1
+        if are_dittos or (self.separator == "\t" and any("\t" in line.strip() for line in lines)):
+            return True
+        counts[-1] += n_after
+        fits = [n + 1 in widths for n, line in zip(counts, lines, strict=True) if n or line.strip()]
+        return 2 * sum(fits) >= len(fits)
 
     def _ends_with(self, cell: str) -> bool:
         """Whether the cell runs to the end of the file, with no closing mark."""
@@ -123,22 +146,72 @@ class Text:
         return end.endswith(cell[-40:])
 
 
+def _given(separator: str | None) -> str | None:
+    """The character that --separator names."""
+    if separator is None:
+        return None
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator.lower(), separator)
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
+        raise InputError(
+            f"--separator is {separator!r}, but it must be tab, space or one character such as ;."
+        )
+    return mark
+
+
 def _separator(lines: list[str]) -> str:
     """The mark between cells. Spaces part them only in a file that has no such mark."""
+    bare = [re.sub(r'"[^"]*"', "", line) for line in lines]
+    counts = {mark: [line.count(mark) for line in bare] for mark in _SEPARATORS}
+    marks = [m for m in counts if not any(_encloses(other, counts[m]) for other in counts.values())]
+    present = [mark for mark in marks if any(counts[mark])]
+    if len(present) == 1 and 2 * counts[present[0]].count(0) < len(lines):
+        return present[0]
     import clevercsv
 
     sample = "".join(line[:3000].rstrip("\n") + "\n" for line in lines)
-    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=_SEPARATORS)
+    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=marks)
     is_spaced = 2 * sum(" " in line.strip() for line in lines) > len(lines)
     return (dialect and dialect.delimiter) or (" " if is_spaced else ",")
 
 
-def _as_utf8(file: File) -> File:
+def _encloses(outer: list[int], inner: list[int]) -> bool:
+    """From two marks' counts in each line: whether the inner lies within the outer's cells.
+
+    It does if the outer parts every line that has the inner, and also a like line above them that
+    lacks it: the header above lineages such as "k__Bacteria; p__Firmicutes".
+    """
+    beside = Counter(count for count, other in zip(outer, inner, strict=True) if other)
+    if not beside or 0 in beside:
+        return False
+    first = next(at for at, count in enumerate(inner) if count)
+    return first > 0 and outer[first - 1] == beside.most_common(1)[0][0]
+
+
+def as_utf8(file: File, encoding: str | None = None) -> tuple[File, str, tuple[str, ...]]:
+    """The file in UTF-8, its own encoding, and a note if that was assumed."""
+    found = encoding or _encoding(file)
+    name = encoding or {"utf_8": "UTF-8", "cp1252": "Windows-1252"}.get(found, "UTF-16")
+    if found == "utf_8":
+        return file, name, ()
+    try:
+        with file.open() as stream, io.TextIOWrapper(stream, found) as text:
+            copy = spool(file.name, map(str.encode, iter(partial(text.read, CHUNK), "")))
+    except LookupError:
+        raise InputError(
+            f"--encoding is {found!r}, which is unknown. Give one such as cp1251 or shift_jis."
+        ) from None
+    except UnicodeError:
+        raise _undecodable(file.name, encoding) from None
+    note = f"The text is not UTF-8, and was read as {name}; --encoding names another."
+    return copy, name, () if encoding else (note,)
+
+
+def _encoding(file: File) -> str:
     with file.open() as stream:
         pieces = iter(lambda: stream.read(CHUNK), b"")
         sample = next((piece for piece in pieces if not piece.isascii() or b"\0" in piece), None)
         if sample is None:
-            return file
+            return "utf_8"
         sample += stream.readline(CHUNK)  # so as not to end within a character
         sample += b"\0" * (len(sample) % 2 and b"\0" in sample)
     from charset_normalizer import from_bytes
@@ -148,17 +221,11 @@ def _as_utf8(file: File) -> File:
     match = min(matches, key=lambda m: m.encoding != "utf_8" or b"\0" in sample, default=None)
     if match is None or len(re.findall("[\0-\b]", str(match)[:2000])) > 5:
         raise _undecodable(file.name)
-    if match.encoding == "utf_8":
-        return file
-    try:
-        with file.open() as stream, io.TextIOWrapper(stream, match.encoding) as text:
-            return spool(file.name, map(str.encode, iter(partial(text.read, CHUNK), "")))
-    except UnicodeError:
-        raise _undecodable(file.name) from None
+    return match.encoding
 
 
-def _undecodable(name: str) -> InputError:
+def _undecodable(name: str, encoding: str | None = None) -> InputError:
+    tried = encoding or "UTF-8, UTF-16 or Windows-1252, nor a format that betabern reads"
     return InputError(
-        f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a format that betabern reads. "
-        "Save it as CSV in UTF-8."
+        f"{name} is not text in {tried}. Name its encoding with --encoding, or save it in UTF-8."
     )

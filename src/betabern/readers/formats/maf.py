@@ -1,18 +1,26 @@
 """The Mutation Annotation Format: one row for each mutation of a tumour sample."""
 
-from dataclasses import replace
+import re
 
+import numpy as np
 import polars as pl
 
-from betabern.readers.formats.long import Long
+from betabern.common.text import counted
+from betabern.readers.formats.presence import presences
 from betabern.readers.formats.records import Records
 from betabern.readers.options import Options
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.lexicon import Labels
-from betabern.readers.tables import Table
+from betabern.readers.tables import TableReader
 
 _SAMPLE, _GENE = "Tumor_Sample_Barcode", "Hugo_Symbol"
 _VARIANT = ("Chromosome", "Start_Position", "Reference_Allele", "Tumor_Seq_Allele2")
+_NOT_GIVEN = ["", ".", "na", "unknown"]
+_SEQUENCED = re.compile(r"#\s*sequenced_samples:(.*)", re.IGNORECASE)
+_OPTIONS = (
+    *("unit", "feature", "value", "ignore", "period", "format", "blank", "date_order"),
+    *("sheet", "header", "by"),
+)
 
 
 def recognise(sample: Cells) -> bool:
@@ -20,34 +28,68 @@ def recognise(sample: Cells) -> bool:
     return bool(sample.find(_SAMPLE) and sample.find(_GENE))
 
 
-def read(table: Table, options: Options) -> Records:
+def read(table: TableReader, options: Options) -> Records:
     """Read a MAF with genes as its features; or variants, or any column that the options name."""
-    sample, feature = table.sample, (options.feature or "gene").lower()
+    options.allow(table.name, "a MAF", *_OPTIONS)
+    sample, feature = table.sample, options.feature or "gene"
     units = list(options.unit) or [sample.column(_SAMPLE, "a MAF")]
-    if feature == "variant":
-        return _by_variant(table, units, options)
-    column = sample.column(_GENE if feature == "gene" else options.feature or "", "--feature")
-    records = Long(units, column, options.value, [], []).read(table, options)
-    note = (
-        f"A MAF: units in {units[0]!r}, features in {column!r}, mutations of every class. "
-        "For variants as the features, give --feature variant."
-    )
-    return replace(records, notes=(note, *records.notes[1:]))
-
-
-def _by_variant(table: Table, units: list[str], options: Options) -> Records:
-    options.allow(table.name, "a MAF", "unit", "feature", "format", "sheet", "header", "by")
-    parts = [table.sample.column(name, "--feature variant") for name in _VARIANT]
-    first_allele = table.sample.find("Tumor_Seq_Allele1") or parts[-1]
-    cells = table.load([*units, *parts, first_allele, options.by or units[0]])
-    chromosome, start, reference, allele = (pl.col(part).fill_null("") for part in parts)
-    changed = pl.when(allele == reference).then(pl.col(first_allele)).otherwise(allele)
-    variants = pl.format("{}:{}:{}>{}", chromosome, start, reference, changed.fill_null(""))
-    note = f"A MAF: units in {units[0]!r}, and each variant a feature, of every class."
+    by = options.by and sample.column(options.by, "--by")
+    if by_variant := feature.lower() == "variant":
+        columns = [sample.column(name, "--feature variant") for name in _VARIANT]
+        columns.append(sample.find("Tumor_Seq_Allele1") or columns[-1])
+        note = f"A MAF: units in {units[0]!r}, and each variant a feature, of every class."
+    else:
+        columns = [sample.column(_GENE if feature.lower() == "gene" else feature, "--feature")]
+        note = (
+            f"A MAF: units in {units[0]!r}, features in {columns[0]!r}, mutations of every class. "
+            "For variants as the features, give --feature variant."
+        )
+    cells = table.load([column for column in (*units, *columns, options.value, by) if column])
+    features = _variants(cells, *columns) if by_variant else cells.labels(columns[0])
+    is_named = ~features.values.fill_null("").str.to_lowercase().is_in(_NOT_GIVEN)
+    rows, notes = np.flatnonzero(features.rows_with(is_named)), [note, *cells.notes]
+    if n_unnamed := len(cells) - len(rows):
+        named = "variant" if by_variant else "gene" if feature.lower() == "gene" else "feature"
+        notes.append(f"In {counted(n_unnamed, 'row')} no {named} is named; the sample counts.")
+    if value := options.value:
+        amounts = cells.take(rows)
+        present, said = presences(
+            cells, amounts[value], lambda at: amounts.where(at, value), options.blank, False
+        )
+        rows, notes = rows[present], notes + said
+    keys = [cells.labels(column) for column in units]
+    sequenced = _sequenced(table) if units == [sample.find(_SAMPLE)] and not by else []
+    if sequenced:
+        keys = [_after(sequenced, keys[0])]
+        notes.append("The samples under #sequenced_samples count, with or without a mutation.")
     return Records(
         cells.name,
-        [cells.labels(column) for column in units],
-        Labels.from_values(cells.frame.select(variants).to_series()),
-        groups=cells.labels(options.by) if options.by else None,
-        notes=(note, *cells.notes),
+        keys,
+        features.take(rows),
+        rows + len(sequenced),
+        cells.labels(by) if by else None,
+        tuple(notes),
+    )
+
+
+def _variants(cells: Cells, *columns: str) -> Labels:
+    """Each row's change. The second allele holds it, unless that is blank or the reference."""
+    chromosome, start, reference, second, first = (pl.col(c).fill_null("") for c in columns)
+    is_unchanged = (second == reference) | second.str.to_lowercase().is_in(_NOT_GIVEN)
+    changed = pl.when(is_unchanged).then(first).otherwise(second)
+    variants = pl.format("{}:{}:{}>{}", chromosome, start, reference, changed)
+    return Labels.from_values(cells.frame.select(variants).to_series(), name="variant")
+
+
+def _sequenced(table: TableReader) -> list[str]:
+    """The samples that cBioPortal lists above the header."""
+    lists = (_SEQUENCED.match(line) for outline in table.outlines for line in outline.above)
+    return [sample for found in lists if found for sample in found[1].split()]
+
+
+def _after(listed: list[str], samples: Labels) -> Labels:
+    """The samples of the rows, behind one record for each of those `listed`."""
+    every = pl.concat([pl.Series(listed), samples.values.gather(samples.codes)])
+    return Labels.from_values(
+        every, name=samples.name, where=lambda at: samples.where(max(at - len(listed), 0))
     )

@@ -6,6 +6,7 @@ from scipy.io import mminfo, mmread
 from scipy.sparse import coo_array
 
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.readers.containers import limits
 from betabern.readers.containers.files import File
 from betabern.readers.containers.text import Text
@@ -18,13 +19,10 @@ def read(file: File, options: Options) -> Records:
     """Read a matrix. If a barcodes.tsv beside it fits its columns, they are the units."""
     options.allow(file.name, "Matrix Market", "units_in")
     matrix = _load(file.unpacked())
-    labels = [numbered(size) for size in matrix.shape]
-    barcodes = _beside(file, "barcodes", matrix.shape[1])
-    if barcodes:
-        genes = _beside(file, "features", matrix.shape[0]) or _beside(
-            file, "genes", matrix.shape[0]
-        )
-        labels = [genes or labels[0], barcodes]
+    labels = [None, _beside(file, "barcodes", matrix.shape[1])]
+    if barcodes := labels[1]:
+        n_genes = matrix.shape[0]
+        labels[0] = _beside(file, "features", n_genes) or _beside(file, "genes", n_genes)
     units_in = options.units_in or ("columns" if barcodes else "rows")
     unit_axis, other = (0, "columns") if units_in == "rows" else (1, "rows")
     note = f"Units are the matrix's {units_in} and features its {other}."
@@ -32,19 +30,33 @@ def read(file: File, options: Options) -> Records:
         note += " Their labels come from the files beside it."
     elif not options.units_in:
         note += f" If it is the other way round, as in 10x files, give --units-in {other}."
-    positions = [axis[matrix.data > 0] for axis in matrix.coords]
-    features = labels[1 - unit_axis].at(positions[1 - unit_axis])
-    units = [labels[unit_axis]]
-    return Records(file.name, units, features, positions[unit_axis], None, (note,), units_in)
+    n_units, present = matrix.shape[unit_axis], matrix.data > 0
+    if not labels[unit_axis]:
+        remedy = f"Check its shape, or give --units-in {other}."
+        things = f"{units_in} with no entry"
+        limits.check(file.name, n_units - matrix.nnz, limits.EMPTY_ROWS, things, remedy)
+    owners, columns = (matrix.coords[axis][present] for axis in (unit_axis, 1 - unit_axis))
+    genes = labels[1 - unit_axis]
+    features = (
+        genes.at(columns) if genes else _numbered_in_use(columns, matrix.shape[1 - unit_axis])
+    )
+    units = [labels[unit_axis] or numbered(n_units)]
+    return Records(file.name, units, features, owners, None, (note,), units_in)
+
+
+def _numbered_in_use(positions: Codes, count: int) -> Labels:
+    """Labels from 1 up for these positions among `count`, which may be far more than are used."""
+    if count <= len(positions):
+        return numbered(count).at(positions)
+    used, codes = np.unique(positions, return_inverse=True)
+    return Labels(codes, pl.Series(used + 1).cast(pl.String))
 
 
 def _load(file: File) -> coo_array:
     try:
-        n_rows, n_columns, n_entries, _, field, _ = mminfo(file.path)
+        _, _, n_entries, _, field, _ = mminfo(file.path)
     except (ValueError, OverflowError) as error:
         raise _malformed(file, error) from None
-    remedy = "Save its entries as a long table."
-    limits.check(file.name, max(n_rows, n_columns), limits.UNLISTED, "rows or columns", remedy)
     if n_entries > file.path.stat().st_size:
         raise _malformed(file, f"it is too short for its {n_entries:,} entries")
     if field == "complex":

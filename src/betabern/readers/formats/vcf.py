@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,9 @@ from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.data import Incidence
 from betabern.incidence.sparse import SparseStore
-from betabern.readers.formats.vcf_file import open_vcf
+from betabern.readers.containers.files import File
+from betabern.readers.formats.vcf_alleles import SymbolicAlleles, merged
+from betabern.readers.formats.vcf_file import open_vcf, readable, without_leading_phases
 
 _BATCH_CALLS = 2**16
 """Genotypes go through NumPy this many at a time: few enough to stay in the cache."""
@@ -25,27 +28,44 @@ _MISSING, _NO_ALLELE = -1, -2
 
 
 def read_vcf(
-    path: str | PathLike[str],
+    path: str | PathLike[str] | File,
     *,
     pass_only: bool = False,
+    encoding: str | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> Incidence:
     """Read a local VCF, plain or compressed, or a BCF.
 
     A sample shows an ALT allele if its genotype holds it at least once, and a missing call is an
-    absence. Features are labelled CHROM:POS:REF>ALT.
+    absence. Features are labelled CHROM:POS:REF>ALT. Repeated records are one feature, and so are
+    the mates of a breakend; *, <*> and <NON_REF> are none.
 
     Args:
         path: The file.
         pass_only: Leave out records whose FILTER is neither PASS nor ".".
+        encoding: That of the samples' names, if it is neither UTF-8 nor Windows-1252.
         progress: Called now and then with the number of records read so far.
     """
-    tally = _Tally(str(path), pass_only)
-    with closing(open_vcf(path)) as reader:
+    file, notes = readable(
+        path if isinstance(path, File) else File(str(path), Path(path)), encoding
+    )
+    try:
+        return _read(file, pass_only, progress, notes)
+    except _MalformedError:
+        if not (plain := without_leading_phases(file)):
+            raise
+    return _read(plain, pass_only, progress, notes)
+
+
+def _read(
+    file: File, pass_only: bool, progress: Callable[[int], object] | None, notes: tuple[str, ...]
+) -> Incidence:
+    tally = _Tally(file.name, pass_only)
+    with closing(open_vcf(file)) as reader:
         samples = reader.samples
         if not samples:
             raise InputError(
-                f"{path} has no sample columns, so it does not say who carries which allele. "
+                f"{file.name} has no sample columns, so it does not say who carries which allele. "
                 "Use a file with genotypes."
             )
         size = max(_BATCH_CALLS // len(samples), 16)
@@ -53,7 +73,16 @@ def read_vcf(
             tally.add(batch, samples)
             if progress:
                 progress(tally.n_records)
-    return Incidence(tally.store(samples), notes=tally.notes())
+    if tally.n_uncalled and not tally.n_calls:
+        raise InputError(
+            f"{file.name} has no GT field, so it does not say who carries which allele. "
+            "Call genotypes first."
+        )
+    return Incidence(tally.store(samples), notes=(*tally.notes(), *notes))
+
+
+class _MalformedError(InputError):
+    """A record that htslib cannot parse."""
 
 
 class _Batch(NamedTuple):
@@ -61,12 +90,12 @@ class _Batch(NamedTuple):
 
     Attributes:
         genotypes: For each record, the bytes of its array of samples × (ploidy + 1).
-        labels: The label of each ALT allele.
+        labels: The label of each ALT allele, or None if it is no variant.
         bounds: Where each record's alleles begin among those, and where the last ones end.
     """
 
     genotypes: list[bytes]
-    labels: list[str]
+    labels: list[str | None]
     bounds: list[int]
 
     def calls(self, n_samples: int) -> NDArray[np.int16]:
@@ -92,8 +121,10 @@ class _Tally:
     pass_only: bool
     n_records: int = 0
     n_failed: int = 0
+    n_uncalled: int = 0
     n_calls: int = 0
     n_missing: int = 0
+    symbolic: SymbolicAlleles = field(default_factory=SymbolicAlleles)
     carriers: list[NDArray[np.int32]] = field(default_factory=lambda: [np.zeros(0, np.int32)])
     counts: list[NDArray[np.intp]] = field(default_factory=lambda: [np.zeros(1, np.intp)])
     labels: list[pl.Series] = field(default_factory=lambda: [pl.Series(dtype=pl.String)])
@@ -111,16 +142,26 @@ class _Tally:
                 try:
                     genotypes.append(record.genotype.array().tobytes())
                 except Exception:
-                    if record.CHROM.strip():
-                        raise
-                    continue  # a blank line
+                    if record.CHROM.strip():  # or else it is a blank line
+                        if "GT" in record.FORMAT or not (record.FORMAT or record.ALT):
+                            raise
+                        self.n_records += 1
+                        self.n_uncalled += 1
+                    continue
                 for allele in record.ALT:
-                    labels.append(f"{record.CHROM}:{record.POS}:{record.REF}>{allele}")
+                    if allele.isalpha():
+                        labels.append(f"{record.CHROM}:{record.POS}:{record.REF}>{allele}")
+                    else:
+                        labels.append(self.symbolic.label(record, allele))
                 bounds.append(len(labels))
                 if len(genotypes) == size:
                     break
         except Exception as error:  # cyvcf2 raises nothing narrower
-            raise self._unreadable(error, self.n_records + len(genotypes) + 1) from error
+            raise _MalformedError(
+                f"{self.name}, record {self.n_records + len(genotypes) + 1:,} is malformed, or the "
+                "file is damaged or cut short there. Give it a tab-separated column for each "
+                "sample, remove blank lines, or copy the file again."
+            ) from error
         self.n_records += len(genotypes)
         return batch
 
@@ -138,7 +179,8 @@ class _Tally:
         unlisted = features >= bounds[1:][records]
         if unlisted.any():
             at = np.argmax(unlisted)
-            listed = batch.labels[bounds[records[at]] : bounds[records[at] + 1]]
+            own = batch.labels[bounds[records[at]] : bounds[records[at] + 1]]
+            listed = [(label or "*").partition("\t")[0] for label in own]
             raise InputError(
                 f"{self.name}: sample {samples[rows[at] % len(samples)]!r} has allele number "
                 f"{calls.flat[found[at]]} in a record that lists "
@@ -156,9 +198,10 @@ class _Tally:
         """Samples × alleles."""
         carriers, bounds = np.concatenate(self.carriers), np.concatenate(self.counts).cumsum()
         bounds = bounds.astype(get_index_dtype(maxval=len(carriers)))
-        labels = _numbered_repeats(pl.concat(self.labels, rechunk=True))
+        labels = pl.concat(self.labels, rechunk=True)
         entries = (np.ones(len(carriers), dtype=bool), carriers, bounds)
-        return SparseStore(csc_array(entries, (len(samples), len(labels))), samples, labels)
+        matrix, labels = merged(csc_array(entries, (len(samples), len(labels))), labels)
+        return SparseStore(matrix, samples, labels)
 
     def notes(self) -> tuple[str, ...]:
         """How missing calls and FILTER were treated."""
@@ -173,27 +216,7 @@ class _Tally:
             fate = "left out" if self.pass_only else "kept; --pass-only leaves such records out"
             filtered = f"{counted(self.n_failed, 'record')} failed a FILTER: {fate}."
         records = counted(self.n_records, "record")
-        return (
-            f"Units are samples, and features the ALT alleles of {records}. {missing} {filtered}",
-        )
-
-    def _unreadable(self, error: Exception, record: int) -> InputError:
-        where = f"{self.name}, record {record:,}"
-        if "genotypes" in str(error):
-            return InputError(
-                f"{where} has no GT field, so it does not say who carries its alleles. "
-                "Call genotypes, or remove that line."
-            )
-        return InputError(
-            f"{where} is malformed, or the file is damaged or cut short there. Give it a "
-            "tab-separated column for each sample, remove blank lines, or copy the file again."
-        )
-
-
-def _numbered_repeats(labels: pl.Series) -> pl.Series:
-    """Records can agree in all four fields, as deletions of different lengths do."""
-    if labels.n_unique() == len(labels):
-        return labels
-    label, turn = pl.first(), pl.first().cum_count().over(pl.first())
-    numbered = pl.when(turn > 1).then(pl.format("{}#{}", label, turn)).otherwise(label)
-    return labels.to_frame().select(numbered).to_series()
+        note = f"Units are samples, and features the ALT alleles of {records}. {missing} {filtered}"
+        if self.n_uncalled:
+            note += f" Left out {counted(self.n_uncalled, 'record')} with no GT field."
+        return (note,)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from betabern.common.errors import InputError
-from betabern.readers.containers.rows import Row, extent, filled, is_amount, is_numeric, shape
-from betabern.readers.containers.stacked import stacked_header
+from betabern.readers.containers.rows import Row, extent, filled
 from betabern.readers.guess import names
+from betabern.readers.guess.looks import is_amount, is_numeric, shape
+from betabern.readers.guess.stacked import stacked_header
 from betabern.readers.table.amounts import MARKS, MISSING
+from betabern.readers.table.spelling import listed
 
 _TITLE_ROWS = 20
 _COLUMNS_SEEN = 100
@@ -19,21 +21,21 @@ _RULE = re.compile(r":?[-=]{3}[-=+: ]{3,}")
 _MEASURE = re.compile(r"[(\[].*[)\]]|[-%]|[mck]?[mgl][2²]?|count|ind\.?")
 
 
-@dataclass(frozen=True)
-class Outline:
-    """The header of a table, the position of its first row of data, and what was assumed."""
+class Header(NamedTuple):
+    """The headings, their rows counted from 1, the rows before the data, and what was assumed."""
 
-    header: Row
+    headings: Row
+    rows: tuple[int, ...]
     start: int
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
-def find_outline(rows: list[Row], header: int | None = None) -> Outline:
-    """The outline of a table that begins with these rows, whose cells are stripped.
+def find_header(rows: list[Row], header: int | None = None) -> Header:
+    """The header of a table that begins with these rows, whose cells are stripped.
 
     `header` is the number of the header's row if the user gave it, or 0 for none.
 
-    >>> find_outline([["Spring survey"], [], ["site", "oak"], ["A", "3"]]).header
+    >>> find_header([["Spring survey"], [], ["site", "oak"], ["A", "3"]]).headings
     ['site', 'oak']
     """
     if header and not (header <= len(rows) and any(rows[header - 1])):
@@ -42,35 +44,28 @@ def find_outline(rows: list[Row], header: int | None = None) -> Outline:
         )
     top = header - 1 if header else _top(rows)
     first, below = rows[top], [row for row in rows[top + 1 :] if any(row)]
-    notes = _titles(rows[:top])
     if header != 0 and _lacks_corner(first, below):
-        return Outline(["", *first], top + 1, tuple(notes))
+        return Header(["", *first], (top + 1,), top + 1)
     for at in (top, top - 1) if header is None else ():
         if not _lists_measures(rows[at + 1] if rows[at + 1 :] else []) and (
             stacked := stacked_header(rows, at, top)
         ):
             note = f"Joined rows {at + 1} and {at + 2} into one header; --header N takes one alone."
-            return Outline(*stacked, (*_titles(rows[:at]), note))
+            return Header(stacked[0], (at + 1, at + 2), stacked[1], (note,))
     if header or (header is None and _is_header(first, below)):
         second = rows[top + 1] if rows[top + 1 :] else []
         if _lists_measures(second):
-            return Outline(
-                first, top + 2, (*notes, "Left out the row of measures under the header.")
-            )
+            note = "Left out the row of measures under the header."
+            return Header(first, (top + 1,), top + 2, (note,))
         if _names_index(first, second):
-            return Outline([second[0], *first[1:]], top + 2, tuple(notes))
-        return Outline(first, top + 1 + bool(_RULE.fullmatch("".join(second))), tuple(notes))
-    if header is None:
-        notes.append(
-            f"The first row ({names.listed(filled(first), 3)}) was read as data. "
-            f"If it is the header, give --header {top + 1}."
-        )
-    return Outline([""] * max(map(len, [first, *below[:3]])), top, tuple(notes))
-
-
-def _titles(above: list[Row]) -> list[str]:
-    titles = [" ".join(filled(row)) for row in above if any(row)]
-    return [f"Left out above the table: {names.listed(titles, 2)}."] if titles else []
+            return Header([second[0], *first[1:]], (top + 1, top + 2), top + 2)
+        return Header(first, (top + 1,), top + 1 + bool(_RULE.fullmatch("".join(second))))
+    note = (
+        f"The first row ({listed(filled(first), 3)}) was read as data. "
+        f"If it is the header, give --header {top + 1}."
+    )
+    blanks = [""] * max(map(len, [first, *below[:3]]))
+    return Header(blanks, (), top, (note,) if header is None else ())
 
 
 def _top(rows: list[Row]) -> int:
@@ -101,7 +96,7 @@ def _is_title(row: Row, following: list[Row], usual: int) -> bool:
     # QIIME's header begins with "#OTU ID", and NumPy's with "# ".
     is_last = not "".join(following[0] if following else "").startswith("# ")
     commented = cells[0].startswith("#") and (len(cells) < usual or not is_last)
-    return commented or cells[0].endswith(":")
+    return commented or bool(re.fullmatch(r".*:|#\w+: .*", cells[0]))
 
 
 def _outranks(rows: list[Row], at: int, top: int) -> bool:

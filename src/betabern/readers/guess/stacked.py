@@ -3,9 +3,11 @@
 import re
 
 from betabern.common.errors import InputError
-from betabern.readers.containers.rows import Row, filled, fitted, is_amount
+from betabern.readers.containers.rows import Row, filled, resized
 from betabern.readers.guess import names
+from betabern.readers.guess.looks import is_amount
 from betabern.readers.guess.names import Role
+from betabern.readers.table.spelling import listed
 
 _YEAR = re.compile(r"(1[6-9]|20)\d\d(-\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}")
 
@@ -22,7 +24,7 @@ def stacked_header(rows: list[Row], at: int, top: int) -> tuple[Row, int] | None
     if at < 0 or len(rows) < at + 3:
         return None
     width = max(len(rows[at]), len(rows[at + 1]))
-    upper, lower, third = (fitted(row, width) for row in rows[at : at + 3])
+    upper, lower, third = (resized(row, width) for row in rows[at : at + 3])
     corner = _corner(upper, lower)
     if corner is None or not _are_headings(upper, lower, rows[at + 2 : at + 12]):
         return None
@@ -36,7 +38,7 @@ def stacked_header(rows: list[Row], at: int, top: int) -> tuple[Row, int] | None
     corner = third[0] if names_index else corner
     if has_years and names.role(corner) is Role.UNIT:
         raise InputError(
-            f"Rows {at + 1} and {at + 2} are a header of two rows ({names.listed(joined, 2)}, "
+            f"Rows {at + 1} and {at + 2} are a header of two rows ({listed(joined, 2)}, "
             f"...), so each {corner!r} is spread over several times. Give a table with one row "
             f"for each {corner!r} and time, or --header and the row that names the features."
         )

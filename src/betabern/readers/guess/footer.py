@@ -1,0 +1,84 @@
+"""The footnotes under a table."""
+
+import re
+
+from betabern.common.errors import InputError
+from betabern.readers.containers.rows import Row, filled, stripped
+from betabern.readers.guess.looks import is_amount, is_numeric, shape
+
+_MARKER = re.compile(r"[#*†‡§¹²³©]|[-=_`]{3}|\(?\d+ rows?\b|(exported|generated) ", re.IGNORECASE)
+_CAPTION = re.compile(r"(notes?|sources?|legend|key|n\.?b\.?)\s*:|.*:$", re.IGNORECASE)
+_STATEMENT = re.compile(r" (are|were|was|is|see|not|only|=) |: |ed (by|from|in|on|with) |\.$")
+_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d")
+_PREPOSITION = re.compile(r" (by|from|in|on|for|with|per) ")
+
+
+def count_footnotes(name: str, tail: list[Row], sample: list[Row]) -> int:
+    """How many of the last filled rows of the file `name` are footnotes.
+
+    `tail` holds the last rows, with the spaces that open their cells, and `sample` the first.
+    Neither has the header.
+    """
+    rows, count = [stripped(row) for row in tail], 0
+    for at in reversed(range(len(rows))):
+        if not any(rows[at]):
+            continue
+        data = [row for row in (*sample[:200], *rows[:at]) if any(row) and row not in rows[at:]]
+        after_gap = any(not any(row) for row in rows[max(at - 3, 0) : at])
+        is_sentence = _is_cut(tail[at]) and not all(map(_is_cut, filter(any, tail[:at])))
+        verdict = bool(data) and _is_footnote(rows[at], data, after_gap, is_sentence)
+        if verdict is None:
+            raise InputError(
+                f"{name} ends in {filled(rows[at])[0][:60]!r}, which may be a footnote or a row "
+                f"with nothing in it. Give --footer {count + 1} to leave it out, or "
+                f"--footer {count} to keep it."
+            )
+        if not verdict:
+            break
+        count += 1
+    return count
+
+
+def _is_cut(row: Row) -> bool:
+    """Whether a space follows each separator, as it does the commas of a sentence."""
+    return all(cell.startswith(" ") for cell in filled(row[1:]))
+
+
+def _is_footnote(row: Row, data: list[Row], after_gap: bool, is_sentence: bool) -> bool | None:
+    """Whether a last row is prose, rather than data. None if it could as well be either."""
+    rows = [other for other in data if len(filled(other)) > 1] or data
+    (text, labels), *others = (
+        (cell, [other[at] for other in rows if len(other) > at and other[at]])
+        for at, cell in enumerate(row)
+        if cell
+    )
+    if is_numeric(text) or shape(text) in map(shape, labels):
+        return False
+    if _CAPTION.match(text) and not any(map(_CAPTION.match, labels)):
+        return True
+    if others and (" " not in text or (not is_sentence and _fill_columns(others, after_gap))):
+        return False
+    if _MARKER.match(text):
+        return not labels or 2 * sum(bool(_MARKER.match(label)) for label in labels) < len(labels)
+    extra_words = len(text.split()) - max((len(label.split()) for label in labels), default=1)
+    line = " ".join(filled(row))
+    is_statement = extra_words > 0 and bool(_STATEMENT.search(line))
+    is_prose = is_statement or (extra_words > 0 and bool(_PREPOSITION.search(line)))
+    if others:
+        return is_prose and (after_gap or is_sentence or extra_words > 2)
+    if after_gap or (len(row) < len(rows[0]) and extra_words > 0):
+        return " " in text
+    if not is_prose and extra_words < 3:
+        return False
+    could_be_empty = any("" in other[1 : len(rows[0]) - 1] or not any(other[1:]) for other in data)
+    return None if could_be_empty and not is_statement and len(row) > 1 else True
+
+
+def _fill_columns(cells: list[tuple[str, Row]], after_gap: bool) -> bool:
+    """Whether each cell is of the kind above it. After a gap, a text must occur there too."""
+    return all(
+        shape(cell) in map(shape, above)
+        or (is_amount(cell) and not _DATE.match(cell) and (not above or any(map(is_amount, above))))
+        or not (after_gap or is_numeric(cell) or (above and all(map(is_numeric, above))))
+        for cell, above in cells
+    )

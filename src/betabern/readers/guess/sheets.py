@@ -1,0 +1,66 @@
+"""Which sheet of a workbook holds the table, and whether its formulas have their values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from betabern.common.errors import InputError
+from betabern.readers.containers.rows import filled
+from betabern.readers.guess import names
+from betabern.readers.guess.looks import is_amount
+from betabern.readers.guess.outline import Outline
+from betabern.readers.table import spelling
+
+if TYPE_CHECKING:
+    from betabern.readers.containers.workbook import Sheet, Workbook
+
+_ABOUT = re.compile(r"notes?|readme|about|info|legend|key|cover|contents")
+
+
+def choose_sheet(book: Workbook, wanted: str | None) -> Sheet:
+    """The sheet that the user named, or else the only visible one that holds data."""
+    titles = book.titles
+    if wanted is not None:
+        titles = [title for title in titles if title.strip().lower() == wanted.strip().lower()]
+        if not titles:
+            listed = spelling.listed(book.titles, 12)
+            raise InputError(f"{book.name} has no sheet {wanted!r}. Its sheets are {listed}.")
+    sheets = [s for s in map(book.sheet, titles) if s.head and (wanted or s.is_visible)]
+    if not sheets:
+        raise InputError(f"{book.name} has no filled cell. Give a sheet that holds a table.")
+    chosen, *others = list(filter(_holds_data, sheets)) or sheets
+    if others:
+        listed = spelling.listed([sheet.sheet for sheet in (chosen, *others)], 12)
+        raise InputError(f"{book.name} has tables on the sheets {listed}. Choose one with --sheet.")
+    if len(book.titles) > 1:
+        remedy = "" if wanted else "; --sheet picks another"
+        chosen.notes = (f"Read the sheet {chosen.sheet!r}{remedy}.",)
+    return chosen
+
+
+def _holds_data(sheet: Sheet) -> bool:
+    """Whether a sheet has usual headings, labels that recur or amounts, as prose has not."""
+    rows = [cells for row in sheet.head if len(cells := filled(row)) > 1]
+    title = spelling.squeezed(sheet.sheet or "")
+    if len(rows) < 2 or title == "metadata":
+        return False
+    has_headings = sum(names.role(cell) is not None for cell in rows[0][:100]) > 1
+    recurs = any(len({row[at] for row in rows}) < len(rows) for at in (0, 1))
+    if _ABOUT.fullmatch(title) and max(map(len, rows)) == 2:  # "Year, 2024" and "Plots, 20"
+        return has_headings or recurs
+    return has_headings or recurs or 2 * sum(any(map(is_amount, r)) for r in rows) >= len(rows)
+
+
+def check_formulas(sheet: Sheet, outline: Outline, ignored: Collection[str]) -> None:
+    """Refuse a formula whose value the file lacks, unless it is in a total or is ignored."""
+    skipped = set(map(spelling.squeezed, ignored))
+    for row, column, label in sheet.uncalculated():
+        heading = outline.headings[column]
+        if not any(names.is_total(n) or spelling.squeezed(n) in skipped for n in (heading, label)):
+            raise InputError(
+                f"{sheet.place(row)}, column {heading or column + 1!r} is a formula whose value "
+                "the file does not hold. Open the workbook in a spreadsheet program, recalculate "
+                "and save it."
+            )
