@@ -10,6 +10,7 @@ from .discovery.forecasting import Forecast as Forecast
 from .discovery.forecasting import forecast as forecast
 from .discovery.groups.forecasting import forecast_groups as forecast_groups
 from .discovery.planning import plan as plan
+from .incidence.abundance import Abundance as Abundance
 from .incidence.data import Incidence as Incidence
 from .incidence.spectrum import Spectrum as Spectrum
 from .present import plots as plots

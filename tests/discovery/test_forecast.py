@@ -86,7 +86,7 @@ def test_singletons_alone_leave_the_far_future_open(name, model):
         (lambda: bb.forecast(np.eye(3)), "needs an Incidence"),
         (lambda: bb.forecast(AWKWARD["tiny"], model="best"), "'bending' or 'plain'"),
         (lambda: bb.forecast(AWKWARD["tiny"], pool_size=4), "at least the 5 features"),
-        (lambda: bb.forecast(AWKWARD["only singletons"], min_count=2), "min_count is 2"),
+        (lambda: bb.forecast(AWKWARD["only singletons"], min_count=2), "min.count is 2"),
         (lambda: bb.forecast(AWKWARD["tiny"], ordered=True), "only a count for each feature"),
         (lambda: bb.forecast(AWKWARD["tiny"]).new_features(-1), "is -1.*0 or more"),
         (lambda: bb.forecast(AWKWARD["tiny"]).new_features(np.arange(10**5)), "limit is 10,000"),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,19 @@ from betabern.common.text import interval_headings, percent
 from betabern.discovery.classical.good_toulmin import good_toulmin
 from betabern.discovery.classical.rarefaction import expected_features
 from betabern.discovery.forecasting import forecast
+from betabern.discovery.models.effort import efforts_of
 from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
 from betabern.discovery.scoring import (
     FEWEST_UNITS,
     error,
     interval_score,
     ordered_splits,
+    random_picks,
     random_splits,
+    thinned_splits,
 )
+from betabern.discovery.settings import Settings, checked_settings
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
 _SMALLEST_PILOT = 3
@@ -43,7 +49,7 @@ class Backtest(Result):
         draws: Draws × trials of betabern's forecast.
     """
 
-    data: Incidence
+    data: Incidence | Abundance
     ordered: bool
     level: float
     n_units: Ints
@@ -80,8 +86,13 @@ class Backtest(Result):
         """The interval's mean width, plus a penalty for each miss. Lower is better."""
         return float(interval_score(*self.interval, self.truth, self.level).mean())
 
+    @property
+    def _chao(self) -> str:
+        return "Chao1" if isinstance(self.data, Abundance) else "Chao2"
+
     def sentence(self) -> str:
         """The result in words."""
+        chao = self._chao
         ours, chao2, toulmin = (f"{np.exp(value):,.2f}" for value in self.errors.values())
         trials, signs = len(self.truth), set(np.sign(self.median - self.truth))
         lean = ""
@@ -90,16 +101,15 @@ class Backtest(Result):
         return (
             f"The {percent(self.level)} interval held the truth in {round(self.coverage * trials)} "
             f"of {trials} trials. The forecast was typically off by a factor of {ours}, against "
-            f"{chao2} for Chao2 extrapolation and {toulmin} for Good–Toulmin.{lean}"
+            f"{chao2} for {chao} extrapolation and {toulmin} for Good–Toulmin.{lean}"
         )
 
     def table(self) -> Table:
         low, high = self.interval
-        how = (
-            "Each row forecasts, from the start of the record, the new features in what came next."
-            if self.ordered
-            else "Each row forecasts, from a random pick of units, the new features in the others."
-        )
+        words = self.data.words
+        source = "the start of the record" if self.ordered else f"a random pick of {words.units}"
+        target = "what came next" if self.ordered else "the others"
+        how = f"Each row forecasts, from {source}, the new {words.features} in {target}."
         return Table(
             {
                 "units": self.n_units,
@@ -114,9 +124,10 @@ class Backtest(Result):
             lead=(self.data.summary(), *self.data.notes, how),
             notes=(
                 self.sentence(),
-                "The trials share units, so they tend to hit or miss together.",
+                f"The trials share {words.units}, so they tend to hit or miss together.",
             ),
-            headings={"median": "forecast", "chao2": "Chao2", "good_toulmin": "Good–Toulmin"}
+            headings={"units": words.units, "median": "forecast", "chao2": self._chao}
+            | {"good_toulmin": "Good–Toulmin"}
             | interval_headings(self.level),
             formats=dict.fromkeys(("chao2", "good_toulmin"), ",.0f"),
         )
@@ -135,7 +146,7 @@ class Backtest(Result):
 
 
 def backtest(
-    data: Incidence,
+    data: Incidence | Abundance,
     *,
     more: int | None = None,
     ordered: bool | None = None,
@@ -147,7 +158,8 @@ def backtest(
     """Forecast held-out units from the rest, beside Chao2 extrapolation and Good–Toulmin.
 
     Args:
-        data: The units, with the features of each.
+        data: The units, with the features of each, or a sample of individuals. One that was pooled
+            from enough units is split by them.
         more: How many units each trial forecasts. By default pilots are random picks of 5%, 20% and
             50% that forecast all the others, or in time order the first 10% to 50% that forecast as
             many units again.
@@ -155,34 +167,33 @@ def backtest(
         level: The level of the intervals.
         repeats: How many random pilots of each size.
         rng: Their seed.
-        options: `model` and `pool_size`, as for `forecast`.
+        options: `model`, `pool_size` and `effort`, as for `forecast`. Each trial is told the
+            effort of the units that it forecasts.
     """
-    if options.get("min_count", 1) != 1:
+    settings = checked_settings(data, ordered=ordered, **options)
+    if settings.min_count != 1:
         raise InputError(
-            "A backtest cannot check a fit with min_count: the new features that it forecasts are "
-            "mostly the rare ones that were filtered out, or that cannot be trusted."
+            "A backtest cannot check a fit with --min-count: the new features that it forecasts "
+            "are mostly the rare ones that were filtered out, or that cannot be trusted."
         )
-    whole = forecast(data, ordered=ordered, **options)  # refuses what no pilot could fit
     level, repeats = interval_level(level), as_count(repeats, "repeats", least=1)
     if data.n_units < 2 * _SMALLEST_PILOT:
         raise InputError(
-            f"The data have {data.n_units} units, but a backtest needs {2 * _SMALLEST_PILOT}: "
-            "half to forecast from and half to check."
+            f"The data have {data.words.count_units(data.n_units)}, but a backtest needs "
+            f"{2 * _SMALLEST_PILOT}: half to forecast from and half to check."
         )
-    fewest = min(FEWEST_UNITS, (data.n_units - data.unfinished) // 2)
-    ahead = 0 if more is None else as_count(more, "more", least=1)
-    most = data.n_units - fewest - data.unfinished
-    require(ahead <= most, ahead, "more", f"at most {most:,}, to leave a pilot of {fewest} units")
-    if whole.ordered:
-        splits = ordered_splits(data, fewest, ahead)
-    else:
-        splits = random_splits(data, rng, repeats, fewest, ahead)
+    usable = data.n_units - (isinstance(data, Incidence) and data.unfinished)
+    fewest = min(FEWEST_UNITS, usable // 2)
+    ahead, most = 0 if more is None else as_count(more, "--more", least=1), usable - fewest
+    require(ahead <= most, ahead, "--more", f"at most {most:,}, to leave a pilot of {fewest}")
+
     trials = []
-    for pilot, horizon, truth in splits:
+    for pilot, horizon, truth, efforts in _splits(data, settings, rng, repeats, fewest, ahead):
         spectrum, n = pilot.spectrum, pilot.n_units
-        if not pilot.n_features:
+        if not pilot.n_features or n < 2:
             continue
-        draws = forecast(pilot, ordered=whole.ordered, **options).new_features(horizon).draws
+        fit = forecast(pilot, **vars(replace(settings, effort=efforts[0])))
+        draws = fit.new_features(horizon, effort=efforts[1]).draws
         chao2 = expected_features(spectrum, n + horizon) - pilot.n_features
         trials.append((n, horizon, truth, chao2, good_toulmin(spectrum, horizon), draws))
     if not trials:
@@ -191,5 +202,37 @@ def backtest(
         np.array, zip(*trials, strict=True)
     )
     return Backtest(
-        data, whole.ordered, level, n_units, horizons, truths, chao2s, toulmins, all_draws.T
+        data, settings.ordered, level, n_units, horizons, truths, chao2s, toulmins, all_draws.T
     )
+
+
+def _splits(
+    data: Incidence | Abundance, settings: Settings, rng: Seed, repeats: int, fewest: int, more: int
+) -> Iterator[tuple[Incidence | Abundance, int, int, tuple[Any, Any]]]:
+    """Each pilot, the units that it forecasts, their new features, and the efforts of both."""
+    if isinstance(data, Abundance):
+        units = data.pooled_from
+        if units is None or units.n_units < 2 * _SMALLEST_PILOT:
+            yield from (
+                (*split, (None, None)) for split in thinned_splits(data, rng, repeats, more)
+            )
+            return
+        held_back = more and int(np.clip(more / data.n_units * units.n_units, 1, units.n_units - 2))
+        least = 2 if more else min(FEWEST_UNITS, units.n_units // 2)
+        for part, _, truth in random_splits(units, rng, repeats, least, held_back):
+            pilot = part.abundance()
+            yield pilot, data.n_individuals - pilot.n_individuals, truth, (None, None)
+        return
+    if not data.store.has_units and not settings.ordered:
+        raise InputError(
+            "These data hold only a count for each feature, so no unit can be held back. For a "
+            "backtest, give the unit × feature table or the (unit, feature) pairs."
+        )
+    if settings.ordered:
+        yield from ((*split, (None, None)) for split in ordered_splits(data, fewest, more))
+        return
+    efforts = None if settings.effort is None else efforts_of(data, settings.effort)[1]
+    for picked, others in random_picks(data.n_units, rng, repeats, fewest, more):
+        part = data.take(picked)
+        given = (None, None) if efforts is None else (efforts[picked], efforts[others])
+        yield part, len(others), data.n_features - part.n_features, given

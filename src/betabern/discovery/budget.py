@@ -132,5 +132,5 @@ def plan_budget(
         exact = posterior.mean_new_at_depth(effort, depth)
         exact /= np.maximum(posterior.mean_new(alike), 1e-300)
         columns.append(arrivals.curves.mean_new(alike) * exact)
-    counts, means = arrivals.settle(np.array(columns))
+    counts, means = arrivals.settle(np.array(columns), more.astype(float))
     return Budget(fit, rates, prices, more, counts.T, means.mean(axis=1), level)

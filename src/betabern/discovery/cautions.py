@@ -24,6 +24,24 @@ def order_p_value(data: Incidence) -> float:
     return min(1.0, 3 * min(_trend(singletons), _trend(sizes), _turnover(data, singletons)))
 
 
+def order_caution(data: Incidence, p_value: float | None) -> tuple[str, ...]:
+    """A warning of an order that matters but is ignored or, with no `p_value`, is meaningless."""
+    units = data.words.units
+    if p_value is None and not data.store.has_order:
+        return (
+            f"The order of the {units} is only that of their first appearance in the table, and "
+            "may mean nothing. Date or number them, or leave out --ordered.",
+        )
+    if p_value is None or p_value >= 0.01:
+        return ()
+    bound = "< 0.0001" if p_value < 1e-4 else f"= {p_value:.1g}"
+    return (
+        f"Neighbouring {units} are alike (p {bound}), so their order matters. This forecast is for "
+        f"more {units} with the same mix as these. If they are sorted by kind, such as habitat, "
+        "try --by. If they drift with time, and you want what comes next, use --ordered.",
+    )
+
+
 def _trend(values: Ints) -> float:
     """Summed ranks of exchangeable values make a Brownian bridge, with Kolmogorov's peak."""
     ties = np.bincount(values)

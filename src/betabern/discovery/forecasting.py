@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any
@@ -12,28 +12,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from betabern.common.checks import Floats, as_count, as_counts, require
+from betabern.common.checks import Floats, as_count, as_counts
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import counted
-from betabern.discovery.cautions import cut_caution, order_p_value
+from betabern.discovery.cautions import cut_caution, order_caution, order_p_value
 from betabern.discovery.known import KnownFeatures, known_features, log_probabilities
 from betabern.discovery.levelling import Levelling, levelling_off
 from betabern.discovery.models.arrivals import Arrivals
-from betabern.discovery.models.bending import fit_bending
 from betabern.discovery.models.constants import Drift
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.drift import fit_drift
-from betabern.discovery.models.plain import fit_plain
-from betabern.discovery.models.posterior import Posterior
+from betabern.discovery.models.effort import Effort, fit_effort
+from betabern.discovery.models.exchangeable import Model, fit_batches, fit_exchangeable
+from betabern.discovery.models.posterior import Curves, Posterior
 from betabern.discovery.models.prediction import Prediction
-from betabern.discovery.models.rare_end import RareEnd
 from betabern.discovery.outlook import Outlook
-from betabern.discovery.settings import Model, Settings
+from betabern.discovery.settings import Settings, checked_settings
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
 _MOST_HORIZONS = 10_000
-_LARGEST_MIN_COUNT = 1000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,24 +45,36 @@ class Forecast(Result):
         posterior: Draws of the model for exchangeable units. Under "plain" it has the arrays
             `mass`, `concentration` and `discount`.
         arrivals: Draws of the curve of discovery, with drift and ceiling.
+        effort: How yield grows with effort, if efforts were given. `.exponent` holds its draws.
     """
 
-    data: Incidence
+    data: Incidence | Abundance
     settings: Settings
     posterior: Posterior
     arrivals: Arrivals
+    effort: Effort | None = None
 
     model = property(attrgetter("settings.model"))
     ordered = property(attrgetter("settings.ordered"))
     min_count = property(attrgetter("settings.min_count"))
     pool_size = property(attrgetter("settings.pool_size"))
 
-    def new_features(self, more: ArrayLike, times: int | None = None) -> Prediction:
+    def new_features(
+        self, more: ArrayLike, times: int | None = None, *, effort: ArrayLike | None = None
+    ) -> Prediction:
         """The number of features that `more` further units show for the first time.
 
-        With `times`, only those that exactly this many of the further units show.
+        With `times`, only those that exactly this many of the further units show. `effort` is each
+        further unit's effort: one number, or `more` of them.
         """
         horizons = as_counts(more, "the number of further units")
+        if effort is not None:
+            if np.ndim(effort) and (horizons != np.size(effort)).any():
+                raise InputError(
+                    f"There are {np.size(effort):,} efforts, but the number of further units is "
+                    f"{horizons.tolist()}. Give one effort for all, or one for each."
+                )
+            return self.at_effort(effort).new_features(more, times)
         if horizons.size > _MOST_HORIZONS:
             raise InputError(
                 f"There are {horizons.size:,} horizons, but the limit is {_MOST_HORIZONS:,}. "
@@ -75,19 +85,37 @@ class Forecast(Result):
         times = as_count(times, "times", least=1)
         shares = np.zeros((N_DRAWS, horizons.size))
         for at in np.flatnonzero(horizons >= times):
-            shares[:, at] = self.posterior.share_seen(int(horizons.flat[at]), times)
+            alike = max(self._average_units(int(horizons.flat[at])), times)
+            shares[:, at] = self.posterior.share_seen(alike, times)
         return self.arrivals.predict_share(horizons, shares)
+
+    def at_effort(self, effort: ArrayLike) -> Forecast:
+        """The same fit, for further units of this effort. Its outlook, plans and plots follow."""
+        if self.effort is None:
+            raise InputError(
+                "A forecast for a further effort needs that of the units in hand. Give --effort."
+            )
+        curves = self.effort.of_further_units(self.posterior, effort)
+        return replace(self, arrivals=replace(self.arrivals, curves=curves))
+
+    def _average_units(self, more: int) -> int:
+        """How many average units in hand `more` further ones are worth."""
+        return max(round(more * self.arrivals.curves.typical_worth), min(more, 1))
 
     def known_features(self, more: int = 1) -> KnownFeatures:
         """For each feature seen so far, the chance that `more` further units show it again."""
         more = as_count(more, "the number of further units")
-        return known_features(self.data, self.posterior, more)
+        return replace(
+            known_features(self.data, self.posterior, self._average_units(more)), more=more
+        )
 
     def log_probability(self, units: Incidence | Iterable[Hashable]) -> Any:
         """The predictive log-probability of a next unit: the lower, the more unusual.
 
         Give one unit as the labels of its features, or an `Incidence` to score each of its units.
         """
+        if isinstance(self.data, Abundance):
+            raise InputError("Only a forecast of units can score units. Leave out --abundance.")
         scores = log_probabilities(self.data, self.posterior, self.arrivals.mean(1.0), units)
         return scores if isinstance(units, Incidence) else float(scores[0])
 
@@ -98,7 +126,8 @@ class Forecast(Result):
 
     def coverage_by_draw(self, more: Floats) -> Floats:
         """`coverage`, with each draw's own number of further units."""
-        size = self.data.n_presences / self.data.n_units
+        size = self.data.spectrum.n_presences / self.data.n_units
+        size *= self.arrivals.curves.typical_worth
         return np.maximum(1 - self.arrivals.rate(more) / size, 0)
 
     def levelling_off(self, level: float = 0.9) -> Levelling:
@@ -117,31 +146,24 @@ class Forecast(Result):
     @cached_property
     def order_p_value(self) -> float:
         """The p-value of the given order of the units against exchangeability."""
-        return order_p_value(self.data)
+        return 1.0 if isinstance(self.data, Abundance) else order_p_value(self.data)
 
     @cached_property
     def _cut(self) -> tuple[str, ...]:
+        if self.arrivals.curves.batch > 1 and isinstance(self.data, Incidence):
+            return ()  # the near-copies explain it, and were allowed for
         return cut_caution(self.data.spectrum, self.min_count)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What the forecast assumes, and any sign that the data break an assumption."""
         notes = [*self._cut, *self.arrivals.curves.notes]
-        if not self.ordered and self.order_p_value < 0.01:
-            notes.append(
-                f"Neighbouring units are alike (p {_at_most(self.order_p_value)}), so their order "
-                "matters. This forecast is for more units with the same mix as these. If they are "
-                "sorted by kind, such as habitat, try --by. If they drift with time, and you want "
-                "what comes next, use --ordered (ordered=True)."
-            )
-        if self.ordered and not self.data.store.has_order:
-            notes.append(
-                "The order of the units is only that of their first appearance in the table, and "
-                "may mean nothing. Date or number them, or leave out --ordered (ordered=True)."
-            )
+        if isinstance(self.data, Incidence) and self.arrivals.curves.batch == 1:
+            notes += order_caution(self.data, None if self.ordered else self.order_p_value)
         if self.min_count > 1:
             notes.append(
-                f"Features seen in fewer than {self.min_count} units were not fitted. They "
+                f"{self.data.words.features.capitalize()} seen fewer than {self.min_count} times "
+                "were not fitted. They "
                 "count as seen, even if they were filtered out, so the forecast leaves them out."
             )
         return tuple(dict.fromkeys([*notes, *self.posterior.notes]))
@@ -154,79 +176,54 @@ class Forecast(Result):
 
 
 def forecast(
-    data: Incidence,
+    data: Incidence | Abundance,
     *,
     ordered: bool | None = None,
     model: Model = "bending",
     min_count: int = 1,
     pool_size: int | None = None,
+    effort: str | ArrayLike | None = None,
 ) -> Forecast:
     """Fit a model of discovery to the units in hand.
 
     Args:
-        data: Which units showed which features.
+        data: Which units showed which features, or a sample of individuals, which then count as
+            the units.
         ordered: Whether the units are in time order, and the forecast is for what comes next.
-            By default, whether they are dates.
+            By default, whether they are dates and have no `effort`.
         model: "bending" is a beta process whose discount may change with rarity, with uneven
             units. "plain" is the three-parameter beta process itself.
         min_count: Fit only the features seen in at least this many units.
         pool_size: How many features exist at most. No forecast passes it.
+        effort: Each unit's area, hours or depth: a column of the metadata, or a number for each.
 
     >>> fit = forecast(Incidence.from_counts([4, 2, 1, 1, 1], n_units=4))
     >>> low, high = fit.new_features(10).interval(0.9)
     >>> 0 <= low <= fit.new_features(10).median() <= high
     True
     """
-    _check_data(data)
-    settings = Settings(
-        model, data.dated if ordered is None else bool(ordered), min_count, pool_size
-    )
-    min_count, pool_size, room = settings.min_count, settings.pool_size, np.inf
-    most = min(int(data.spectrum.times[-1]), data.n_units - 1, _LARGEST_MIN_COUNT)
-    rule = f"at most {most:,} for these data, so that something is left to fit"
-    require(min_count <= most, min_count, "min_count", rule)
-    if pool_size is not None:
-        room = pool_size - data.n_features
-        require(
-            room >= 0, pool_size, "pool_size", f"at least the {data.n_features:,} features seen"
-        )
-
-    posterior: Posterior
+    settings = checked_settings(data, model, ordered, min_count, pool_size, effort)
+    min_count, efforts = settings.min_count, None
+    curves: Curves | None = None
     # The matrices are small: on a busy machine, threads make their products ten times slower.
     with _threads().limit(limits=1, user_api="blas"):
-        if model == "plain":
-            posterior = fit_plain(data.spectrum, min_count)
-        else:
-            posterior = fit_bending(RareEnd.of(data, min_count))
-        curves = fit_drift(data, posterior, min_count, Drift()) if settings.ordered else posterior
-    return Forecast(data, settings, posterior, Arrivals(curves, room))
+        if isinstance(data, Incidence) and effort is not None:
+            efforts = fit_effort(data, effort, min_count)
+        posterior = fit_exchangeable(data, model, min_count, efforts.yields if efforts else None)
+        if efforts:
+            curves = efforts.like_those_in_hand(posterior)
+        elif isinstance(data, Incidence) and settings.ordered:
+            curves = fit_drift(data, posterior, min_count, Drift())
+        elif min_count == 1:
+            curves = fit_batches(data, model)
+    room = np.inf if settings.pool_size is None else settings.pool_size - data.n_features
+    arrivals = Arrivals(curves or posterior, room, one_each=isinstance(data, Abundance))
+    return Forecast(data, settings, posterior, arrivals, efforts)
 
 
 _threads = cache(ThreadpoolController)
 
 
-def _check_data(data: Incidence) -> None:
-    if not isinstance(data, Incidence):
-        raise InputError(
-            f"A forecast needs an Incidence, not {type(data).__name__}. Make one with "
-            "read_incidence, Incidence.from_matrix, from_pairs or from_counts."
-        )
-    if data.n_units < 2:
-        raise InputError(
-            f"The data have {counted(data.n_units, 'unit')}, but a forecast needs at least 2, to "
-            "see which features repeat. Add units, or split the one that you have."
-        )
-    if not data.n_features:
-        raise InputError(
-            f"None of the {data.n_units:,} units shows a feature, so there is nothing to forecast "
-            "from. Collect units until one does."
-        )
-
-
-def _at_most(p: float) -> str:
-    return "< 0.0001" if p < 1e-4 else f"= {p:.1g}"
-
-
-def as_forecast(data: Incidence | Forecast) -> Forecast:
+def as_forecast(data: Incidence | Abundance | Forecast) -> Forecast:
     """A forecast as it is, or the default one for these data."""
     return data if isinstance(data, Forecast) else forecast(data)

@@ -109,8 +109,7 @@ def _total(arrivals: Arrivals, spectrum: Spectrum, level: float) -> tuple[int, i
     """The features in all, if going 10,000 times further out hardly moves the interval's top."""
     horizons = (min(times * spectrum.n_units, LARGEST_COUNT) for times in (100.0, 1e6))
     (_, _, near), (median, low, high) = (
-        _summary(spectrum.n_features + arrivals.counts(arrivals.mean(more)), level)
-        for more in horizons
+        _summary(spectrum.n_features + arrivals.found(more), level) for more in horizons
     )
     return (int(median), int(low), int(high)) if high <= 1.1 * near else None
 

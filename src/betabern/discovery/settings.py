@@ -1,32 +1,88 @@
-"""`Settings`: the choices behind a forecast, as one value."""
+"""`Settings`: the choices behind a forecast, checked against its data."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
-from betabern.common.checks import as_count
+from numpy.typing import ArrayLike
+
+from betabern.common.checks import as_count, require
 from betabern.common.errors import InputError
+from betabern.discovery.models.exchangeable import Model
+from betabern.incidence.abundance import Abundance
+from betabern.incidence.data import Incidence
 
-Model = Literal["bending", "plain"]
+_LARGEST_MIN_COUNT = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Settings:
-    """The options of `forecast`, checked. It documents them."""
+    """The keywords of `forecast`, which documents them."""
 
-    model: Model = "bending"
-    ordered: bool = False
-    min_count: int = 1
-    pool_size: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.model not in ("bending", "plain"):
-            raise InputError(f"The model is {self.model!r}, but it must be 'bending' or 'plain'.")
-        object.__setattr__(self, "min_count", as_count(self.min_count, "--min-count", least=1))
-        if self.pool_size is not None:
-            object.__setattr__(self, "pool_size", as_count(self.pool_size, "--pool-size"))
+    model: Model
+    ordered: bool
+    min_count: int
+    pool_size: int | None
+    effort: str | ArrayLike | None
 
     def to_dict(self) -> dict[str, Any]:
-        """The keywords that give these settings."""
-        return asdict(self)
+        """The settings for JSON. An effort that was given as numbers is only named."""
+        named = self.effort is None or isinstance(self.effort, str)
+        return {**vars(self), "effort": self.effort if named else "effort"}
+
+
+def checked_settings(
+    data: Incidence | Abundance,
+    model: Model = "bending",
+    ordered: bool | None = None,
+    min_count: int = 1,
+    pool_size: int | None = None,
+    effort: str | ArrayLike | None = None,
+) -> Settings:
+    """The settings with their defaults filled in, if these data can be forecast with them."""
+    _check_data(data)
+    if model not in ("bending", "plain"):
+        raise InputError(f"The model is {model!r}, but it must be 'bending' or 'plain'.")
+    if isinstance(data, Abundance) and (ordered or effort is not None):
+        raise InputError(
+            "A sample of individuals has no order and no effort but its size. Leave out --ordered "
+            "and --effort, or forecast by units."
+        )
+    if ordered and effort is not None:
+        raise InputError(
+            "A forecast in time takes each unit's effort from the calendar. Give --ordered or "
+            "--effort, but not both."
+        )
+    if ordered is None:
+        ordered = isinstance(data, Incidence) and data.dated and effort is None
+
+    min_count = as_count(min_count, "--min-count", least=1)
+    most = min(int(data.spectrum.times[-1]), data.n_units - 1, _LARGEST_MIN_COUNT)
+    rule = f"at most {most:,} for these data, so that something is left to fit"
+    require(min_count <= most, min_count, "--min-count", rule)
+    if pool_size is not None:
+        pool_size = as_count(pool_size, "--pool-size")
+        rule = f"at least the {data.words.count_features(data.n_features)} seen"
+        require(pool_size >= data.n_features, pool_size, "--pool-size", rule)
+    return Settings(model, bool(ordered), min_count, pool_size, effort)
+
+
+def _check_data(data: Incidence | Abundance) -> None:
+    if not isinstance(data, Incidence | Abundance):
+        raise InputError(
+            f"A forecast needs an Incidence or an Abundance, not {type(data).__name__}. Make one "
+            "with read_incidence, read_abundance or one of their from_ methods."
+        )
+    words = data.words
+    if data.n_units < 2:
+        remedy = " If the values count individuals, give --abundance." * isinstance(data, Incidence)
+        raise InputError(
+            f"The data have {words.count_units(data.n_units)}, but a forecast needs at least 2, "
+            f"to see which {words.features} repeat.{remedy}"
+        )
+    if not data.n_features:
+        raise InputError(
+            f"None of the {words.count_units(data.n_units)} shows any {words.features}, so there "
+            "is nothing to forecast from. Collect more, until one does."
+        )

@@ -9,7 +9,7 @@ from scipy import stats
 
 import betabern as bb
 from betabern.discovery.classical.good_toulmin import good_toulmin
-from betabern.discovery.models.draws import poisson_quantile
+from betabern.discovery.models.draws import count_quantile
 from betabern.discovery.models.laplace import Counts, Mode, mix
 from betabern.discovery.scoring import interval_score
 from betabern.numerics.rising import log_rising
@@ -48,10 +48,10 @@ def test_new_features_split_by_how_often_they_are_seen(n, m, b, sigma):
     assert parts.sum() == pytest.approx(expected_new(n, m, b - sigma, sigma), rel=1e-7)
 
 
-def test_poisson_quantiles_match_scipy():
+def test_count_quantiles_match_scipy():
     rng = np.random.default_rng(0)
     means, scores = 10 ** rng.uniform(-4, 7, 5000), rng.uniform(-3.5, 3.5, 5000)
-    difference = poisson_quantile(means, scores) - stats.poisson.ppf(stats.norm.cdf(scores), means)
+    difference = count_quantile(means, scores) - stats.poisson.ppf(stats.norm.cdf(scores), means)
     assert not difference[means < 25].any()
     assert np.abs(difference).max() <= 1
     assert np.mean(difference != 0) < 0.002

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
-from betabern.discovery.models.draws import N_DRAWS, normal, poisson_quantile, uniform
+from betabern.discovery.models.draws import N_DRAWS, count_quantile, normal, uniform
 from betabern.discovery.models.posterior import Curves
 from betabern.discovery.models.prediction import Prediction
 
@@ -22,10 +22,12 @@ class Arrivals:
     Attributes:
         curves: The fitted model.
         room: How many features the pool has left, or infinity.
+        one_each: Whether a unit is an individual, which brings one new feature at most.
     """
 
     curves: Curves
     room: float = np.inf
+    one_each: bool = False
 
     def effort(self, more: Floats | float) -> Floats:
         """For each draw, how many average units `more` real ones turn out to be worth."""
@@ -33,21 +35,25 @@ class Arrivals:
 
     def mean(self, more: Floats | float) -> Floats:
         """For each draw, the mean number of new features if the pool had no ceiling."""
-        return self.curves.mean_new(self.effort(more))
+        return np.minimum(self.curves.mean_new(self.effort(more)), self._most(more))
 
-    def counts(self, means: Floats) -> Floats:
+    def found(self, more: Floats | float) -> Floats:
+        """For each draw, the number of new features in `more` units."""
+        return self.counts(self.mean(more), more)
+
+    def counts(self, means: Floats, more: Floats | float = np.inf) -> Floats:
         """A count for each draw. Each draw keeps its luck, so that counts rise with their means."""
-        return np.round(self._capped(poisson_quantile(means, normal("count"))))
+        return np.round(self._capped(count_quantile(means, normal("count"), self._most(more))))
 
-    def settle(self, means: Floats) -> tuple[Floats, Floats]:
-        """For rows of means, the counts and the values whose average is the mean count."""
-        counts = np.array([self.counts(row) for row in means]).reshape(means.shape)
+    def settle(self, means: Floats, horizons: Floats) -> tuple[Floats, Floats]:
+        """For a row of means a horizon, the counts and the values whose average is the mean."""
+        counts = np.reshape(list(map(self.counts, means, horizons)), means.shape)
         return counts, means if np.isinf(self.room) else counts
 
     def rate(self, more: Floats) -> Floats:
         """For each draw, the mean number of new features in the unit after `more`."""
         effort = self.effort(more)
-        rate = self.curves.rate(effort)
+        rate = np.minimum(self.curves.rate(effort), self._most(1))
         if np.isinf(self.room):
             return rate
         free = self.curves.mean_new(effort)
@@ -62,7 +68,7 @@ class Arrivals:
         # Rounding must not make a level curve dip.
         counts, means = (
             np.maximum.accumulate(rows)[order].T.reshape(N_DRAWS, *more.shape)
-            for rows in self.settle(means)
+            for rows in self.settle(means, horizons)
         )
         return Prediction(more, counts, means, partial(self._sample, horizons, order))
 
@@ -70,9 +76,14 @@ class Arrivals:
         """The number among the new features of some kind, given its share: draws × horizons."""
         shape = (N_DRAWS, *more.shape)
         means = self.predict(more).means.reshape(N_DRAWS, -1) * shares
-        luck = normal("count")
-        counts = np.minimum([poisson_quantile(mean, luck) for mean in means.T], self.room).T
+        columns = zip(means.T, map(self._most, more.ravel()), strict=True)
+        free = [count_quantile(mean, normal("count"), most) for mean, most in columns]
+        counts = np.minimum(free, self.room).T
         return Prediction(more, counts.reshape(shape), means.reshape(shape), partial(_pick, counts))
+
+    def _most(self, more: Floats | float) -> Floats | float:
+        """The most new features that this many units could bring."""
+        return np.floor(more) if self.one_each else np.inf
 
     def _capped(self, free: Floats) -> Floats:
         """Bend each draw's count under the room left: gently in some draws, sharply in others."""
@@ -92,8 +103,13 @@ class Arrivals:
         for at, stretch in enumerate(np.diff(horizons, prepend=0)):
             effort += self.curves.effort(stretch, rng.standard_normal(N_DRAWS))
             means[at + 1] = self.curves.mean_new(effort)
-        steps = rng.poisson(np.diff(means, axis=0).clip(0, _LARGEST_MEAN)).astype(float)
-        return np.round(self._capped(steps.cumsum(axis=0))).T
+        gains = np.diff(means, axis=0).clip(0, _LARGEST_MEAN)
+        if self.one_each:
+            trials = np.diff(horizons, prepend=0).astype(np.int64)[:, None]
+            steps = rng.binomial(trials, np.minimum(gains / np.maximum(trials, 1), 1))
+        else:
+            steps = rng.poisson(gains)
+        return np.round(self._capped(steps.cumsum(axis=0, dtype=float))).T
 
 
 def _pick(counts: Floats, size: int, rng: np.random.Generator) -> Floats:

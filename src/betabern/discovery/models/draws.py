@@ -37,22 +37,36 @@ def resample(log_weights: Floats) -> Ints:
     return np.searchsorted(total, total[-1] * (np.arange(N_DRAWS) + 0.5) / N_DRAWS)
 
 
-def poisson_quantile(means: Floats, scores: Floats) -> Floats:
-    """The Poisson count at each normal score. With the score held, it rises with the mean.
+def count_quantile(means: Floats, scores: Floats, trials: Floats | float = np.inf) -> Floats:
+    """The binomial count at each normal score; with no limit on the trials, the Poisson count.
 
-    Means under 25 are summed exactly. Larger ones use the Cornish–Fisher series.
+    With the score held, it rises with the mean. Means under 25 are summed exactly, and larger ones
+    use the Cornish–Fisher series.
     """
-    root = np.sqrt(np.maximum(means, 1.0))
-    series = means + root * scores + (scores**2 + 2) / 6 - (scores**3 + 2 * scores) / (72 * root)
-    counts = np.floor(series)
-    open_ = np.flatnonzero(means < 25)
-    mean, left = means[open_], ndtr(scores[open_])
-    term, count = np.exp(-mean), 0
-    while len(open_):
-        counts[open_] = count
+    chances = np.minimum(means / np.maximum(trials, 1e-300), 1)
+    if (mostly := chances > 0.5).any():  # count the failures instead
+        limit = np.where(mostly, trials, 0)
+        fewer = np.where(mostly, limit * (1 - chances), means)
+        counts = count_quantile(fewer, np.where(mostly, -scores, scores), trials)
+        return np.where(mostly, limit - counts, counts)
+    sd, skew, squares = np.sqrt(np.maximum(means * (1 - chances), 1.0)), 1 - 2 * chances, scores**2
+    bend = (2 * chances * (1 - chances) * (squares - 1) + squares + 2) * scores / (72 * sd)
+    counts = np.floor(means + 0.5 + sd * scores + skew * (squares - 1) / 6 - bend)
+    if (small := means < 25).any():
+        counts[small] = _summed(means[small], chances[small], ndtr(scores[small]))
+    return np.minimum(counts, trials)
+
+
+def _summed(means: Floats, chances: Floats, left: Floats) -> Floats:
+    """The counts at which the running sum of the probabilities passes `left`."""
+    odds = chances / (1 - chances)
+    term = np.exp(means * np.where(chances > 0, np.log1p(-chances) / (chances + 1e-300), -1))
+    growth, counts = means / (1 - chances), np.zeros(len(means))
+    for count in range(1, 100):
         left = left - term
-        count += 1
-        going = left > 0
-        open_, mean, left = open_[going], mean[going], left[going]
-        term = term[going] * mean / count
+        if not (going := left > 0).any():
+            break
+        counts += going
+        term *= growth / count
+        growth -= odds
     return counts

@@ -15,9 +15,16 @@ class Curves(ABC):
 
     Attributes:
         unevenness: For each draw, the squared coefficient of variation of a future unit's effort.
+        batch: How many further units are rich or poor together, such as a plot's individuals.
     """
 
     unevenness: Floats
+    batch: float = 1.0
+
+    @property
+    def typical_worth(self) -> float:
+        """How many average units in hand one further unit is worth."""
+        return 1.0
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -38,7 +45,7 @@ class Curves(ABC):
         It is log-normal with the mean and variance of a sum over units, and it rises with `more`
         at any score up to 4.
         """
-        variance = np.log1p(self.unevenness / np.maximum(more, 1))
+        variance = np.log1p(self.unevenness / np.maximum(more / self.batch, 1))
         return more * np.exp(np.sqrt(variance) * np.minimum(scores, 4) - variance / 2)
 
 

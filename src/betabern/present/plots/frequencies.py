@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from betabern.common.checks import Floats, Ints
 from betabern.common.text import percent
 from betabern.discovery.forecasting import Forecast
-from betabern.discovery.models.draws import normal, poisson_quantile
+from betabern.discovery.models.draws import count_quantile, normal
 from betabern.discovery.models.prediction import interval_of, quantile_of
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import count_classes
@@ -56,7 +56,7 @@ def spectrum(fit: Forecast | Incidence, *, level: float = 0.9, ax: Axes | None =
         if fit.model == "bending":
             drawn &= edges[:-1] <= _RARE_END * fit.min_count
         means = _expected(fit, edges[:-1][drawn], edges[1:][drawn])
-        counts = [poisson_quantile(column, normal("count")) for column in (means * widths[drawn]).T]
+        counts = [count_quantile(column, normal("count")) for column in (means * widths[drawn]).T]
         low, high = interval_of(np.column_stack(counts) / widths[drawn], level)
         median = quantile_of(means, 0.5)
         top = max(top, 1.3 * high[0])

@@ -92,7 +92,7 @@ def _one(
     yield element(heading, "How many more units are needed?")
     yield from _planning(fit, level)
     yield element(heading, "How well would it have done?")
-    yield from _backtest(outlook)
+    yield from _backtest(fit, outlook)
     yield element(heading, "What was read")
     yield from _reading(fit, level)
 
@@ -116,9 +116,9 @@ def _planning(fit: Forecast, level: float) -> Iterator[str]:
     yield element("p", "“Never” means not within a million times the units in hand.", "aside")
 
 
-def _backtest(outlook: Outlook) -> Iterator[str]:
+def _backtest(fit: Forecast, outlook: Outlook) -> Iterator[str]:
     try:
-        result = backtest(outlook.data, level=outlook.level, **outlook.settings)
+        result = backtest(outlook.data, level=outlook.level, **vars(fit.settings))
     except InputError as error:
         yield element("p", f"There is no backtest. {error}")
         return

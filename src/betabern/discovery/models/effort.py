@@ -1,0 +1,144 @@
+"""How a unit's yield of new features grows with its effort: its area, hours or depth.
+
+A feature of rate λ shows in a unit of effort e with probability 1 − exp(−λ eᵝ). A unit's rarest
+features are then in proportion to eᵝ, and that is how β is learned.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from betabern.common.checks import Floats, Ints, as_floats, require
+from betabern.common.errors import InputError
+from betabern.common.text import number
+from betabern.discovery.models.draws import normal, uniform
+from betabern.discovery.models.posterior import Curves
+from betabern.discovery.models.prediction import interval_of
+from betabern.discovery.models.rescaled import Rescaled
+from betabern.incidence.data import Incidence
+from betabern.incidence.spectrum import count_classes
+from betabern.incidence.units.metadata import find_column
+
+_EXPONENTS = np.linspace(-0.5, 2, 251)
+_PRIOR_MEAN, _PRIOR_SD = 1.0, 0.4  # yield in proportion to effort, unless the units show otherwise
+_CURVATURE_SD = 0.1  # no power law is exact, so β is never known better than this
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The efforts of the units in hand, and what they show.
+
+    Attributes:
+        name: What the effort is called.
+        values: Each unit's effort.
+        exponent: Draws of β.
+    """
+
+    name: str
+    values: Floats
+    exponent: Floats
+
+    @property
+    def yields(self) -> Floats:
+        """What each unit's effort is worth, where the average unit is worth 1."""
+        powers = np.where(
+            self.values > 0, self._relative(self.values) ** np.median(self.exponent), 0
+        )
+        return powers / powers.mean()
+
+    def like_those_in_hand(self, curves: Curves) -> Rescaled:
+        """`curves`, for further units with the same mix of efforts."""
+        reason = (
+            f"{self._finding()} The forecast is for the same mix of {self.name} as so far "
+            f"({number(self.values.mean())} on average). For another, give --future-effort."
+        )
+        return Rescaled(curves, 1.0, curves.unevenness + self.yields.var(), reason=reason)
+
+    def of_further_units(self, curves: Curves, efforts: ArrayLike) -> Rescaled:
+        """`curves`, for further units of one effort, or for just these units."""
+        efforts = np.ravel(as_floats(efforts, "the further units' effort"))
+        usable = np.isfinite(efforts) & (efforts >= 0) & efforts.any()
+        require(usable, efforts, "the further units' effort", "a positive number")
+        logs = self._mean_power(efforts, 1) - self._mean_power(self.values, 1)
+        # A few large units among small ones average out no better than the large ones alone.
+        spread = self._mean_power(efforts, 2) - 2 * self._mean_power(efforts, 1)
+        each = "each" if np.ptp(efforts) == 0 else "on average"
+        reason = (
+            f"{self._finding()} The forecast is for {self.name} {number(efforts.mean())} {each}."
+        )
+        return Rescaled(curves, np.exp(logs), curves.unevenness * np.exp(spread), reason=reason)
+
+    def _mean_power(self, efforts: Floats, times: int) -> Floats:
+        """For each draw, ln of the mean of e^(times · β)."""
+        logs, sizes = _binned(np.log(self._relative(efforts[efforts > 0])))
+        means = np.exp(np.outer(times * _EXPONENTS, logs)) @ sizes / len(efforts)
+        return np.interp(self.exponent, _EXPONENTS, np.log(means))
+
+    def _relative(self, efforts: Floats) -> Floats:
+        return (efforts / self.values.mean()).clip(1e-30, 1e30)
+
+    def _finding(self) -> str:
+        low, high = (2**end for end in interval_of(self.exponent, 0.9))
+        return (
+            f"Twice the {self.name} brings {2 ** np.median(self.exponent):.1f} times as many rare "
+            f"finds (90% interval: {low:.1f} to {high:.1f})."
+        )
+
+
+def fit_effort(data: Incidence, effort: str | ArrayLike, min_count: int = 1) -> Effort:
+    """Draws of β from a quasi-Poisson regression of each unit's rarest features on its effort."""
+    name, values = efforts_of(data, effort)
+    column = np.searchsorted(count_classes(data.n_units), min_count, side="right") - 1
+    rare = data.by_count[:, [column]].toarray().ravel()[values > 0].astype(float)
+    logs = np.log(values[values > 0] / values.mean()).clip(-70, 70)
+    binned, sizes = _binned(logs)
+    totals = np.log(np.exp(np.outer(_EXPONENTS, binned)) @ sizes)
+    log_likelihood = _EXPONENTS * (rare @ logs) - rare.sum() * totals
+    log_prior = -(((_EXPONENTS - _PRIOR_MEAN) / _PRIOR_SD) ** 2) / 2
+
+    # Units vary more than Poisson counts. The sandwich estimate says by how much, where it matters.
+    shares = np.exp(_EXPONENTS[np.argmax(log_likelihood + log_prior)] * logs)
+    shares /= shares.sum()
+    means, leverage = shares * rare.sum(), (logs - shares @ logs) ** 2
+    dispersion = max((rare - means) ** 2 @ leverage / (means @ leverage + 1e-12), 1)
+    dispersion *= (len(logs) + 1) / max(len(logs) - 2, 0.1)  # the fit itself shrank the residuals
+    heights = log_likelihood / dispersion + log_prior
+    chances = np.cumsum(np.exp(heights - heights.max()))
+    drawn = np.interp(uniform("exponent") * chances[-1], chances, _EXPONENTS)
+    return Effort(name, values, (drawn + _CURVATURE_SD * normal("curvature")).clip(0, 2))
+
+
+def efforts_of(data: Incidence, effort: str | ArrayLike) -> tuple[str, Floats]:
+    """The effort's name and each unit's value, from a column of the metadata or from numbers."""
+    name = "effort"
+    if isinstance(effort, str):
+        if (column := find_column(data.metadata, effort)) is None:
+            raise InputError(
+                f"--effort is {effort!r}, but the columns that describe the {data.words.units} are "
+                f"{', '.join(map(repr, data.metadata.columns))}. Name one, or give --metadata."
+            )
+        name, effort = column, data.metadata[column].cast(float, strict=False).to_numpy()
+    values = as_floats(effort, name)
+    if values.shape != (data.n_units,):
+        raise InputError(
+            f"The effort has the shape {values.shape}, but it must be the name of a column or one "
+            f"number for each of the {data.words.count_units(data.n_units)}."
+        )
+    empty = data.by_count.sum(axis=1) == 0
+    if not (usable := np.isfinite(values) & ((values > 0) | (empty & (values == 0)))).all():
+        at = int(np.argmin(usable))
+        found = "missing or no number" if np.isnan(values[at]) else f"{values[at]:g}"
+        raise InputError(
+            f"The {name} of {data.words.unit} {data.units[at]!r} is {found}, but an effort must be "
+            "a positive number. Correct it, or leave that one out."
+        )
+    return name, values
+
+
+def _binned(logs: Floats) -> tuple[Floats, Ints]:
+    """The mean and the number of the values in each narrow bin, so that the cost is bounded."""
+    _, bins, sizes = np.unique(np.round(logs, 2), return_inverse=True, return_counts=True)
+    return np.bincount(bins, logs) / sizes, sizes
