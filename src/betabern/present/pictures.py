@@ -1,4 +1,4 @@
-"""A plot as the bytes of a PNG or SVG file, drawn without pyplot or a display."""
+"""A plot as the bytes of a PNG, SVG or PDF file, drawn without pyplot or a display."""
 
 import io
 import warnings
@@ -8,20 +8,33 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from betabern.present.plots.canvas import SIZE
+from betabern.present.plots.canvas import PANELS_SIZE, SIZE
 
-_SETTINGS = {"font.size": 9.5, "svg.hashsalt": "betabern"}  # the salt makes files repeatable
+_SETTINGS = {
+    "font.size": 9.5,
+    "svg.hashsalt": "betabern",  # makes files repeatable, as does leaving out the date
+    "pdf.fonttype": 42,  # embeds TrueType, so that the text can be edited
+}
+_NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 def render(
-    draw: Callable[[Axes], object], kind: str, size: tuple[float, float] = SIZE, dpi: int = 150
+    draw: Callable[[Axes], object],
+    kind: str,
+    size: tuple[float, float] | None = None,
+    dpi: int = 150,
 ) -> bytes:
-    """The picture that `draw` makes on new axes. `kind` is "png" or "svg"; `size` is in inches."""
+    """The picture that `draw` makes on new axes. `kind` is "png", "svg" or "pdf".
+
+    `size` is in inches. By default a picture of several panels is higher than one of a single plot.
+    """
     # Text in an SVG stays text, which the viewer sets in its own fonts.
     fonts = {"svg.fonttype": "none" if kind == "svg" else "path"}
     with style.context(["default", _SETTINGS, fonts]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure, file = Figure(size, layout="constrained"), io.BytesIO()
-        draw(figure.add_subplot())
-        figure.savefig(file, format=kind, dpi=dpi, metadata={"Date": None})
+        figure, file = Figure(size or SIZE, layout="constrained"), io.BytesIO()
+        drawn = draw(figure.add_subplot())
+        if size is None and isinstance(drawn, list) and len(drawn) > 2:
+            figure.set_size_inches(PANELS_SIZE)
+        figure.savefig(file, format=kind, dpi=dpi, metadata=_NO_DATE.get(kind))
     return file.getvalue()
