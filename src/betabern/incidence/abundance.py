@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import LARGEST_COUNT, Ints, as_counts, as_floats
+from betabern.common.checks import LARGEST_COUNT, Floats, Ints, as_counts, as_floats
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.words import Words
-from betabern.incidence.labels import distinct, listed
+from betabern.incidence.labels import distinct
 from betabern.incidence.spectrum import Spectrum
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class Abundance(Result):
         notes: Sentences on how the data were read.
         words: What output calls the individuals and the features.
         pooled_from: The units whose individuals were pooled, if there were several.
+        layout: How the file was read, if it was a table of units.
 
     >>> Abundance.from_counts([120, 31, 2, 1, 1]).summary()
     '155 individuals, 5 features'
@@ -48,8 +49,9 @@ class Abundance(Result):
     notes: tuple[str, ...] = ()
     words: Words = INDIVIDUALS
     pooled_from: Incidence | None = None
+    layout: Result | None = None
     _counts: Ints | None = field(default=None, kw_only=True)
-    _labels: Any = field(default=None, kw_only=True)
+    _labels: Callable[[], list[Hashable]] | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_counts(
@@ -63,13 +65,13 @@ class Abundance(Result):
         if features is None and hasattr(given, "items"):
             features = given.keys()
         labels = None if features is None else distinct(features, "features")
-        whole = as_individuals(
-            list(given.values()) if isinstance(given, Mapping) else given, labels
-        )
-        seen = np.flatnonzero(whole)
-        kept = seen if labels is None else [labels[i] for i in seen.tolist()]
-        spectrum = _spectrum(*np.unique(whole[seen], return_counts=True))
-        return cls(spectrum, _counts=whole[seen], _labels=kept)
+        numbers = as_floats(list(given.values()) if isinstance(given, Mapping) else given, "counts")
+        if numbers.ndim != 1 or (labels is not None and len(labels) != len(numbers)):
+            raise InputError(
+                f"counts has the shape {numbers.shape}, but it must hold one number a feature. "
+                "For a table, use Incidence.from_matrix(table).abundance()."
+            )
+        return labelled(numbers, partial(labels_at, labels or range(len(numbers))))
 
     @classmethod
     def from_spectrum(cls, spectrum: Mapping[int, int]) -> Abundance:
@@ -111,7 +113,7 @@ class Abundance(Result):
     @cached_property
     def features(self) -> list[Hashable]:
         """The labels of the features."""
-        return listed(range(self.n_features) if self._labels is None else self._labels)
+        return self._labels() if self._labels else list(range(self.n_features))
 
     def summary(self) -> str:
         """What the data hold, in one line."""
@@ -132,29 +134,30 @@ class Abundance(Result):
             "n_units": self.n_individuals,
             "n_features": self.n_features,
             "n_presences": self.n_individuals,
+            "layout": self.layout.to_dict() if self.layout else None,
             "reading_notes": list(self.notes),
         }
 
 
-def as_individuals(counts: Any, labels: Sequence[Hashable] | None = None) -> Ints:
-    """One whole number of individuals for each feature, which `labels` name in an error."""
-    values = as_floats(counts, "counts")
-    if values.ndim != 1 or (labels is not None and len(labels) != len(values)):
-        raise InputError(
-            f"counts has the shape {values.shape}, but it must hold one number a feature. For a "
-            "table, use Incidence.from_matrix(table).abundance()."
-        )
-    valid = (values >= 0) & (values <= LARGEST_COUNT)
-    whole = valid & (values == np.floor(values))
+def labels_at(labels: Sequence[Hashable], positions: Ints) -> list[Hashable]:
+    """The labels at these positions."""
+    return [labels[at] for at in positions.tolist()]
+
+
+def labelled(counts: Floats, look_up: Callable[[Ints], list[Hashable]]) -> Abundance:
+    """The sample with these counts. Labels are looked up by position, once they are wanted."""
+    valid = (counts >= 0) & (counts <= LARGEST_COUNT)
+    whole = valid & (counts == np.floor(counts))
     if not whole.all():
         at = int(np.argmin(whole))
-        subject = (
-            f"Feature {at if labels is None else labels[at]!r} has the count {values[at]:.15g}"
-        )
+        subject = f"Feature {look_up(np.array([at]))[0]!r} has the count {counts[at]:.15g}"
         if valid[at]:
             raise not_individuals(subject)
         raise InputError(f"{subject}, but a count is a whole number from 0 to {LARGEST_COUNT:,}.")
-    return values.astype(np.int64)
+    seen = np.flatnonzero(counts)
+    kept = counts[seen].astype(np.int64)
+    spectrum = _spectrum(*np.unique(kept, return_counts=True))
+    return Abundance(spectrum, _counts=kept, _labels=partial(look_up, seen))
 
 
 def not_individuals(evidence: str) -> InputError:

@@ -1,0 +1,69 @@
+"""From units with whole-number values to samples of individuals."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from betabern.common.checks import Floats, Ints
+from betabern.common.errors import InputError
+from betabern.incidence.abundance import (
+    INDIVIDUALS,
+    Abundance,
+    labelled,
+    labels_at,
+    not_individuals,
+)
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from betabern.incidence.data import Incidence
+
+
+def pooled(data: Incidence) -> Abundance:
+    """The individuals of all the units as one sample."""
+    sample = _sample(data, individuals(data).sum(axis=0), np.arange(data.n_features))
+    return replace(sample, pooled_from=data if data.n_units > 1 else None)
+
+
+def each_unit(data: Incidence) -> dict[Hashable, Abundance]:
+    """Each unit that has individuals as a sample by itself, under its label."""
+    values = individuals(data)
+    rows = map(slice, values.indptr[:-1], values.indptr[1:])
+    return {
+        unit: _sample(data, values.data[row], values.indices[row])
+        for unit, row in zip(data.units, rows, strict=True)
+        if row.stop > row.start
+    }
+
+
+def individuals(data: Incidence) -> csr_array:
+    """Units × features: the values, checked to be counts of individuals."""
+    values = data.values
+    if values is None or (values.nnz and (values.data == 1).all()):
+        raise InputError(
+            f"These data say which {data.words.units} showed which {data.words.features}, but not "
+            "how many individuals each had. Give counts (--value names their column in a long "
+            "table), or use presences: leave out --abundance."
+        )
+    if (broken := values.data != np.floor(values.data)).any():
+        at = int(np.argmax(broken))
+        unit = data.units[int(np.searchsorted(values.indptr, at, side="right")) - 1]
+        feature = data.features[values.indices[at]]
+        raise not_individuals(f"The value for {unit!r} and {feature!r} is {values.data[at]:.15g}")
+    return values
+
+
+def _sample(data: Incidence, counts: Floats, positions: Ints) -> Abundance:
+    words = replace(INDIVIDUALS, feature=data.words.feature, features=data.words.features)
+    sample = labelled(counts, partial(_labels, data, positions))
+    return replace(sample, notes=data.notes, words=words, layout=data.layout)
+
+
+def _labels(data: Incidence, positions: Ints, chosen: Ints) -> list[Hashable]:
+    return labels_at(data.features, positions[chosen])

@@ -1,0 +1,154 @@
+"""From files to samples of individuals."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from betabern.common.errors import InputError
+from betabern.incidence.abundance import Abundance, not_individuals
+from betabern.incidence.data import Incidence
+from betabern.incidence.pooling import each_unit, individuals
+from betabern.incidence.units.nouns import as_given
+from betabern.readers.containers.files import File, Paths, find_files
+from betabern.readers.formats import tallies
+from betabern.readers.guess.tallies import Tallies, find_tallies, no_count_heading
+from betabern.readers.options import Options
+from betabern.readers.read import _by_name, read_groups, read_incidence
+from betabern.readers.table.cells import Cells
+from betabern.readers.table.spelling import listed
+from betabern.readers.tables import TableReader
+
+ALL = "all"
+"""The `by` that pools every unit."""
+
+_APPLY = ("format", "feature", "value", "ignore", "sheet", "header", "units_in", "by")
+
+
+def read_abundance(path: Paths, **options: Any) -> Abundance:
+    """Read one sample of individuals, reads or tokens, with `read_incidence`'s options.
+
+    The file holds a count for each feature, a row for each individual, or a spectrum such as
+    preseq's histogram or breakaway's table. The units of a long or wide table are pooled.
+    """
+    sample = read_samples(path, ALL, **options)
+    assert isinstance(sample, Abundance)
+    return sample
+
+
+def read_abundances(path: Paths, by: str | None = None, **options: Any) -> dict[str, Abundance]:
+    """Read each sample of a table by itself, or pool them for each value of the column `by`.
+
+    `by` and the options are as in `read_groups`. The table may also have a column of counts for
+    each sample and no labels, with columns of unequal length, as iNEXT takes it.
+    """
+    found = read_samples(path, by, **options)
+    return found if isinstance(found, dict) else {ALL: found}
+
+
+def read_samples(
+    path: Paths, by: str | None = None, **options: Any
+) -> Abundance | dict[str, Abundance]:
+    """The file's one sample, or its several by name."""
+    nouns, files = options.pop("words", None), find_files(path)
+    if options.get("n_units") is not None:
+        raise InputError("--abundance counts individuals, not units. Leave out --n-units.")
+    found = _read(files, by, options)
+    if isinstance(found, Abundance):
+        return replace(found, words=as_given(found.words, nouns))
+    return {name: replace(one, words=as_given(one.words, nouns)) for name, one in found.items()}
+
+
+def read_inext(path: Paths, **options: Any) -> dict[str, Incidence]:
+    """Read iNEXT's incidence frequencies: a column a group, headed by its number of units."""
+    checked = Options(**options)
+    cells = replace(TableReader(find_files(path), checked).load(), decimal=checked.decimal)
+    checked.allow(
+        cells.name, "iNEXT's incidence frequencies", "format", "ignore", "sheet", "header"
+    )
+    left_out = {cells.find(name) for name in checked.ignore}
+    columns = [c for c in cells.columns[cells.has_labels :] if c not in left_out]
+    groups = tallies.read_frequencies(cells, [c for c in columns if cells.is_numeric(c)])
+    return {
+        n: replace(data, words=as_given(data.words, checked.words)) for n, data in groups.items()
+    }
+
+
+def _read(
+    files: list[File], by: str | None, options: dict[str, Any]
+) -> Abundance | dict[str, Abundance]:
+    column = None if by is None or by.lower() == ALL else by
+    if column and column.lower() == "file" and len(files) > 1:
+        return {name: read_abundance([file], **options) for name, file in _by_name(files).items()}
+    checked = Options(by=column, **options)
+    if files[0].kind in ("text", "workbook", "Parquet") and checked.metadata is None:
+        table = TableReader(files, checked)
+        # Columns of unequal length show only in the whole table, which is then a small one.
+        is_numbers = all(map(table.sample.is_numeric, table.sample.columns))
+        cells = table.load() if is_numbers else table.sample
+        if found := find_tallies(cells, checked):
+            cells = replace(cells if is_numbers else table.load(), decimal=checked.decimal)
+            checked.allow(cells.name, "counts of individuals", *_APPLY)
+            return _read_tallies(cells.without_totals(), found, checked, pool=by != column)
+    if column:
+        groups = read_groups(files, column, count_rows=True, **options)
+        return {name: _counted(data, checked).abundance() for name, data in groups.items()}
+    data = _counted(read_incidence(files, count_rows=True, **options), checked)
+    if by or data.n_units == 1:
+        return data.abundance()
+    samples = each_unit(data)
+    notes = [
+        *data.notes,
+        f"Each of {data.words.count_units(len(samples))}"
+        f"{f' in {data.units_in}' if data.units_in else ''} is a sample by itself. To pool them, "
+        f"give --by COLUMN or --by {ALL}.",
+    ]
+    if empty := [unit for unit in data.units if unit not in samples]:
+        notes.append(f"Left out, for having no individuals: {listed(empty)}.")
+    return {_name(unit): replace(one, notes=tuple(notes)) for unit, one in samples.items()}
+
+
+def _read_tallies(
+    cells: Cells, found: Tallies, options: Options, pool: bool
+) -> Abundance | dict[str, Abundance]:
+    if found.kind == "columns":
+        if pool or options.by:
+            raise InputError(
+                f"{cells.name} has a sample in each column and no labels for the features, so its "
+                "samples cannot be pooled. Leave out --by, or use read_abundances."
+            )
+        return tallies.read_columns(cells, found.numbers)
+    if not options.by:
+        return tallies.read_sample(cells, found, options.format)
+    column = cells.column(options.by, "--by")
+    codes = cells[column]
+    if not codes.all():
+        raise InputError(f"{cells.where(int(np.argmin(codes)), column)} is blank. Name its group.")
+    order = np.argsort(codes, kind="stable")
+    parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    return {
+        cells.text(int(rows[0]), column): tallies.read_sample(
+            cells.take(rows), found, options.format
+        )
+        for rows in sorted(parts, key=lambda rows: rows[0])
+    }
+
+
+def _counted(data: Incidence, options: Options) -> Incidence:
+    """The data, unless their values are whole numbers that plainly count no individuals."""
+    heading = options.value or getattr(data.layout, "value", None)
+    if heading and no_count_heading(heading):
+        raise not_individuals(f"The column of values is called {heading!r}")
+    totals = individuals(data).sum(axis=1)
+    if len(totals) > 2 and (np.abs(totals - 100) <= 3).all() and not options.format:
+        error = not_individuals(f"Each {data.words.unit}'s values add up to about 100")
+        raise InputError(
+            f"{error} If 100 were counted in each, say --format wide or --format long."
+        )
+    return data
+
+
+def _name(unit: Any) -> str:
+    return " / ".join(map(str, unit)) if isinstance(unit, tuple) else str(unit)
