@@ -1,0 +1,222 @@
+"""The core: how many features will still be in all the units, or in a given share of them.
+
+A feature is absent from a unit with probability 1 − exp(−λ). The log intensity of the rates λ is a
+Gaussian process, with or without a class of features that are never absent, and it is fitted to
+how many features were absent 0, 1, 2... times. That gives each feature's chance to stay.
+
+Features do not leave one by one. A poor assembly lacks hundreds of genes, and a clade lacks whole
+blocks. So future units are as uneven in their absences as those in hand, and features that were
+absent together are tied by a Gaussian copula with the correlations of their absences.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betainc, betaincinv, ndtri, xlogy
+
+from betabern.common.checks import Floats, Ints, as_counts, as_number, require
+from betabern.common.errors import InputError
+from betabern.discovery.models.draws import N_DRAWS, normal, uniform
+from betabern.discovery.models.laplace import Counts, Mode, mix, root_of
+from betabern.discovery.models.prediction import Prediction
+from betabern.incidence.data import Incidence
+
+_STEP = 0.25
+_RARITY = np.arange(-4, 7, _STEP)  # −ln(nλ)
+_CLASSES = np.array([0, 1, 2, 3, 4, 6, 9, 14, 22])  # the least absences of each, then the end
+_RESOLVED = 8  # with more absences than this, a feature's own count says enough about its rate
+_MOST_TIED, _MOST_FACTORS, _MOST_HORIZONS = 1500, 128, 200
+_NODES = (np.arange(48) + 0.5) / 48
+
+
+@dataclass(frozen=True)
+class _Prior:
+    """The constants of the model. They are round numbers, and were fitted to no data.
+
+    Attributes:
+        slope_sd: The deviation of the log intensity's overall slope in rarity.
+        wander, reach: The deviation of the local slope, and over how much rarity it forgets itself.
+        slack: The relative error allowed in a class, beyond what blocks of features explain.
+        least_unevenness: What is added to the squared variation of the units' absences.
+        guessed_unevenness, guessed_tie: That variation, and the correlation between features, for
+            data that are only counts.
+    """
+
+    slope_sd: float = 1.0
+    wander: float = 0.7
+    reach: float = 2.0
+    slack: float = 0.1
+    least_unevenness: float = 0.5
+    guessed_unevenness: float = 3.0
+    guessed_tie: float = 0.1
+
+
+_PRIOR = _Prior()
+
+
+def core_features(data: Incidence, more: ArrayLike, share: float = 1.0) -> Prediction:
+    """The number of features in at least this share of all units, after `more` further ones.
+
+    >>> genomes = Incidence.from_spectrum({20: 900, 19: 40, 18: 12, 9: 50, 1: 700}, n_units=20)
+    >>> now, later = core_features(genomes, [0, 20]).median()
+    >>> int(now), 850 < int(later) < 900
+    (900, True)
+    """
+    if not isinstance(data, Incidence) or data.n_units < 2:
+        raise InputError("A core needs two units or more, such as genomes: it is what they share.")
+    horizons, share = as_counts(more, "the number of further units"), as_number(share, "share")
+    require(0.5 <= share <= 1, share, "share", "from 0.5 to 1, such as 0.95 for 95% of the units")
+    distinct, order = np.unique(horizons.ravel(), return_inverse=True)
+    require(len(distinct) <= _MOST_HORIZONS, len(distinct), "the number of horizons", "at most 200")
+    n, (unevenness, block) = data.n_units, _dependence(data)
+    rates, weights = _fit(data, block)
+    absences, stands_for, scores = _doubtful(data, share)
+    kinds, kind = np.unique(absences, return_inverse=True)
+
+    def count(m: int) -> Floats:
+        if not m:
+            return np.full(N_DRAWS, float(core_now(data, share)))
+        allowed = allowed_absences(n + m, share)
+        # The units in hand and those to come may each have more absences than is usual.
+        variance = np.log1p(unevenness / n) + np.log1p(unevenness / m)
+        pace = np.exp(np.sqrt(variance) * normal("core pace") - variance / 2)
+        chances = -np.expm1(-np.outer(pace, rates))
+        stays = _mean_over(weights, _likelihood(0, n, rates), _at_most(allowed, m, chances))
+        limits = np.empty((N_DRAWS, len(kinds)))
+        for at, a in enumerate(kinds.tolist()):
+            limits[:, at] = ndtri(_chance_to_stay(a, n, allowed - a, m, rates, weights))
+        others = (scores < limits[:, kind]) @ stands_for
+        return _binomial_quantile(data.spectrum.seen(n), stays, uniform("core")) + others.round()
+
+    paths = np.array([count(m) for m in distinct.tolist()]).reshape(-1, N_DRAWS).T
+    if share == 1:
+        paths = np.minimum.accumulate(paths, axis=1)
+    paths = paths[:, order]
+    draws = paths.reshape(N_DRAWS, *horizons.shape)
+    return Prediction(horizons, draws, draws, partial(_pick, paths))
+
+
+def allowed_absences(n_units: int, share: float) -> int:
+    """From how many of these units a feature may be absent, and still be in this share of them."""
+    return n_units - int(np.ceil(round(share * n_units, 9)))
+
+
+def core_now(data: Incidence, share: float = 1.0) -> int:
+    """How many features are in at least this share of the units in hand."""
+    least = data.n_units - allowed_absences(data.n_units, share)
+    return int(data.spectrum.features[data.spectrum.times >= least].sum())
+
+
+def _edges(n: int) -> Ints:
+    return np.unique(np.minimum(_CLASSES, max(n // 2, 1) + 1))
+
+
+def _dependence(data: Incidence) -> tuple[float, float]:
+    """The units' unevenness, and how many features are absent as one block.
+
+    The first is the squared variation, beyond chance, in how many near-core features a unit lacks.
+    The second is the variance of a unit's absences in a class, over that of independent features.
+    """
+    n = data.n_units
+    if not data.store.has_units:
+        return _PRIOR.guessed_unevenness, 1 + _PRIOR.guessed_unevenness * data.spectrum.seen(
+            n - 1
+        ) / n
+    lacking, edges = n - data.counts, _edges(n)[1:]
+    members = (edges[:-1] <= lacking[:, None]) & (lacking[:, None] < edges[1:])
+    lacks = members.sum(axis=0) - data.matrix @ members.astype(np.int64)
+    near = lacks[:, :2].sum(axis=1)
+    excess = max(near.var(ddof=1) - near.mean(), 0) / max(near.mean(), 1 / n) ** 2
+    independent = (lacking * (n - lacking)) @ members.any(axis=1) / n**2
+    block = lacks.var(axis=0).sum() / max(independent, 1e-9)
+    return float(excess + _PRIOR.least_unevenness), max(float(block), 1.0)
+
+
+def _fit(data: Incidence, block: float) -> tuple[Floats, Floats]:
+    """Rates of absence, the last of them 0, and draws × rates of the number of features at each."""
+    n, spectrum = data.n_units, data.spectrum
+    edges = _edges(n)
+    rates = np.append(np.exp(-_RARITY) / n, 0)
+    below = np.array([_at_most(edge - 1, n, -np.expm1(-rates)) for edge in edges])
+    seen = np.histogram(n - spectrum.times, edges - 0.5, weights=spectrum.features)[0]
+    slack = _PRIOR.slack**2 * np.maximum(edges[:-1], 0.01) + (block - 1) / (seen + block)
+
+    integrate = (np.tri(len(_RARITY)) - np.eye(len(_RARITY)) / 2) * _STEP
+    integrate -= integrate[np.argmin(np.abs(_RARITY))]
+    wander = _PRIOR.wander**2 * np.exp(-np.abs(_RARITY[:, None] - _RARITY) / _PRIOR.reach)
+    covariance = np.zeros((len(rates), len(rates)))
+    covariance[:-1, :-1] = integrate @ (_PRIOR.slope_sd**2 + wander) @ integrate.T + 3.0**2
+    covariance[-1, -1] = 1.0
+    level = np.full(len(_RARITY), np.log(_STEP * (seen[1] + 0.5)))
+    counts = Counts(seen.astype(float), np.diff(below, axis=0).clip(0), slack)
+    never_absent = (np.log(seen[0] / 2 + 0.25), -30.0)  # about half of the core, or none
+    modes = [Mode(counts, np.append(level, log), root_of(covariance)) for log in never_absent]
+    return rates, np.exp(mix(modes, np.zeros(2), "core model", curved=True))
+
+
+def _doubtful(data: Incidence, share: float) -> tuple[Ints, Floats, Floats]:
+    """Features that were absent somewhere, yet may end in the core.
+
+    Returns each one's absences, how many like it it stands for, and draws × features of normal
+    scores, which are high in a draw where the feature is often absent.
+    """
+    n, rng = data.n_units, np.random.default_rng(0)
+    lacking, usual = n - data.counts, (1 - share) * n
+    reach = usual + 5 * np.sqrt(usual) + 3 if share < 1 else 0
+    chosen = np.flatnonzero((lacking > 0) & (lacking <= reach))
+    total, size = len(chosen), min(len(chosen), _MOST_TIED)
+    evenly = ((np.arange(size) + 0.5) * total / max(size, 1)).astype(np.int64)
+    chosen = chosen[np.argsort(lacking[chosen], kind="stable")][evenly]
+    if not data.store.has_units:
+        shared = np.sqrt(_PRIOR.guessed_tie) * rng.standard_normal((N_DRAWS, 1))
+        scores = shared + np.sqrt(1 - _PRIOR.guessed_tie) * rng.standard_normal((N_DRAWS, size))
+    else:
+        # Many units are first projected onto fewer random directions, which keeps correlations.
+        basis = np.eye(n) if n <= _MOST_FACTORS else rng.standard_normal((n, _MOST_FACTORS))
+        patterns = data.matrix[:, chosen].T @ (basis.mean(axis=0) - basis)
+        patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
+        scores = rng.standard_normal((N_DRAWS, basis.shape[1])) @ patterns.T
+    return lacking[chosen], np.full(size, total / max(size, 1)), scores
+
+
+def _chance_to_stay(a: int, n: int, spare: int, m: int, rates: Floats, weights: Floats) -> Floats:
+    """The chance that a feature absent from a of n units is absent from at most `spare` of m."""
+    if a > min(_RESOLVED, n / 2):
+        return _at_most(spare, m, betaincinv(a + 0.5, n - a + 0.5, _NODES)).mean(keepdims=True)
+    return _mean_over(weights, _likelihood(a, n, rates), _at_most(spare, m, -np.expm1(-rates)))
+
+
+def _likelihood(a: int, n: int, rates: Floats) -> Floats:
+    """Of a absences from n units, up to a factor."""
+    logs = xlogy(a, -np.expm1(-rates)) - (n - a) * rates
+    return np.exp(logs - logs.max())
+
+
+def _mean_over(weights: Floats, likelihood: Floats, chances: Floats) -> Floats:
+    """For each draw, the posterior mean of the chances over the rates."""
+    posterior = weights * likelihood + 1e-300
+    return ((posterior * chances).sum(axis=1) / posterior.sum(axis=1)).clip(0, 1)
+
+
+def _at_most(count: ArrayLike, trials: int, chance: Floats) -> Floats:
+    """The binomial distribution function."""
+    k = np.asarray(count, dtype=float)
+    inside = betainc(np.maximum(trials - k, 1), np.maximum(k + 1, 1), 1 - chance)
+    return np.where(k < 0, 0, np.where(k >= trials, 1, inside))
+
+
+def _binomial_quantile(trials: int, chance: Floats, share: Floats) -> Floats:
+    low, high = np.full(len(chance), -1.0), np.full(len(chance), float(trials))
+    while (high - low > 1).any():
+        middle = np.ceil((low + high) / 2)
+        short = _at_most(middle, trials, chance) < share
+        low, high = np.where(short, middle, low), np.where(short, high, middle)
+    return high
+
+
+def _pick(paths: Floats, size: int, rng: np.random.Generator) -> Floats:
+    return paths[rng.integers(N_DRAWS, size=size)]
