@@ -29,6 +29,21 @@ def expected_features(spectrum: Spectrum, sizes: ArrayLike) -> Floats:
     return features_at(Spectra.of(spectrum), sizes.ravel()).reshape(sizes.shape)
 
 
+def expected_core(spectrum: Spectrum, sizes: ArrayLike) -> Floats:
+    """The features that all of t units show, for whole t from 1 to n: Σₖ C(yₖ, t)/C(n, t).
+
+    >>> spectrum = Spectrum.of(np.array([4, 2, 1, 1, 1]), n_units=4)
+    >>> expected_core(spectrum, [1, 2, 4]).round(3).tolist()
+    [2.25, 1.167, 1.0]
+    """
+
+    def in_all(n: int, y: Floats, t: Floats) -> Floats:
+        return np.exp(_log_missed(n, n - y, t))
+
+    sizes = as_sizes(sizes)
+    return Spectra.of(spectrum).totals(in_all, sizes.ravel()).reshape(sizes.shape)
+
+
 def coverage(spectrum: Spectrum, sizes: ArrayLike) -> Floats:
     """The share of one more unit's presences that belong to features seen in t units.
 
@@ -67,16 +82,18 @@ def as_coverages(coverage: ArrayLike) -> Floats:
     return shares
 
 
+def chance_shown(n: int, y: Floats, t: Floats) -> Floats:
+    """The chance that t of n units include one of y given ones."""
+    return -np.expm1(_log_missed(n, y, t))
+
+
 def features_at(spectra: Spectra, sizes: Floats) -> Floats:
     """`expected_features` as spectra × sizes."""
-
-    def shown(n: int, y: Floats, t: Floats) -> Floats:
-        return -np.expm1(_log_missed(n, y, t))
 
     def beyond(more: Floats) -> Floats:
         return spectra.n_features + spectra.unseen * progress(spectra.discovery_rate, more)
 
-    return curve(spectra, sizes, lambda whole: spectra.totals(shown, whole), beyond)
+    return curve(spectra, sizes, lambda whole: spectra.totals(chance_shown, whole), beyond)
 
 
 def coverage_at(spectra: Spectra, sizes: Floats) -> Floats:

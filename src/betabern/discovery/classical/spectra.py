@@ -102,6 +102,11 @@ def spectrum_of(data: Sample) -> Spectrum:
             "one with read_incidence, read_abundance, Incidence.from_matrix or "
             "Abundance.from_counts."
         )
+    if isinstance(data, Incidence) and not data.store.has_repeats:
+        raise InputError(
+            "These data count only the new features, but the classical estimators rest on how "
+            "often features repeat. Give the (unit, feature) pairs instead."
+        )
     return data if isinstance(data, Spectrum) else data.spectrum
 
 

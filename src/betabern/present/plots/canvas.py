@@ -14,7 +14,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from betabern.common.errors import InputError
 
-SIZE = (7.2, 4.2)
+SIZE, PANELS_SIZE = (7.2, 4.2), (7.2, 6.2)
 INK, GREY, PALE = "#1b1f24", "#6b7280", "#e5e7eb"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK, GREY)
@@ -39,6 +39,25 @@ def prepare(ax: Axes | None, grid: Any = "y", size: tuple[float, float] = SIZE) 
     return ax
 
 
+def panels(ax: Axes | None, count: int) -> tuple[list[Axes], Axes]:
+    """Panels, two to a row, in the place of `ax`; and a blank strip below them for their `key`."""
+    ax = prepare(ax, size=PANELS_SIZE if count > 2 else SIZE)
+    figure, place, rows = ax.figure, ax.get_subplotspec(), -(-count // 2)
+    if place is None:
+        raise InputError("This plot has several panels, so ax must be one of a figure's subplots.")
+    ax.remove()
+    grid = place.subgridspec(rows + 1, 2, height_ratios=[1] * rows + [0.001])
+    strip = figure.add_subplot(grid[-1, :])
+    strip.set_axis_off()
+    return [prepare(figure.add_subplot(grid[divmod(at, 2)])) for at in range(count)], strip
+
+
+def largest(sizes: Mapping[Any, float]) -> list[Any]:
+    """The names of as many series as a plot can tell apart: the largest, in their given order."""
+    kept = sorted(sizes, key=lambda name: -sizes[name])[: len(MARKERS)]
+    return [name for name in sizes if name in kept]
+
+
 def width_of(ax: Axes) -> float:
     """About how many inches wide the axes are."""
     return ax.bbox.width / ax.figure.dpi
@@ -52,7 +71,8 @@ def remark(ax: Axes, text: str) -> None:
 def key(ax: Axes, entries: Mapping[str, Any], **style: Any) -> Legend:
     """A legend of these artists, under the plot, where it hides nothing."""
     breaks = max((text.get_text().count("\n") for text in ax.get_xticklabels()), default=0)
-    drop = (3.15 + 1.25 * breaks) * rcParams["font.size"] / 72  # past the ticks and the axis label
+    lines = 3.15 + 1.25 * breaks if ax.axison else 0  # past the ticks and the axis label
+    drop = lines * rcParams["font.size"] / 72
     return ax.legend(
         entries.values(),
         entries,

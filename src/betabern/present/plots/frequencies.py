@@ -12,16 +12,20 @@ from betabern.common.text import percent
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.models.draws import count_quantile, normal
 from betabern.discovery.models.prediction import interval_of, quantile_of
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import count_classes
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, INK
+from betabern.present.plots.lettering import name_axis
 
 _RARE_END = 8  # times the least count; commoner features hardly move the bending model
 _COUNTS_A_CLASS = 8
 
 
-def spectrum(fit: Forecast | Incidence, *, level: float = 0.9, ax: Axes | None = None) -> Axes:
+def spectrum(
+    fit: Forecast | Incidence | Abundance, *, level: float = 0.9, ax: Axes | None = None
+) -> Axes:
     """How many features were seen in r units, and, given a forecast, how many it expects.
 
     Past 12, neighbouring counts are averaged. The bending model is fitted to the rarest features,
@@ -33,8 +37,8 @@ def spectrum(fit: Forecast | Incidence, *, level: float = 0.9, ax: Axes | None =
         ax: Where to draw.
     """
     data = fit.data if isinstance(fit, Forecast) else fit
-    if not isinstance(data, Incidence):
-        raise canvas.wrong_kind("spectrum", fit, "a Forecast or an Incidence")
+    if not isinstance(data, Incidence | Abundance):
+        raise canvas.wrong_kind("spectrum", fit, "a Forecast, an Incidence or an Abundance")
     edges = np.append(count_classes(data.n_units), max(data.n_units, 1) + 1)
     widths, middles = np.diff(edges), np.sqrt(edges[:-1] * (edges[1:] - 1.0))
     classes = np.searchsorted(edges, data.spectrum.times, side="right") - 1
@@ -68,7 +72,10 @@ def spectrum(fit: Forecast | Incidence, *, level: float = 0.9, ax: Axes | None =
         canvas.key(ax, entries)
     if (widths[shown] > 1).any():
         canvas.remark(ax, "past 12, neighbouring counts are averaged")
-    ax.set(xlabel="seen in this many units", ylabel="features", ylim=(bottom, top))
+    seen_in = "with" if isinstance(data, Abundance) else "seen in"
+    name_axis(ax.xaxis, f"{seen_in} this many {data.words.units}")
+    name_axis(ax.yaxis, data.words.features)
+    ax.set_ylim(bottom, top)
     canvas.count_ticks(ax.xaxis)
     canvas.count_ticks(ax.yaxis)
     return ax

@@ -27,6 +27,12 @@ def name_ticks(axis: Axis, labels: Iterable[object], **style: Any) -> None:
     axis.set_tick_params(length=0)
 
 
+def name_axis(axis: Axis, label: str) -> None:
+    """Label an axis with text that may hold a user's words."""
+    shown, families = _lettered(label, 2 * _LONGEST)
+    axis.set_label_text(shown, fontfamily=families)
+
+
 def named_key(ax: Axes, names: Sequence[object], artists: Sequence[Any], **style: Any) -> None:
     """A legend of users' names, which may repeat or begin with an underscore."""
     lettered = [_lettered(name, _LONGEST) for name in names]
