@@ -11,9 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
+from betabern.discovery.classical.rarefaction import expected_features
 from betabern.discovery.core import core_features, core_now
+from betabern.discovery.pangenome import heaps_law
 from betabern.incidence.data import Incidence
 
 
@@ -61,8 +64,26 @@ def report(sets, share):
     print(f"Held on average: {np.mean([row[3] for row in means.values()]):.0%}")
 
 
+def heaps_held(data):
+    """How often a pilot's 90% intervals hold the exponents of all units' curve, up to its size."""
+    rng, held = np.random.default_rng(0), []
+    for n in (int(part * data.n_units) for part in (0.1, 0.2, 0.5)):
+        sizes = np.arange(1, n + 1)
+        pan, logs = expected_features(data.spectrum, sizes), np.log(sizes)
+        truth = (
+            np.polyfit(logs, np.log(pan), 1)[0],
+            -np.polyfit(logs[1:], np.log(np.diff(pan)), 1)[0],
+        )
+        for _ in range(40):
+            values, errors = heaps_law(data.take(rng.permutation(data.n_units)[:n]))
+            held.append(np.abs(np.subtract(values, truth)) <= stdtrit(n - 1, 0.95) * errors)
+    return np.mean(held, axis=0)
+
+
 if __name__ == "__main__":
     found = list(sets_with_a_core(Path(sys.argv[1])))
     with threadpool_limits(1):
         for share in (1, 0.95):
             report(found, share)
+        held = heaps_held(dict(found)["salmonella_pangenome"])
+    print("\nHeaps' γ and α on salmonella_pangenome held: {:.0%} and {:.0%}".format(*held))

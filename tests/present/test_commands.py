@@ -13,7 +13,7 @@ from tests.present.reading import svg_texts
         ("forecast --level 0.8", "80% interval"),
         ("plan --features 240", "chance of 240 features"),
         ("backtest", "Chao2"),
-        ("describe", "seen in this many units"),
+        ("describe", "seen in this many plots"),
     ],
 )
 def test_a_command_draws_its_picture_and_still_prints(command, words, run, bci_path, tmp_path):
@@ -44,7 +44,7 @@ def test_rates_names_its_rows(run, tmp_path):
 @pytest.mark.parametrize(
     ("option", "name", "words"),
     [
-        ("--plot", "out.jpg", "must end in .png or .svg"),
+        ("--plot", "out.jpg", "must end in .png, .svg or .pdf"),
         ("--report", "out.csv", "must end in .html"),
         ("--plot", "nowhere/out.png", "no folder"),
         ("--plot", "folder.png", "not an ordinary file"),

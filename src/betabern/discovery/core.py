@@ -5,8 +5,9 @@ Gaussian process, with or without a class of features that are never absent, and
 how many features were absent 0, 1, 2... times. That gives each feature's chance to stay.
 
 Features do not leave one by one. A poor assembly lacks hundreds of genes, and a clade lacks whole
-blocks. So future units are as uneven in their absences as those in hand, and features that were
-absent together are tied by a Gaussian copula with the correlations of their absences.
+blocks. So the counts are trusted only as far as the size of such blocks allows, future units are as
+uneven in their absences as those in hand, and features that were absent together are tied by a
+Gaussian copula with the correlations of their absences.
 """
 
 from __future__ import annotations

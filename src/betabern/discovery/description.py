@@ -13,7 +13,13 @@ from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings
 from betabern.discovery.cautions import cut_caution
-from betabern.discovery.classical.diversity import Diversity, Rarefaction, diversity, rarefy
+from betabern.discovery.classical.bootstrap import Bootstrap
+from betabern.discovery.classical.diversity import (
+    Diversity,
+    Rarefaction,
+    diversity_with,
+    rarefy_with,
+)
 from betabern.discovery.classical.rarefaction import coverage as coverage_of
 from betabern.discovery.classical.richness import Richness, richness
 from betabern.discovery.classical.spectra import spectrum_of
@@ -210,26 +216,30 @@ def describe(
             the highest that each of them reaches with twice its sample.
         pangenome: Whether to add `pangenome(data)`. By default, if the units are called genomes.
     """
-    if isinstance(data, Mapping):
-        target = _common_coverage(data, coverage)
-        options = {"sizes": sizes, "coverage": coverage, "pangenome": pangenome}
-        parts = {name: describe(group, level, **options) for name, group in data.items()}
-        equal = {
-            name: rarefy(group, coverage=target, orders=_ORDERS, level=level)
-            for name, group in data.items()
-        }
-        return GroupDescriptions(parts, target, equal)
-    curves, genes = {}, None
-    if sizes is not None:
-        curves["size"] = rarefy(data, sizes, orders=_ORDERS, level=level)
-    if coverage is not None:
-        curves["coverage"] = rarefy(data, coverage=coverage, orders=_ORDERS, level=level)
-    total, hill = richness(data, level), diversity(data, level=level)
-    if pangenome or (pangenome is None and _is_pangenome(data)):
-        from betabern.discovery.pangenome import pangenome as pangenome_of
 
-        genes = pangenome_of(data, level=level)  # type: ignore[arg-type]
-    return Description(data, total, hill, curves, genes)
+    def described(one: Data, bootstrap: Bootstrap) -> Description:
+        asked = {"size": (sizes, None), "coverage": (None, coverage)}
+        curves = {
+            basis: rarefy_with(bootstrap, *where, _ORDERS, level)
+            for basis, where in asked.items()
+            if any(given is not None for given in where)
+        }
+        genes = None
+        if pangenome or (pangenome is None and _is_pangenome(one)):
+            from betabern.discovery.pangenome import pangenome as pangenome_of
+
+            genes = pangenome_of(one, level=level)  # type: ignore[arg-type]
+        hill = diversity_with(bootstrap, level)
+        return Description(one, richness(one, level), hill, curves, genes)
+
+    if not isinstance(data, Mapping):
+        return described(data, Bootstrap.of(data))
+    target, parts, equal = _common_coverage(data, coverage), {}, {}
+    for name, group in data.items():
+        bootstrap = Bootstrap.of(group)
+        parts[name] = described(group, bootstrap)
+        equal[name] = rarefy_with(bootstrap, None, target, _ORDERS, level)
+    return GroupDescriptions(parts, target, equal)
 
 
 def _is_pangenome(data: Data) -> bool:

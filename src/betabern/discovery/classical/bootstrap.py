@@ -9,12 +9,11 @@ import numpy as np
 from scipy.special import softmax, xlog1py
 
 from betabern.common.checks import Floats, Ints, Seed, as_count, require
-from betabern.discovery.classical.spectra import Spectra, likely_range
+from betabern.discovery.classical.spectra import Sample, Spectra, likely_range, spectrum_of
 from betabern.incidence.abundance import AbundanceSpectrum
-from betabern.incidence.spectrum import Spectrum
 
 _MOST_REPLICATES = 10_000
-_MOST_DEALT = 5_000  # features among which individuals are dealt one multinomial at a time
+_MOST_DEALT = 2_000  # features among which individuals are dealt one multinomial at a time
 _NEARLY_POISSON = 100  # a binomial with this many times the trials and the same mean
 
 
@@ -23,36 +22,40 @@ class Bootstrap:
     """A sample and its replicates.
 
     Attributes:
-        sample: The spectrum in hand.
+        data: What was resampled.
+        sample: Its spectrum.
         replicates: The fresh spectra, or None where the data suggest no population.
         excess: For each replicate, the individuals that it has beyond the sample's, less their
             mean. It is 0 where the total was held fixed, and for units.
     """
 
+    data: Sample
     sample: Spectra
     replicates: Spectra | None
     excess: Floats
 
     @classmethod
-    def of(cls, spectrum: Spectrum, replicates: int = 100, rng: Seed = 0) -> Bootstrap:
+    def of(cls, data: Sample, replicates: int = 100, rng: Seed = 0) -> Bootstrap:
         """Draw the replicates."""
-        count = as_count(replicates, "replicates", 2)
+        spectrum, count = spectrum_of(data), as_count(replicates, "replicates", 2)
         require(count <= _MOST_REPLICATES, count, "replicates", f"at most {_MOST_REPLICATES:,}")
         sample, n, none = Spectra.of(spectrum), spectrum.n_units, np.zeros(count)
         if n < 2 or not spectrum.n_features:
-            return cls(sample, None, none)
+            return cls(data, sample, None, none)
         generator, (sizes, chances) = np.random.default_rng(rng), _population(sample)
         if not isinstance(spectrum, AbundanceSpectrum):
-            return cls(sample, _tally(n, *_independent(sizes, chances, n, count, generator)), none)
+            return cls(
+                data, sample, _tally(n, *_independent(sizes, chances, n, count, generator)), none
+            )
         if sizes.sum(dtype=float) <= _MOST_DEALT:
             shares = chances.repeat(sizes)
             counts = generator.multinomial(n, shares / shares.sum(), count)
             rows, columns = counts.nonzero()
-            return cls(sample, _tally(n, count, rows, counts[rows, columns], None), none)
+            return cls(data, sample, _tally(n, count, rows, counts[rows, columns], None), none)
         # Poisson counts, given their total, are multinomial. `errors` conditions on the total.
         trials, chances = n * _NEARLY_POISSON, chances / _NEARLY_POISSON
         fresh = _tally(n, *_independent(sizes, chances, trials, count, generator))
-        return cls(sample, fresh, (fresh.n_presences - fresh.n_presences.mean()).ravel())
+        return cls(data, sample, fresh, (fresh.n_presences - fresh.n_presences.mean()).ravel())
 
     def errors(self, statistic: Callable[[Spectra], Floats], values: Floats) -> Floats:
         """The standard errors of a statistic with these values: infinite where unbounded."""
@@ -83,7 +86,9 @@ def _population(sample: Spectra) -> tuple[Ints, Floats]:
 
 def _tally(n: int, replicates: int, rows: Ints, counts: Ints, weights: Ints | None) -> Spectra:
     """The spectra, from each count's replicate and the number of features that got it."""
-    times, columns = np.unique(np.minimum(counts, n), return_inverse=True)
+    counts = np.minimum(counts, n)
+    times = np.unique(counts)
+    columns = np.searchsorted(times, counts)
     cells = np.bincount(rows * len(times) + columns, weights, replicates * len(times))
     features = cells.reshape(replicates, len(times)).astype(float)
     kept = (times > 0) & features.any(axis=0)
@@ -121,4 +126,5 @@ def _draw_counts(
         chances = softmax(np.append(0, steps.cumsum()))
         weights = rng.multinomial(size, chances[::-1], replicates)
         counts = np.broadcast_to(values[::-1], weights.shape)
-    return np.arange(replicates).repeat(counts.shape[1]), counts.ravel(), weights.ravel()
+    rows, columns = weights.nonzero()
+    return rows, counts[rows, columns], weights[rows, columns]

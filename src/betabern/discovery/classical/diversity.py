@@ -20,13 +20,12 @@ from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings
 from betabern.common.words import Words
 from betabern.discovery.classical.bootstrap import Bootstrap
-from betabern.discovery.classical.hill import hill_at
+from betabern.discovery.classical.hill import hill_at, hill_at_coverage
 from betabern.discovery.classical.rarefaction import as_coverages, as_sizes, coverage_at, size_at
 from betabern.discovery.classical.richness import normal_quantile, richness
-from betabern.discovery.classical.spectra import Sample, Spectra, spectrum_of, words_of
+from betabern.discovery.classical.spectra import Sample, Spectra, words_of
 
 ORDER_NAMES = ("richness", "Shannon", "Simpson")
-_GRID = 80
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -139,8 +138,18 @@ def rarefy(
     >>> rarefy(data, [2, 4, 8], orders=[0, 2]).diversity.round(2).tolist()
     [[3.33, 5.0, 6.86], [2.96, 3.52, 3.89]]
     """
-    level, bootstrap = as_one_level(level), Bootstrap.of(spectrum_of(data), replicates, rng)
-    sample = bootstrap.sample
+    return rarefy_with(Bootstrap.of(data, replicates, rng), sizes, coverage, orders, level)
+
+
+def rarefy_with(
+    bootstrap: Bootstrap,
+    sizes: ArrayLike | None,
+    coverage: ArrayLike | None,
+    orders: ArrayLike,
+    level: float,
+) -> Rarefaction:
+    """`rarefy`, with replicates that were already drawn."""
+    sample, level = bootstrap.sample, as_one_level(level)
     wanted = np.ravel(as_counts(orders, "orders"))
     require(wanted <= 2, wanted, "orders", "0, 1 or 2")
     if sizes is not None and coverage is not None:
@@ -160,7 +169,7 @@ def rarefy(
         values = numbers(sample, points)[0]
         errors = np.zeros(values.shape)
         errors[:-1] = bootstrap.errors(
-            lambda some: _at_coverage(some, wanted, targets), values[:-1]
+            lambda some: hill_at_coverage(some, wanted, targets), values[:-1]
         )
     reach = normal_quantile(level) * errors
     low, high = _below(values, reach).clip(0), values + reach
@@ -168,7 +177,9 @@ def rarefy(
     floor = sample.n_features * np.outer(wanted == 0, points > sample.n_units)
     shares = (values[-1], low[-1], high[-1].clip(max=1))
     hills = (values[:-1], np.maximum(low[:-1], floor), high[:-1])
-    return Rarefaction(sample.n_units, wanted, points, *shares, *hills, level, words_of(data))
+    return Rarefaction(
+        sample.n_units, wanted, points, *shares, *hills, level, words_of(bootstrap.data)
+    )
 
 
 def diversity(
@@ -182,8 +193,12 @@ def diversity(
     >>> diversity(Incidence.from_counts([4, 2, 1, 1, 1], n_units=4)).estimate.round(2).tolist()
     [8.38, 6.25, 4.34]
     """
-    chao, bootstrap = richness(data, level), Bootstrap.of(spectrum_of(data), replicates, rng)
-    sample = bootstrap.sample
+    return diversity_with(Bootstrap.of(data, replicates, rng), level)
+
+
+def diversity_with(bootstrap: Bootstrap, level: float) -> Diversity:
+    """`diversity`, with replicates that were already drawn."""
+    chao, sample = richness(bootstrap.data, level), bootstrap.sample
 
     def numbers(spectra: Spectra, size: float = np.inf) -> Floats:
         return np.hstack([hill_at(spectra, order, np.array([size])) for order in range(3)])
@@ -199,31 +214,6 @@ def diversity(
 def _default_sizes(n_units: int) -> Floats:
     halves = np.linspace(min(n_units, 1), n_units, 20), np.linspace(n_units, 2 * n_units, 21)
     return np.unique(np.concatenate(halves).round())
-
-
-def _at_coverage(spectra: Spectra, orders: Ints, targets: Floats) -> Floats:
-    """Spectra × orders × coverages, to the few digits that a standard error needs.
-
-    Each replicate reaches a coverage at a size of its own. Interpolating along sizes that they
-    share is many times quicker than finding each.
-    """
-    n = spectra.n_units
-    inside, beyond = np.geomspace(1, n, _GRID).round(), n * np.geomspace(1.02, 1e4, _GRID)
-    sizes = np.unique([*inside, *beyond, np.inf])
-    shares = np.maximum.accumulate(coverage_at(spectra, sizes), axis=1)
-    above = np.array([np.searchsorted(row, targets) for row in shares]).clip(1, len(sizes) - 1)
-    start, end = (np.take_along_axis(shares, at, axis=1) for at in (above - 1, above))
-    part = ((targets - start) / np.maximum(end - start, 1e-300)).clip(0, 1)
-    needed = np.union1d(above - 1, above)
-    found = np.empty((len(shares), len(orders), len(targets)))
-    for row, order in enumerate(orders.tolist()):
-        numbers = hill_at(spectra, order, sizes[needed])
-        low, high = (
-            np.take_along_axis(numbers, np.searchsorted(needed, at), axis=1)
-            for at in (above - 1, above)
-        )
-        found[:, row] = low + part * np.where(part > 0, high - low, 0)
-    return found
 
 
 def _below(values: Floats, reach: Floats) -> Floats:

@@ -11,10 +11,11 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import digamma, xlogy
 
-from betabern.common.checks import Floats
-from betabern.discovery.classical.rarefaction import curve, features_at, progress
+from betabern.common.checks import Floats, Ints
+from betabern.discovery.classical.rarefaction import coverage_at, curve, features_at, progress
 from betabern.discovery.classical.spectra import Spectra, likely_range
 
+_GRID = 80
 _LARGE_MEAN = 200
 """Past this mean, four moments give E[k ln k] to about one part in 10⁸ of the mean."""
 
@@ -24,6 +25,31 @@ def hill_at(spectra: Spectra, order: int, sizes: Floats) -> Floats:
     if spectra.n_units < 2:  # every feature is as common as any other, and nothing more is known
         order = 0
     return (features_at, _shannon_at, _simpson_at)[order](spectra, sizes)
+
+
+def hill_at_coverage(spectra: Spectra, orders: Ints, targets: Floats) -> Floats:
+    """Spectra × orders × coverages, to the few digits that a standard error needs.
+
+    Each replicate reaches a coverage at a size of its own. Interpolating along sizes that they
+    share is many times quicker than finding each.
+    """
+    n = spectra.n_units
+    inside, beyond = np.geomspace(1, n, _GRID).round(), n * np.geomspace(1.02, 1e4, _GRID)
+    sizes = np.unique([*inside, *beyond, np.inf])
+    shares = np.maximum.accumulate(coverage_at(spectra, sizes), axis=1)
+    above = np.array([np.searchsorted(row, targets) for row in shares]).clip(1, len(sizes) - 1)
+    start, end = (np.take_along_axis(shares, at, axis=1) for at in (above - 1, above))
+    part = ((targets - start) / np.maximum(end - start, 1e-300)).clip(0, 1)
+    needed = np.union1d(above - 1, above)
+    found = np.empty((len(shares), len(orders), len(targets)))
+    for row, order in enumerate(orders.tolist()):
+        numbers = hill_at(spectra, order, sizes[needed])
+        low, high = (
+            np.take_along_axis(numbers, np.searchsorted(needed, at), axis=1)
+            for at in (above - 1, above)
+        )
+        found[:, row] = low + part * np.where(part > 0, high - low, 0)
+    return found
 
 
 def _shannon_at(spectra: Spectra, sizes: Floats) -> Floats:

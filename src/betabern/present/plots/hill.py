@@ -62,7 +62,7 @@ def diversity(
     words = by_size[0].words
     for row, (panel, order) in enumerate(zip(panels, by_size[0].orders, strict=False)):
         x = [curve.coverage if against == "coverage" else curve.sizes for curve in by_size]
-        _draw(panel, by_size, x, [(c.diversity[row], c.low[row], c.high[row]) for c in curves])
+        _draw(panel, by_size, x, [_band(curve, row) for curve in curves])
         panel.set_title(f"Order {order}: {ORDER_NAMES[order]}", loc="left", fontsize="medium")
         name_axis(panel.yaxis, f"effective {words.features}" if order else words.features)
         canvas.count_ticks(panel.yaxis)
@@ -91,6 +91,12 @@ def _sizes(data: Sample) -> Floats:
     n = max(spectrum_of(data).n_units, 1)
     spreads = np.geomspace(1, n, _POINTS), np.linspace(1, n, _POINTS), np.linspace(n, 2 * n, 12)
     return np.unique(np.concatenate(spreads).round())
+
+
+def _band(curve: Rarefaction, row: int) -> tuple[Floats, Floats, Floats]:
+    """A curve and its ends. Holding the lower end at the count seen would notch the band."""
+    values, high = curve.diversity[row], curve.high[row]
+    return values, (2 * values - high).clip(0), high
 
 
 def _draw(
