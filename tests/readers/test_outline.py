@@ -103,5 +103,5 @@ def test_an_assumed_encoding_is_named(write):
 
 
 def test_a_name_never_sets_the_format(write):
-    for name in ("data.vcf", "data.xlsx", "data.mtx", "data.gz"):
+    for name in ("data.vcf", "data.xlsx", "data.mtx", "data.gz", "league.basketball.csv"):
         assert shown(read_incidence(write(LONG, name))) == "A: elm oak; B: oak"

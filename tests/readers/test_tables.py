@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from betabern import InputError
+from betabern.readers.guess.totals import without_total_row
 from betabern.readers.tables import read_table
 
 
 def test_cells_are_clean_text(write):
     cells = read_table(write("Title / ,Name ,n,n / 1, 007 ,NA,2 /  / 2,,3,4 / Total,,3,6"))
     assert cells.columns == ["column 1", "Name", "n", "n (column 4)"]
-    assert cells.without_totals().frame.rows() == [("1", "007", "NA", "2"), ("2", None, "3", "4")]
+    assert without_total_row(cells).frame.rows() == [("1", "007", "NA", "2"), ("2", None, "3", "4")]
     assert cells.has_labels
     assert cells.find("label", "NAME") == "Name"
     assert cells.where(1, "n").endswith("data.csv, line 5, column 'n'")

@@ -15,6 +15,7 @@ from betabern.incidence.units.nouns import as_given
 from betabern.readers.containers.files import File, Paths, find_files
 from betabern.readers.formats import tallies
 from betabern.readers.guess.tallies import Tallies, find_tallies, no_count_heading
+from betabern.readers.guess.totals import without_total_row
 from betabern.readers.options import Options
 from betabern.readers.read import _by_name, read_groups, read_incidence
 from betabern.readers.table.cells import Cells
@@ -91,7 +92,7 @@ def _read(
         if found := find_tallies(cells, checked):
             cells = replace(cells if is_numbers else table.load(), decimal=checked.decimal)
             checked.allow(cells.name, "counts of individuals", *_APPLY)
-            return _read_tallies(cells.without_totals(), found, checked, pool=by != column)
+            return _read_tallies(without_total_row(cells), found, checked, pool=by != column)
     if column:
         groups = read_groups(files, column, count_rows=True, **options)
         return {name: _counted(data, checked).abundance() for name, data in groups.items()}

@@ -1,64 +1,80 @@
 """Tell the format of some files, and hand over to its reader."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
-from betabern.readers.containers.delimited import Delimited
 from betabern.readers.containers.files import File, Paths, find_files
-from betabern.readers.containers.part import Part
-from betabern.readers.containers.text import Text
-from betabern.readers.formats import baskets, counts, maf, roary, wide
-from betabern.readers.formats.long import Long
+from betabern.readers.doubts import with_every_doubt
+from betabern.readers.formats import arrivals, baskets, counts, long, maf, wide
 from betabern.readers.formats.records import Records
-from betabern.readers.guess import roles as layout
+from betabern.readers.guess.baskets import are_baskets
+from betabern.readers.guess.choose import choose_layout
+from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.lexicon import Labels
-from betabern.readers.tables import Table, open_part
+from betabern.readers.tables import TableReader
+
+_READERS: dict[str, Callable[[Cells, Layout, Options], Records | Incidence]] = {
+    "long": long.read,
+    "wide": wide.read,
+    "arrivals": arrivals.read,
+}
 
 
 def read_records(path: Paths, options: Options) -> tuple[Records | Incidence, Options]:
     """The data, and the options with their columns spelled as the file has them."""
     files = find_files(path)
-    first = files[0]
-    if first.kind in ("VCF", "Matrix Market"):
+    if files[0].kind in ("VCF", "Matrix Market"):
         return _read_alone(files, options), options
-    parts: list[Part]
-    if all(file.kind == "text" for file in files) and options.sheet is None:
-        texts = [Text(file) for file in files]
-        is_open = not (options.format or options.unit or options.feature) and options.header is None
-        if options.format == "baskets" or (is_open and baskets.recognise(texts[0])):
-            return baskets.read(texts, options), options
-        parts = [Delimited(text, options.header) for text in texts]
-    elif options.format == "baskets":
-        raise InputError(f"{first.name} is not text, as baskets are. Save it as CSV.")
-    else:
-        parts = [open_part(file, options.sheet, options.header) for file in files]
-    table = Table(files, parts, options.progress)
-    is_maf = maf.recognise(table.sample)
-    options = _spelled(options, table.sample, is_maf)
     with ThreadPoolExecutor() as pool:
         pool.submit(import_module, "scipy.sparse")  # slow, and needed next: load it meanwhile
-        return maf.read(table, options) if is_maf else _read_table(table, options), options
+        return with_every_doubt(partial(_read_table, files), options)
 
 
-def _read_table(table: Table, options: Options) -> Records | Incidence:
-    if roary.recognise(table.sample):
-        return roary.read(table.load(), options)
-    found = layout.choose(table.sample, options)
-    if isinstance(found, Long):
-        return found.read(table, options)
-    if found == "wide":
-        return wide.read(table.load(), options)
-    return counts.read(table.load(), found, options)
+def holds_baskets(table: TableReader, options: Options) -> bool:
+    """Whether each line lists the features of one unit."""
+    if options.format == "baskets" and not table.texts:
+        raise InputError(f"{table.name} is not text, as baskets are. Save it as CSV.")
+    if options.format or options.unit or options.feature or options.header is not None:
+        return options.format == "baskets"
+    return bool(table.texts) and are_baskets(table.texts[0].head)
 
 
-def _spelled(options: Options, sample: Cells, is_maf: bool) -> Options:
+def outline_layout(table: TableReader, layout: Layout) -> Layout:
+    """The layout, with where the table lies in its file."""
+    found = table.outline
+    place = {name: getattr(found, name) for name in ("sheet", "encoding", "separator", "header")}
+    return replace(layout, titles=tuple(found.above), footer=tuple(found.below), **place)
+
+
+def _read_table(files: list[File], options: Options) -> tuple[Records | Incidence, Options]:
+    table = TableReader(files, options)
+    if holds_baskets(table, options):
+        return baskets.read(table.texts, options), options
+    is_maf = maf.recognise(table.sample)
+    options = spelled(options, table.sample, is_maf)
+    if is_maf:
+        records = maf.read(table, options)
+        layout = outline_layout(table, records.layout or Layout("MAF"))
+        return replace(records, layout=layout), options
+    cells, layout = choose_layout(table.sample, table.load, options)
+    if layout.format == "wide" or layout.value:  # a row is then no individual
+        options = replace(options, count_rows=False)
+    read = _READERS.get(layout.format, counts.read)
+    return read(
+        replace(cells, decimal=options.decimal), outline_layout(table, layout), options
+    ), options
+
+
+def spelled(options: Options, sample: Cells, is_maf: bool = False) -> Options:
     """The options with each column as the file spells it. `by`, `ignore` and `keep` may be rows."""
     feature = options.feature
     return replace(
@@ -82,16 +98,18 @@ def _read_alone(files: list[File], options: Options) -> Records | Incidence:
     if file.kind == "Matrix Market":
         from betabern.readers.formats import matrix_market
 
-        return matrix_market.read(file, options)
+        records = matrix_market.read(file, options)
+        return replace(records, layout=Layout("Matrix Market", units_in=records.units_in))
     from betabern.readers.formats.vcf import read_vcf
 
     options.allow(file.name, "a VCF", "pass_only")
     report = options.progress
     progress = (lambda done: report(done, None)) if report else None
-    data = read_vcf(file.path, pass_only=options.pass_only, progress=progress)
+    data = read_vcf(file, pass_only=options.pass_only, encoding=options.encoding, progress=progress)
+    layout = Layout("VCF")
     if not options.n_units:
-        return data
+        return replace(data, layout=layout)
     owners, columns = data.matrix.nonzero()
     samples = Labels.from_values(pl.Series(data.units))
     alleles = Labels(columns, pl.Series(data.features, dtype=pl.String))
-    return Records(file.name, [samples], alleles, owners, notes=data.notes)
+    return Records(file.name, [samples], alleles, owners, notes=data.notes, layout=layout)

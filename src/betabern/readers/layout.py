@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from betabern.common.table import Result, Table, plain
@@ -24,6 +24,13 @@ class LeftOut:
     holding: str
     positions: tuple[int, ...]
     names: tuple[str, ...]
+
+    @property
+    def note(self) -> str:
+        """The same as a sentence."""
+        shown = listed([name or "(no name)" for name in dict.fromkeys(self.names)])
+        remedy = " --keep restores one." * (self.holding == "covariates")
+        return f"Left out {self.way}s of {self.holding}: {shown}.{remedy}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,11 +93,22 @@ class Layout(Result):
         """The positions of the rows, or of the columns, that hold no presences."""
         return [at for lines in self.left_out if lines.way == way for at in lines.positions]
 
+    def gathered(self) -> list[LeftOut]:
+        """What was left out but for the labels, with lines of one kind together."""
+        kinds = dict[tuple[str, str], LeftOut]()
+        for lines in self.left_out:
+            if lines.positions and lines.holding != "labels":
+                old = kinds.get((lines.way, lines.holding), replace(lines, positions=(), names=()))
+                kinds[lines.way, lines.holding] = replace(
+                    old, positions=old.positions + lines.positions, names=old.names + lines.names
+                )
+        return list(kinds.values())
+
     def to_dict(self) -> dict[str, Any]:
         decided = {field.name: getattr(self, field.name) for field in fields(self)}
         decided["left_out"] = [
             {"way": lines.way, "holding": lines.holding, "names": lines.names}
-            for lines in self.left_out
+            for lines in self.gathered()
         ]
         return {name: plain(value) for name, value in decided.items()}
 
@@ -98,8 +116,8 @@ class Layout(Result):
         parts = {}
         for name, value in self.to_dict().items():
             if name == "left_out":
-                for lines in self.left_out:
-                    parts[f"{lines.way}s left out ({lines.holding})"] = listed(lines.names, 4)
+                for lines in self.gathered():
+                    parts[f"{lines.way}s of {lines.holding}"] = listed(lines.names, 4)
             elif name == "header" and value is not None:
                 parts[name] = " and ".join(f"row {number}" for number in value) or "none"
             elif value:

@@ -196,20 +196,6 @@ class TableReader:
         return replace(cells, notes=tuple(notes), separator=self._parts[0].separator)
 
 
-def open_part(file: File, sheet: str | None, header: int | None) -> Any:
-    """To be removed with `Table`."""
-    return Options(sheet=sheet, header=header)
-
-
-class Table(TableReader):
-    """To be removed once the formats take a `TableReader`."""
-
-    def __init__(self, files: list[File], parts: list[Any], progress: Any = None) -> None:
-        super().__init__(
-            files, Options(sheet=parts[0].sheet, header=parts[0].header, progress=progress)
-        )
-
-
 def _check_options(file: File, options: Options) -> None:
     """Refuse a file that is no table, or an option that its container cannot use."""
     if file.kind not in ("text", "workbook", "Parquet"):

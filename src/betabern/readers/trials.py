@@ -14,7 +14,7 @@ from betabern.common.text import counted
 from betabern.incidence.coding import by_first_appearance
 from betabern.readers.containers.files import Paths
 from betabern.readers.guess import names
-from betabern.readers.guess.subtotals import without_sums
+from betabern.readers.guess.totals import without_sums, without_total_row
 from betabern.readers.guess.trial_columns import Columns, choose_columns, outcome_values
 from betabern.readers.table.amounts import MARK, NUMBER
 from betabern.readers.table.cells import Cells
@@ -86,7 +86,7 @@ def read_trials(
         kind = "trials" if columns.trials else "failures"
         note = f"successes from {columns.successes!r}, {kind} from {size!r}"
     else:
-        cells = cells.without_totals()
+        cells = without_total_row(cells)
         k, n = _outcomes(cells, columns.successes), np.ones(len(cells), dtype=np.int64)
         note = f"each is one trial of {columns.successes!r}"
     if columns.by:
@@ -134,7 +134,7 @@ def _typed(column: pl.Series) -> pl.Series:
 
 def _aggregated(cells: Cells, columns: Columns, size: str) -> tuple[Cells, Ints, Ints]:
     if not all(cells.amounts.kinds[cells[c][-1]] == NUMBER for c in (columns.successes, size)):
-        cells = cells.without_totals()  # a last row of totals need not hold both counts
+        cells = without_total_row(cells)  # a last row of totals need not hold both counts
     k = _counts(cells, columns.successes)
     n = _counts(cells, size) + (k if columns.failures else 0)
     texts = [column for column in cells.columns[:_LABEL_COLUMNS] if not cells.is_numeric(column)]

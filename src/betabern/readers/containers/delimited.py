@@ -21,8 +21,7 @@ _POLARS_COLUMNS = 500
 class Delimited(Part):
     """The rows of a text file."""
 
-    def __init__(self, text: Text, header: int | None = None) -> None:
-        self.header = header  # to be removed with tables.Table
+    def __init__(self, text: Text) -> None:
         self._text, self.name, self.head, self.notes = text, text.name, text.head, text.notes
         self.encoding, self.separator = text.encoding, text.separator
 

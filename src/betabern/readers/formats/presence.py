@@ -5,9 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from betabern.common.checks import Floats
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
-from betabern.readers.table.amounts import BLANK, ERRORS, TEXT
+from betabern.readers.doubts import DoubtError
+from betabern.readers.table.amounts import BLANK, ERRORS, NUMBER, TEXT
 from betabern.readers.table.cells import Cells
 
 ABSENT, PRESENT, MISSING, FAILED, NEGATIVE, UNREADABLE = range(6)
@@ -59,10 +61,17 @@ def presences(
             zero_place, zero = first(state == ABSENT)
             others = f"other cells say 0 or no ({zero!r} in {zero_place})"
         why = "because a formula failed" if worst == FAILED else f"while {others}"
-        raise InputError(
+        raise DoubtError(
             f"{place} is {repr(text) if text else 'blank'} {why}, so it could be an "
-            "absence or a missing value. Fill it in, or give --blank absent (or present)."
+            "absence or a missing value. Fill it in, or give --blank absent (or present).",
+            blank="present" if blank_is_open and worst == MISSING else "absent",
         )
     if blank == "present":
         return state != ABSENT, ["Blank cells were read as presences."]
     return state == PRESENT, ["Blank cells were read as absences."]
+
+
+def abundances(cells: Cells, codes: Codes) -> Floats | None:
+    """The amounts of these presences, unless some are only marked, as by x or a blank."""
+    is_number = cells.amounts.kinds == NUMBER
+    return cells.values[codes] if is_number[codes].all() else None

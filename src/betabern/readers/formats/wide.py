@@ -1,134 +1,114 @@
-"""Wide tables: a row for each unit and a column for each feature, or the other way round.
+"""Wide tables: a row for each unit and a column for each feature, or the other way round."""
 
-Roary's Rtab and the text tables of QIIME and BIOM are wide tables whose header says which way.
-"""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.common.words import Words
 from betabern.incidence.coding import Codes
-from betabern.readers.formats.presence import presences
+from betabern.readers.formats.presence import abundances, presences
 from betabern.readers.formats.records import Records, numbered
-from betabern.readers.guess import names
-from betabern.readers.guess.grid import Grid
-from betabern.readers.guess.labels import (
-    best_label,
-    distinct,
-    label_columns,
-    row_features,
-    row_keys,
-)
-from betabern.readers.guess.lines import Mask
-from betabern.readers.guess.names import Role
+from betabern.readers.layout import Layout
 from betabern.readers.options import Options
-from betabern.readers.table.amounts import NUMBER
-from betabern.readers.table.cells import Cells
-from betabern.readers.table.dates import looks_dated
+from betabern.readers.table.cells import Cells, part_of
 from betabern.readers.table.lexicon import Labels
+from betabern.readers.table.spelling import listed
 
 _OPTIONS = (
     *("unit", "feature", "ignore", "keep", "units_in", "period", "format", "blank"),
-    *("date_order", "sheet", "header", "by"),
+    *("sheet", "header", "by"),
 )
+_PANGENOME = Words("genome", "genomes", "gene", "genes")
 
 
-def read(cells: Cells, options: Options) -> Records:
+def read(cells: Cells, layout: Layout, options: Options) -> Records:
     """Read a wide table."""
-    options.allow(cells.name, "a wide table", *_OPTIONS)
-    candidates = label_columns(cells, options)
-    label = best_label(cells, candidates, options)
-    units_in, is_stated = _orientation(cells, label, candidates, options)
-    in_rows = units_in == "rows"
-    row_names = cells.labels(label) if label else numbered(len(cells))
-    group_row = _group_row(cells, row_names, options.by, in_rows)
-    grid = _unclaimed(cells, label, candidates, row_names, options).trimmed(in_rows, options.keep)
-    if not in_rows and not options.blank:
-        grid = grid.without_headings()
+    is_roary = layout.convention == "Roary"
+    options.allow(cells.name, "a wide table", *(o for o in _OPTIONS if o != "by" or not is_roary))
+    rows = np.delete(np.arange(len(cells)), layout.positions_left_out("row"))
+    columns = np.delete(np.arange(len(cells.columns)), layout.positions_left_out("column"))
+    codes = part_of(cells.codes, columns, rows).T
 
-    present, blank_notes = presences(cells, grid.codes, grid.where, options.blank)
-    rows, columns = (at.astype(np.int32) for at in np.nonzero(present))
-    headings = grid.headings()
-    if in_rows:
-        groups = cells.labels(options.by).take(grid.rows) if options.by else None
-        keys = row_keys(cells, grid, label, candidates, groups, options)
-        features, owners, shown = headings, rows, columns
+    def where(row: int, column: int) -> str:
+        return cells.where(rows[row], cells.columns[columns[column]])
+
+    # Roary's cells name a gene's locus.
+    present, notes = (codes != 0, []) if is_roary else presences(cells, codes, where, layout.blank)
+    owners, shown = (at.astype(np.int32) for at in np.nonzero(present))
+    values = None if is_roary else abundances(cells, codes[present])
+    headings = _headings(cells, columns)
+    if layout.units_in == "rows":
+        described = {name: cells.labels(name).take(rows) for name in layout.metadata}
+        groups = cells.labels(options.by).take(rows) if options.by else None
+        keys = [cells.labels(column).take(rows) for column in layout.unit] or [numbered(len(rows))]
+        features = headings
     else:
-        groups = None if group_row is None else grid.row(group_row)
-        keys, features = (
-            [distinct(headings, groups, options)],
-            row_features(grid, label, candidates),
-        )
-        owners, shown = columns, rows
-    notes = (
-        _summary(units_in, is_stated, keys, features),
-        *cells.notes,
-        *grid.notes,
-        *blank_notes,
-        *_check_features(features, shown),
+        described = _describing_rows(cells, layout, columns)
+        by = (options.by or "").lower()
+        groups = next((row for name, row in described.items() if by and name.lower() == by), None)
+        keys, features = [headings], _row_features(cells, layout, rows)
+        owners, shown = shown, owners
+        _check_units(headings, groups, options)
+    left_out = [
+        lines.note for lines in layout.gathered() if lines.holding not in ("ignored", "groups")
+    ]
+    summary = _summary(layout, options, keys, features)
+    return Records(
+        cells.name,
+        keys,
+        features.at(shown),
+        owners,
+        groups,
+        (summary, *cells.notes, *left_out, *notes, *_check_features(features, shown)),
+        layout.units_in,
+        values=None if values is None or (values == 1).all() else values,
+        covariates=described,
+        layout=layout,
+        words=_PANGENOME if is_roary and layout.feature else None,
     )
-    return Records(cells.name, keys, features.at(shown), owners, groups, notes, units_in)
 
 
-def _orientation(
-    cells: Cells, label: str | None, candidates: list[str], options: Options
-) -> tuple[str, bool]:
-    """Where the units are, and whether the user said so."""
-    if options.units_in or options.unit or options.feature:
-        return options.units_in or ("rows" if options.unit else "columns"), True
-    role = names.role(cells.headings[label]) if label else None
-    if role in (Role.UNIT, Role.TIME):
-        return "rows", False
-    outer = dict.fromkeys([*candidates, *cells.columns[-8:]])
-    has_taxonomy = names.taxonomy([column for column in outer if _is_text(cells, column)])
-    are_dates = looks_dated(
-        pl.Series([c for c in cells.columns[:200] if c not in candidates], dtype=pl.String)
+def _headings(cells: Cells, columns: Codes) -> Labels:
+    """The labels of these columns."""
+    every = list(cells.headings.values())
+    texts = [every[at] or None for at in columns] if any(every) else list(map(str, columns + 1))
+    name = cells.name  # the labels outlive the table
+    return Labels.from_values(
+        pl.Series(texts, dtype=pl.String), where=lambda at: f"{name}, column {columns[at] + 1}"
     )
-    return "columns" if role is Role.FEATURE or has_taxonomy or are_dates else "rows", False
 
 
-def _is_text(cells: Cells, column: str) -> bool:
-    return NUMBER not in cells.amounts.kinds[cells[column]]
+def _describing_rows(cells: Cells, layout: Layout, columns: Codes) -> dict[str, Labels]:
+    """The rows of metadata, where the units are columns."""
+
+    def row(position: int) -> Labels:
+        labels = Labels.of(cells.codes[columns, position], cells.texts)
+        return replace(labels, where=lambda at: cells.where(position, cells.columns[columns[at]]))
+
+    return {
+        name: row(position)
+        for lines in layout.left_out
+        for name, position in zip(lines.names, lines.positions, strict=True)
+        if lines.way == "row" and name and name in layout.metadata
+    }
 
 
-def _unclaimed(
-    cells: Cells, label: str | None, candidates: list[str], row_names: Labels, options: Options
-) -> Grid:
-    """The table without its labels, and without the rows and columns that the options name."""
-    for option, named in {"--ignore": options.ignore, "--keep": options.keep}.items():
-        for name in named:
-            if name not in cells.headings and not _rows_named(row_names, [name]).any():
-                cells.column(name, option)
-    row_numbers = filter(cells.is_numeric, candidates)
-    claimed = {label, *row_numbers, *options.unit, *options.ignore, options.by}
-    columns = np.flatnonzero([column not in claimed for column in cells.columns])
-    skipped = [name for name in (*options.ignore, options.by) if name not in cells.headings]
-    rows = np.flatnonzero(~_rows_named(row_names, skipped))
-    return Grid(cells, row_names, rows, columns)
+def _row_features(cells: Cells, layout: Layout, rows: Codes) -> Labels:
+    if not layout.feature:
+        return numbered(len(cells)).take(rows)
+    *genus, features = (cells.labels(column).take(rows) for column in layout.feature)
+    return features.within(genus[0]) if genus else features
 
 
-def _rows_named(row_names: Labels, wanted: Sequence[str | None]) -> Mask:
-    lower = pl.Series([name.lower() for name in wanted if name], dtype=pl.String).implode()
-    return row_names.rows_with(row_names.values.str.to_lowercase().is_in(lower))
-
-
-def _group_row(cells: Cells, row_names: Labels, name: str | None, in_rows: bool) -> int | None:
-    """The row that holds the groups, when units are columns."""
-    if name and in_rows:
-        cells.column(name, "--by")
-    if not name or in_rows:
-        return None
-    rows = np.flatnonzero(_rows_named(row_names, [name]))
-    if not len(rows):
+def _check_units(units: Labels, groups: Labels | None, options: Options) -> None:
+    repeat = Labels.joint([units, groups]).first_repeat()
+    if repeat is not None and not options.period and not units.values.has_nulls():
+        label = units.values[int(units.codes[repeat])]
         raise InputError(
-            f"{cells.name} has its units in columns, so --by needs a row that gives the group of "
-            f"each, and there is no row {name!r}. Add one, or give --units-in rows."
+            f"{units.where(repeat)}: the unit {label!r} occurs twice. Give each its own name."
         )
-    return int(rows[0])
 
 
 def _check_features(features: Labels, shown: Codes) -> list[str]:
@@ -145,12 +125,13 @@ def _check_features(features: Labels, shown: Codes) -> list[str]:
     ]
 
 
-def _summary(units_in: str, is_stated: bool, keys: list[Labels], features: Labels) -> str:
-    other = "columns" if units_in == "rows" else "rows"
+def _summary(layout: Layout, options: Options, keys: list[Labels], features: Labels) -> str:
+    other = "columns" if layout.units_in == "rows" else "rows"
     firsts = zip(*(key.values.gather(key.codes[:3]) for key in keys), strict=True)
-    units = names.listed([" / ".join(map(str, parts)) for parts in firsts])
+    units = listed([" / ".join(map(str, parts)) for parts in firsts])
+    is_stated = options.units_in or options.unit or options.feature or layout.convention
     remedy = "" if is_stated else f" If it is the other way round, give --units-in {other}."
     return (
-        f"Units are {units_in} ({units}, ...) and features are {other} "
-        f"({names.listed(features.values.head(3).to_list())}, ...).{remedy}"
+        f"Units are {layout.units_in} ({units}, ...) and features are {other} "
+        f"({listed(features.values.head(3).to_list())}, ...).{remedy}"
     )

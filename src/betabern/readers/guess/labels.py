@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from betabern.common.errors import InputError
-from betabern.readers.formats.records import numbered
+from betabern.incidence.coding import Codes
+from betabern.readers.doubts import DoubtError
 from betabern.readers.guess import names
-from betabern.readers.guess.grid import Grid
 from betabern.readers.guess.names import Role
 from betabern.readers.options import Options
-from betabern.readers.table.amounts import NUMBER
+from betabern.readers.table.amounts import MARK, NUMBER, TEXT
 from betabern.readers.table.cells import Cells, holds_amounts
 from betabern.readers.table.dates import looks_dated
 from betabern.readers.table.lexicon import Labels
@@ -30,7 +29,8 @@ def label_columns(cells: Cells, options: Options) -> list[str]:
         kinds = cells.amounts.kinds[cells[column]]
         if 2 * np.count_nonzero(cells[column]) <= len(cells):
             continue
-        if not holds_amounts(kinds) or (at == 0 and _numbers_are_labels(cells, columns)):
+        is_key = MARK in kinds and TEXT in kinds and names.role(column) is Role.UNIT
+        if is_key or not holds_amounts(kinds) or (at == 0 and _numbers_are_labels(cells, columns)):
             found.append(column)
     return found
 
@@ -80,50 +80,43 @@ def _repeats(labels: Labels) -> bool:
     return int(named.sum()) > labels.values.count()
 
 
-def row_keys(
-    cells: Cells,
-    grid: Grid,
-    label: str | None,
-    candidates: list[str],
-    groups: Labels | None,
-    options: Options,
-) -> list[Labels]:
-    """What identifies the unit of each row. Rows merge only if the user asks for it."""
-    if options.unit:
-        return [cells.labels(column).take(grid.rows) for column in options.unit]
-    if label is None:
-        return [numbered(len(grid.rows))]
-    keys = [cells.labels(label).take(grid.rows)]
-    if options.period or not Labels.joint([*keys, groups]).repeats:
-        return keys
-    for column in [*candidates, *grid.covariates]:
-        other = cells.labels(column).take(grid.rows)
+def unit_columns(
+    cells: Cells, rows: Codes, label: str | None, others: list[str], options: Options
+) -> tuple[str, ...]:
+    """The columns that identify the unit of each row. Rows merge only if the user asks for it."""
+    if options.unit or label is None:
+        return tuple(options.unit)
+    units = cells.labels(label).take(rows)
+    keys = [units, cells.labels(options.by).take(rows) if options.by else None]
+    repeat = Labels.joint(keys).first_repeat()
+    if repeat is None or options.period:
+        return (label,)
+    for column in others:
+        other = cells.labels(column).take(rows)
         is_part = column != label and not other.values.has_nulls()
-        if is_part and not Labels.joint([*keys, other, groups]).repeats:
-            return [*keys, other]
-    is_class = names.role(label) is None and 2 * len(keys[0].values) <= len(grid.rows)
-    return [numbered(len(grid.rows)) if is_class else distinct(keys[0], groups, options)]
+        if is_part and not Labels.joint([*keys, other]).repeats:
+            return label, column
+    if names.role(label) is None and 2 * len(units.values) <= len(rows):
+        return ()  # a class, such as the habitat
+    if units.values.has_nulls():
+        return (label,)
+    raise DoubtError(
+        f"{units.where(repeat)}: the unit {units.values[int(units.codes[repeat])]!r} occurs twice. "
+        f"Give --ignore {label!r} to make each row a unit, --unit {label!r} to merge such rows, "
+        "or a second --unit for a column that tells them apart.",
+        ignore=[label],
+    )
 
 
-def row_features(grid: Grid, label: str | None, candidates: list[str]) -> Labels:
-    """The feature of each row. If its label repeats, as an epithet may, the genus joins it."""
-    features = grid.row_names.take(grid.rows)
+def feature_columns(
+    cells: Cells, rows: Codes, label: str | None, candidates: list[str]
+) -> tuple[str, ...]:
+    """The columns that name each row's feature. If an epithet repeats, the genus joins it."""
+    if label is None:
+        return ()
+    features = cells.labels(label).take(rows)
     if label in candidates[1:] and features.repeats and not features.values.has_nulls():
-        before = grid.cells.labels(candidates[candidates.index(label) - 1]).take(grid.rows)
-        return features.within(before)
-    return features
-
-
-def distinct(units: Labels, groups: Labels | None, options: Options) -> Labels:
-    """The units, unless one occurs twice in its group."""
-    repeat = Labels.joint([units, groups]).first_repeat()
-    if repeat is None or options.period or units.values.has_nulls():
-        return units
-    remedy = "Give each its own name."
-    if units.name:
-        remedy = (
-            f"Give --unit {units.name!r} to merge such rows, a second --unit for a column that "
-            f"tells them apart, or --ignore {units.name!r} to make each row a unit."
-        )
-    label = units.values[int(units.codes[repeat])]
-    raise InputError(f"{units.where(repeat)}: the unit {label!r} occurs twice. {remedy}")
+        before = candidates[candidates.index(label) - 1]
+        if features.within(cells.labels(before).take(rows)) is not features:
+            return before, label
+    return (label,)

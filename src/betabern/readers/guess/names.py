@@ -1,8 +1,11 @@
-"""What the name of a column says about it."""
+"""What the name of a row or column says about it."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import lru_cache
 
 from betabern.readers.table.spelling import is_unnamed as is_unnamed
 from betabern.readers.table.spelling import listed as listed
@@ -26,55 +29,61 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+_TAXA = _set("species sp spp taxon taxa scientific common vernacular especie espece specie soort")
 _ROLES = {
     Role.UNIT: _set(
         "unit site plot subplot quadrat transect station trap locality location stand releve "
-        "relevé sample survey visit checklist replicate island genome isolate strain patient "
+        "sample survey visit checklist replicate island genome isolate strain patient deployment "
         "subject individual cell barcode doc document paragraph basket transaction invoice receipt "
-        "order session commit"
+        "order session commit sitio ponto punto parcela parcelle placette amostra muestra standort"
     ),
     Role.TIME: _set("date datum fecha day week month year time timestamp datetime ts dt at"),
-    Role.FEATURE: _set(
-        "feature species sp spp taxon taxa scientific otu asv zotu gene geneid orthogroup "
-        "clade transcript variant allele snp mutation word term token lemma item product sku "
-        "movie film"
+    Role.FEATURE: _TAXA
+    | _set(
+        "feature otu asv zotu gene geneid orthogroup clade transcript variant allele snp mutation "
+        "word term token lemma item product sku movie film arten"
     ),
     Role.PERSON: _set("user userid customer visitor client household author account player"),
     Role.VALUE: _set(
         "count abundance abund n freq frequency cover present presence occurrence detected "
         "detection observed pa genotype gt individuals reads quantity qty value biomass density "
-        "number"
+        "number abundancia abondance anzahl"
     ),
 }
 _FILLERS = _set("id ids uuid name names code no nr num number label symbol key index status utc")
-_MEASURES = _set(
-    "ph lat latitude lon long lng longitude easting northing utm elevation elev altitude alt depth "
-    "temperature temp salinity moisture humidity rainfall precipitation conductivity slope aspect "
-    "area effort duration distance year month day week date time season visit replicate rep block "
-    "treatment group habitat age length start end confidence taxid gx gy coord coordinate "
-    "shannon simpson evenness diversity sex phenotype chrom chromosome pos position "
-    "canopy numotus"
+_MEASURE = re.compile(
+    r"ph|lat|long?|lng|easting|northing|utm|elev|alt|depth|temp|moisture|rainfall|slope|aspect|"
+    r"area|effort|duration|distance|year|month|day|week|date|time|season|visit|replicate|rep|block|"
+    r"treatment|group|habitat|age|length|start|end|confidence|taxid|gx|gy|coord|coordinate|score|"
+    r"shannon|simpson|evenness|diversity|sex|phenotype|chrom|chromosome|pos|position|canopy|"
+    # Stems that many languages share.
+    r"(latitud|longitud|altitud|elevat|elevac|temperat|salini|humid|precipit|conductiv|prof[ou]nd).*"
 )
 _TEXTS = _set("note comment remark description annotation taxonomy lineage observer strand")
 _RANKS = _set("domain kingdom phylum class order family genus species")
-TOTAL_WORDS = "totals?|sums?|summe|gesamt|somme|suma|totale|totaal|totalt|итого|合计|合計"
-_TOTAL = re.compile(
-    rf"((grand|row|column|col|sub|overall) ?)?({TOTAL_WORDS})"
-    r"( (count|abundance|individuals|species|reads|cover|result)s?)?|(species )?richness"
-)
 MEASURED_IN = (
     r"\pL[ _]?(%|[(\[](%[^()]*|°[CF]?|(m|cm|mm|km|ha|g|mg|kg|ml|ppm|[µμumd]S|min|yrs?|deg)"
     r"[2²3³]?( ?/ ?\w+| a\.?s\.?l\.?)?)[)\]])$|\pL[ _.](cm|mm|km|kg|m2|ppm|pct|percent)$|^% ?\pL"
 )
 """A heading with a unit of measure, as Polars matches it. "Milk 2%" and "Poa (L.)" have none."""
-_SUMMARY = re.compile(r"\b(sub)?totals?\b|^(sums?|all|overall|mean|average)$")
+NOTHING_SEEN = r"(?i)^(blank|empty|nothing|no[ _]?(animal|species|detection|catch)s?|no cv result)$"
+"""What a camera trap or a survey writes in place of a species."""
+_FORMS = {
+    "lineage": re.compile(r"[a-zA-Z](_\d)?__.*|([^;|]+[;|]){2}.*"),
+    "sequence": re.compile(r"[0-9a-f]{32}|[ACGT]{20,}|(ENS[A-Z]+|denovo|group_|COG|PF)\d+.*"),
+    "binomial": re.compile(
+        r"[A-Z]([a-z]{2,}|\.)[ _.]"
+        r"([a-z]{2,}([aio]|u[sm]|[aeioy]s|ae|ns|[eo]r|[aei]x|on|nse|[al][lr]e)|spp?\d*|cf)"
+        r"([ _.].*)?"
+    ),
+}
 
 
+@lru_cache(maxsize=4096)
 def _core(name: str) -> list[str]:
-    """The words that carry meaning, without a remark in brackets or a word such as "id"."""
-    return [
-        word for word in words(re.sub(r"(?<=.)[(\[][^()]*[)\]]$", "", name)) if word not in _FILLERS
-    ]
+    """The words that carry meaning, without accents, a remark in brackets or a word like "id"."""
+    bare = unicodedata.normalize("NFD", re.sub(r"(?<=.)[(\[][^()]*[)\]]$", "", name))
+    return [word for word in words(re.sub("[\u0300-\u036f]", "", bare)) if word not in _FILLERS]
 
 
 def _within(word: str, known: frozenset[str]) -> bool:
@@ -100,6 +109,35 @@ def role(name: str) -> Role | None:
     return known[0] if known else Role.ID if words(name)[-1] == "id" else None
 
 
+def form(label: str) -> str:
+    """How a label is built: "lineage", "sequence", "binomial", or its pattern of characters.
+
+    >>> form("Poa_annua"), form("k__Bacteria;p__"), form("ASV_012"), form("Abi.alb")
+    ('binomial', 'lineage', 'ASV_9', 'Aaa.aaa')
+    """
+    if known := next((name for name, pattern in _FORMS.items() if pattern.fullmatch(label)), None):
+        return known
+    if any(map(str.isdigit, label)):
+        return re.sub(r"\d+", "9", label)
+    return "".join("A" if char.isupper() else "a" if char.islower() else char for char in label)
+
+
+def usual_form(labels: Sequence[str]) -> str | None:
+    """The form that most of these labels share, if they do."""
+    usual, count = Counter(map(form, labels)).most_common(1)[0] if labels else ("", 0)
+    is_telling = usual in _FORMS or "9" in usual
+    return usual if 2 * count > len(labels) and count >= (3 if is_telling else 6) else None
+
+
+def role_of_labels(labels: Sequence[str]) -> Role | None:
+    """What labels name, going by their form: binomials name features, and "Plot 7" a unit."""
+    usual = usual_form(labels)
+    if usual in _FORMS:
+        return Role.FEATURE
+    stem = role(usual.split("9")[0]) if usual and "9" in usual else None
+    return {Role.UNIT: Role.UNIT, Role.TIME: Role.UNIT, Role.FEATURE: stem, None: None}.get(stem)
+
+
 def is_date(name: str) -> bool:
     """Whether the name promises dates. A week's 2024-05 is none."""
     return role(name) is Role.TIME and not {"week", "year"} & set(words(name))
@@ -111,12 +149,17 @@ def is_measure(name: str, exactly: bool = False) -> bool:
     if any(word.isdigit() for word in core) or (exactly and len(core) > 1):
         return False
     identifies = len(core) < 2 and role(name) in (Role.UNIT, Role.TIME, Role.ID)
-    return identifies or any(word in _MEASURES for word in (*core, squeezed(name)))
+    return identifies or any(map(_MEASURE.fullmatch, (*core, squeezed(name))))
 
 
 def is_remark(name: str) -> bool:
     """Whether the name is that of free text, such as "Notes"."""
     return any(_within(word, _TEXTS) for word in words(name))
+
+
+def is_taxon(name: str) -> bool:
+    """Whether the name is that of a column of species."""
+    return any(_within(word, _TAXA) for word in _core(name))
 
 
 def is_rank(name: str) -> bool:
@@ -127,10 +170,16 @@ def is_rank(name: str) -> bool:
 def taxonomy(columns: Sequence[str]) -> list[str]:
     """The columns that classify features: a lineage as in QIIME, or three ranks or more."""
     ranks = list(filter(is_rank, columns))
-    lineages = [
-        c for c in columns if c.lower() in ("taxonomy", "consensuslineage", "consensus lineage")
-    ]
+    lineages = [c for c in columns if squeezed(c) in ("taxonomy", "consensuslineage")]
     return lineages + (ranks if len(ranks) > 2 else [])
+
+
+TOTAL_WORDS = "totals?|sums?|summe|gesamt|somme|suma|soma|totale|totaal|totalt|итого|合计|合計"
+_TOTAL = re.compile(
+    rf"((grand|row|column|col|sub|overall) ?)?({TOTAL_WORDS})"
+    r"( (count|abundance|individuals|species|reads|cover|result)s?)?|(species )?richness"
+)
+_SUMMARY = re.compile(r"\b(sub)?totals?\b|^(sums?|all|overall|mean|average)$")
 
 
 def is_total(name: str) -> bool:

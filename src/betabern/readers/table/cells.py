@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
-from betabern.readers.guess import names
+from betabern.readers.layout import LeftOut
 from betabern.readers.table.amounts import BLANK, MARK, NUMBER, TEXT, Amounts
 from betabern.readers.table.lexicon import Labels, Lexicon
+from betabern.readers.table.spelling import is_unnamed, listed, squeezed
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Cells:
     @property
     def has_labels(self) -> bool:
         """Whether the first column holds row names, as R and pandas write them."""
-        return names.is_unnamed(self.headings[self.columns[0]]) and any(self.headings.values())
+        return is_unnamed(self.headings[self.columns[0]]) and any(self.headings.values())
 
     def __getitem__(self, column: str) -> Codes:
         return self.codes[self.positions[column]]
@@ -78,13 +81,13 @@ class Cells:
         for name in wanted:
             if name in self.headings:
                 return name
-            if found := self._by_letters.get(names.squeezed(name) or name):
+            if found := self._by_letters.get(squeezed(name) or name):
                 return found
         return None
 
     @cached_property
     def _by_letters(self) -> dict[str, str]:
-        return {names.squeezed(column): column for column in reversed(self.columns)}
+        return {squeezed(column): column for column in reversed(self.columns)}
 
     def column(self, name: str, option: str) -> str:
         """The column that the user named with `option`."""
@@ -92,7 +95,7 @@ class Cells:
         if found is None:
             raise InputError(
                 f"{self.name} has no column {name!r} for {option}. "
-                f"Its columns are {names.listed(self.columns, 12)}."
+                f"Its columns are {listed(self.columns, 12)}."
             )
         if list(self.headings.values()).count(found) > 1:
             raise InputError(f"{self.name} has several columns named {found!r}. Rename one.")
@@ -122,12 +125,22 @@ class Cells:
             notes=(*self.notes, *notes),
         )
 
-    def without_totals(self) -> Cells:
-        """Without a last row whose first filled cell says "Total"."""
-        label = next((text for c in self.columns if (text := self.text(-1, c))), "")
-        if len(self) < 2 or not names.is_total(label):
+    def left_out(self, holding: str, columns: Sequence[str]) -> LeftOut:
+        """The record that these columns are left out."""
+        return LeftOut("column", holding, tuple(self.positions[c] for c in columns), tuple(columns))
+
+    def without(self, rows: LeftOut) -> Cells:
+        """Without these rows, and with a note that says so."""
+        if not rows.positions:
             return self
-        return self.take(np.arange(len(self) - 1), f"Left out the totals row {label!r}.")
+        return self.take(np.delete(np.arange(len(self)), rows.positions), rows.note)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Each of `texts` as an amount, under the decimal mark that the whole table shows."""
+        usual = "comma" if self.separator == ";" else "point"
+        amounts, mark = self.amounts, self.decimal or self._mark_elsewhere or usual
+        return np.where((mark == "comma") & ~np.isnan(amounts.comma), amounts.comma, amounts.values)
 
     def is_numeric(self, column: str) -> bool:
         """Whether the column holds numbers or marks rather than labels, a few typos aside."""
@@ -187,6 +200,15 @@ def holds_amounts(kinds: Codes) -> Codes:
     """
     numbers, marks, texts = ((kinds == kind).sum(axis=-1) for kind in (NUMBER, MARK, TEXT))
     return texts <= numbers + marks // 5
+
+
+def part_of(grid: NDArray[Any], columns: Codes, rows: Codes) -> NDArray[Any]:
+    """Some columns and rows of columns × rows, with no copy where they follow on."""
+    for axis, chosen in enumerate((columns, rows)):
+        is_run = len(chosen) and chosen[-1] - chosen[0] == len(chosen) - 1
+        index = slice(chosen[0], chosen[-1] + 1) if is_run else chosen
+        grid = grid[:, index] if axis else grid[index]
+    return grid
 
 
 def unique_names(header: Sequence[str]) -> dict[str, str]:

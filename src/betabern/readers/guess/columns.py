@@ -1,23 +1,22 @@
-"""Whether a table is long, wide or a list of counts, and which column holds what."""
+"""What the columns of a table hold, going by their names and first rows, and whether it is wide."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
 import numpy as np
 
-from betabern.common.errors import InputError
-from betabern.incidence.coding import Codes
-from betabern.readers.formats import counts
-from betabern.readers.formats.long import Long
+from betabern.readers.doubts import DoubtError
 from betabern.readers.guess import names
 from betabern.readers.guess.names import Role
 from betabern.readers.options import Options
-from betabern.readers.table.amounts import BLANK, MARK, NUMBER
+from betabern.readers.table.amounts import BLANK, MARK
 from betabern.readers.table.cells import Cells, holds_amounts
 from betabern.readers.table.dates import looks_dated
 from betabern.readers.table.lexicon import Labels
+from betabern.readers.table.spelling import listed
 
 _FEW = 5
 """A long table may carry this many unexplained columns of numbers; more make it wide."""
@@ -25,21 +24,8 @@ _EDGE = 150
 """In a very wide table, only this many columns at each end have a say."""
 
 
-def choose(sample: Cells, options: Options) -> Long | str:
-    """The columns of a long table; or else the name of the format."""
-    if options.format not in (None, "long"):
-        return options.format
-    columns = _Columns.of(sample, options)
-    if options.format == "long" or options.value or (options.unit and options.feature):
-        return columns.as_long()
-    is_open = not (options.unit or options.feature or options.units_in or options.by)
-    if is_open and (found := counts.recognise(sample, columns.free, options)):
-        return found
-    return "wide" if columns.is_wide() else columns.as_long()
-
-
 @dataclass(frozen=True)
-class _Columns:
+class Columns:
     """The columns that no option has claimed, sorted by their names and their first rows."""
 
     sample: Cells
@@ -49,7 +35,8 @@ class _Columns:
     roles: dict[str, Role | None]
 
     @classmethod
-    def of(cls, sample: Cells, options: Options) -> _Columns:
+    def of(cls, sample: Cells, options: Options) -> Columns:
+        """Sort the columns of a table's first rows."""
         claimed = {*options.unit, *options.ignore, options.feature, options.value, options.by}
         free = [column for column in sample.columns if column not in claimed]
         free = free[:_EDGE] + free[_EDGE:][-_EDGE:]
@@ -60,6 +47,8 @@ class _Columns:
         numeric = set(np.compress(holds_amounts(kinds) & ~letters, sample.columns).tolist())
         sparse = numeric & set(np.compress(absent, sample.columns).tolist())
         roles = {column: names.role(sample.headings[column]) for column in free}
+        has_more = len(free) > 2  # then a blank column is one that the survey did not use
+        roles |= {column: None for column in free if has_more and not sample[column].any()}
         ranks = names.taxonomy(free)
         has_other_feature = any(roles[c] is Role.FEATURE for c in free if c not in ranks)
         roles |= {c: None for c in ranks if has_other_feature or roles[c] is not Role.FEATURE}
@@ -72,9 +61,11 @@ class _Columns:
         return cls(sample, options, free, numeric, roles)
 
     def having(self, *roles: Role | None) -> list[str]:
+        """The columns with one of these roles."""
         return [column for column in self.free if self.roles[column] in roles]
 
     def repeats(self, columns: list[str]) -> bool:
+        """Whether two rows agree in all these columns."""
         return Labels.joint([self.sample.labels(column) for column in columns]).repeats
 
     def named(self) -> tuple[list[str], list[str]]:
@@ -95,31 +86,36 @@ class _Columns:
         return units, features
 
     def is_wide(self) -> bool:
+        """Whether the table has a column for each feature, or for each unit."""
         units, features = self.named()
         measured = [
             column
             for column in self.free
             if column in self.numeric
             and column not in units + features
-            and not self._is_index(column)
+            and not self.is_index(column)
         ]
         unexplained = [
             column
             for column in measured
             if not (self.roles[column] or names.is_measure(column)) and self.sample[column].any()
         ]
+        if names.role_of_labels(unexplained[:_EDGE]) and (len(unexplained) > _FEW or not features):
+            return True
         if units and features and not (len(unexplained) > _FEW and features[0] in self.numeric):
             if self.repeats(units[:1]) or self.roles.get(units[0]) is Role.TIME:
                 return False
             if 1 < len(unexplained) <= _FEW and not (self.options.unit or self.options.units_in):
-                self.ask()
+                self.ask(units, features)
             return len(unexplained) > 1
         if self.options.units_in:
             return True
         if len(self.free) > 1 and self.free[0] in measured and self.free[1] not in self.numeric:
             measured.remove(self.free[0])  # numbers ahead of a column of labels are labels too
         labels = units + features + [c for c in self.free if c not in measured + units + features]
-        labels = [column for column in labels if not self._is_index(column)]
+        labels = [column for column in labels if not self.is_index(column)]
+        if self.sample.has_labels and self.sample.columns[0] not in self.numeric and not labels:
+            labels = self.sample.columns[:1]  # a blank corner above names, not above row numbers
         first_repeats = self.repeats((labels or measured or self.sample.columns)[:1])
         if len(measured) < 2 or (len(labels) > 1 and not unexplained):
             return False
@@ -143,95 +139,35 @@ class _Columns:
         is_dense = (second > 0).mean() > 0.6 or bool(labels and len(measured) == 2)
         return bool(is_dense and second.max() > 1 and not (second % 1).any())
 
-    def _is_index(self, column: str) -> bool:
+    def is_index(self, column: str) -> bool:
         """Whether this is the column of row numbers that R and pandas write."""
         is_first = column == self.sample.columns[0] and len(self.sample.columns) > 2
         return is_first and self.sample.has_labels and not self.repeats([column])
 
-    def as_long(self) -> Long:
-        units, features = self.named()
-        rest = [
-            column
-            for column in self.free
-            if column not in units + features
-            and not self._is_index(column)
-            and self.sample[column].any()
-            and not names.is_remark(column)
-        ]
-        wanted = (not units) + (not features)
-        if wanted:
-            units, features = self._by_elimination(units, features, rest, wanted)
-        if len(features) > 1 or (len(units) > 1 and not self.options.unit):
-            self.ask()
-        others = [column for column in self.free if column not in units + features]
-        if not self.options.unit and self.roles[units[0]] is Role.UNIT:
-            self._check_nesting(units[0], features[0], [c for c in others if c in rest])
-        amounts = [column for column in others if column in rest and self._may_be_value(column)]
-        return Long.choose(self.sample, self.options, units, features[0], others, amounts)
-
-    def _check_nesting(self, unit: str, feature: str, others: list[str]) -> None:
-        """Ask if an earlier column divides the units, as when each forest has its own plot 1."""
-        labels, positions = self.sample.labels, self.sample.positions
-        for column in others:
-            if positions[column] > positions[unit] or not self.repeats([column]):
-                continue
-            if all(labels(column).divides(labels(inner)) for inner in (unit, feature)):
-                raise InputError(
-                    f"{self.sample.name}: the same {unit!r} occurs under more than one {column!r}. "
-                    f"Give --unit {column!r} --unit {unit!r} if those are different units, "
-                    f"or --unit {unit!r} if they are one."
-                )
-
-    def _may_be_value(self, column: str) -> bool:
-        if self.roles[column] is Role.VALUE and NUMBER in self._kinds(column):
-            return True
-        return column in self.numeric and not names.is_measure(column)
-
-    def _kinds(self, column: str) -> Codes:
-        return self.sample.amounts.kinds[self.sample[column]]
-
-    def _by_elimination(
-        self, units: list[str], features: list[str], rest: list[str], wanted: int
-    ) -> tuple[list[str], list[str]]:
-        """Fill the open roles from the other columns, in order, if that can be done in one way."""
-        found = [c for c in rest if c not in self.numeric and self.roles[c] is not Role.VALUE]
-        if len(found) < wanted:
-            ends_in_value = len(rest) > 1 and (
-                self.roles[rest[-1]] is Role.VALUE or (len(rest) > wanted and rest[-2] in found)
-            )
-            found = rest[:-1] if ends_in_value else rest
-        if len(found) != wanted:
-            self.ask()
-        units, features = units or found[:1], features or found[-1:]
-        # With one row for each label, it is as likely a narrow wide table, or counts.
-        label, guess = (units, features[0]) if features[0] in found else (features, units[0])
-        is_given = self.options.format == "long" or self.options.feature or self.options.value
-        is_unsure = self.roles[guess] is not Role.ID and (
-            len(rest) > wanted or guess in self.numeric
-        )
-        # What `uniq -c` prints would pass for numbered units with features of their own.
-        is_tally = self.options.n_units and units[0] in self.numeric and not self.repeats(features)
-        is_tally = is_tally and not self.sample.headings[units[0]]
-        if not is_given and (is_tally or (is_unsure and not self.repeats(label))):
-            self.ask()
-        return units, features
-
-    def ask(self) -> NoReturn:
-        columns = self.sample.columns
+    def ask(self, units: Sequence[str] = (), features: Sequence[str] = ()) -> NoReturn:
+        """Refuse the table, and advise these columns of a long table, or else the first two."""
+        columns, options = self.sample.columns, self.options
         if len(columns) == 1:
-            raise InputError(
+            raise DoubtError(
                 f"{self.sample.name} has only the column {columns[0]!r}. Give a table of units and "
                 "features, separated by commas, semicolons or tabs; or --format baskets if each "
-                "line lists the features of one unit."
+                "line lists the features of one unit.",
+                format=not options.format and "baskets",
             )
+        rest = [c for c in self.free if c not in (*units, *features) and not self.is_index(c)]
+        rest.sort(key=lambda column: column in self.numeric)
+        units = units or rest[:1]
+        features = features or [column for column in rest if column not in units]
         other = (
             "counts if a row gives a feature's count"
             if len(columns) == 2
             else "baskets if a row lists the features of one unit"
         )
-        raise InputError(
+        raise DoubtError(
             f"{self.sample.name} can be read in more than one way. Its columns are "
-            f"{names.listed(columns, 12)}. For a long table, name them with --unit and --feature "
+            f"{listed(columns, 12)}. For a long table, name them with --unit and --feature "
             "(repeat --unit for a key of several; --value names the abundances). Or give "
-            f"--format wide if each column is a feature, or --format {other}."
+            f"--format wide if each column is a feature, or --format {other}.",
+            unit=not options.unit and list(units),
+            feature=not options.feature and features and features[0],
         )

@@ -1,0 +1,57 @@
+"""Lists of features: a line for each unit, or a cell."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from betabern.incidence.coding import Codes
+from betabern.readers.containers.rows import Row, extent, filled
+from betabern.readers.table.lexicon import Labels
+from betabern.readers.table.lists import split_lists
+
+_HEADING = re.compile(r"(item|product|feature)s?[ _(]*\d*\)?|\w*_?id", re.IGNORECASE)
+
+
+def are_baskets(head: list[Row]) -> bool:
+    """Whether the lines are lists of labels, of many lengths, that no header accounts for."""
+    rows = [row for row in head if any(row) and not row[0].startswith("#")]
+    several = [at for at, row in enumerate(rows) if len(filled(row)) > 1]
+    if len(several) < 2:
+        return False
+    first, *rest = (row[: extent(row)] for row in rows[several[0] : several[-1] + 1])
+    are_sets = np.mean([all(row) and len(set(row)) == len(row) for row in rest]) >= 0.9
+    changes = [len(above) != len(row) for above, row in pairwise([first, *rest])]
+    seen = {cell for row in rest if row != first for cell in row}
+    recurs = 2 * len(seen.intersection(first)) >= len(first)
+    overflows = sum(len(row) > len(first) + 1 for row in rest) > 2 and len(set(map(len, rest))) > 3
+    return bool(are_sets and np.mean(changes) > 1 / 3 and (recurs or overflows))
+
+
+def are_lists(cells: Labels) -> bool:
+    """Whether the cells are lists such as "tea, jam".
+
+    They are if many hold a separator, and some item stands first in one cell but not in another,
+    which the parts of a name such as "Acer L., 1753" never do.
+    """
+    if 3 * cells.values.str.contains("[,;|]").sum() < max(len(cells.values), 1):
+        return False
+    items, rows = split_lists(cells)
+    is_first = np.diff(rows, prepend=-1) > 0
+    return bool(np.isin(items.codes[is_first], items.codes[~is_first]).any())
+
+
+def is_heading(row: Row, line: int) -> bool:
+    """A comment, or a header such as "Item 1, Item 2, Item 3" or "id, items"."""
+    cells = filled([cell.strip() for cell in row]) if line == 1 else []
+    is_header = len(cells) > 1 and all(map(_HEADING.fullmatch, cells))
+    is_header = is_header and any(" " in cell or not cell[-1].isdigit() for cell in cells)
+    return is_header or (bool(row) and (row[0] == "#" or row[0].startswith("# ")))
+
+
+def lead_with_labels(codes: Codes, starts: Codes) -> bool:
+    """Whether each first cell occurs nowhere else, which features would hardly manage."""
+    is_lone = np.bincount(codes)[codes] == 1
+    others = np.delete(is_lone, starts)[np.delete(codes, starts) != 0]
+    by_chance = ((others.sum() + 1) / (len(others) + 2)) ** len(starts)
+    return len(starts) > 2 and bool(is_lone[starts].all() and by_chance < 0.01)

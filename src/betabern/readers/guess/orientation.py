@@ -1,0 +1,81 @@
+"""Which way a wide table runs."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from betabern.common.checks import Ints
+from betabern.readers.doubts import DoubtError
+from betabern.readers.guess import names
+from betabern.readers.guess.names import Role
+from betabern.readers.options import Options
+from betabern.readers.table.amounts import NUMBER
+from betabern.readers.table.cells import Cells
+from betabern.readers.table.dates import looks_dated
+from betabern.readers.table.spelling import listed
+
+_SIDE = {Role.UNIT: 1, Role.TIME: 1, Role.FEATURE: -1}
+"""For what the rows are: 1 if that puts the units in rows, -1 if in columns."""
+
+
+def units_in(cells: Cells, label: str | None, candidates: list[str], options: Options) -> str:
+    """ "rows" or "columns".
+
+    The form of the labels counts for more than the corner cell, which may head either set.
+    """
+    if options.units_in or options.unit or options.feature:
+        return options.units_in or ("rows" if options.unit else "columns")
+    side = side_by_names(cells, label, candidates)
+    if not side and label and not cells.is_numeric(label) and _rows_vary_like_features(cells):
+        raise DoubtError(
+            f"{cells.name} does not say which way it runs. Some of its rows "
+            f"({listed(cells.labels(label).values, 2)}) are common and some rare, as features are. "
+            "Give --units-in columns if they are features, or --units-in rows if they are units.",
+            units_in="columns",
+        )
+    return "columns" if side < 0 else "rows"
+
+
+def side_by_names(cells: Cells, label: str | None, candidates: list[str]) -> int:
+    """Positive if the labels and headings put the units in rows, negative if in columns."""
+    headings = [cells.headings[c] for c in _some(cells.columns) if c not in candidates]
+    rows = _some(cells.labels(label).values.drop_nulls().to_list()) if label else []
+    first, *second = map(names.role, re.split(r"[/\\]", cells.headings[label] if label else ""))
+    corner = _SIDE.get(first, 0) or -sum(_SIDE.get(role, 0) for role in second)
+    of_rows, of_columns = (_SIDE.get(_role_of(labels), 0) for labels in (rows, headings))
+    # Genomes are named by binomials too, so a corner that says "strain" can be right about them.
+    is_overruled = of_rows < 0 and names.squeezed(label or "") in ("genome", "strain", "isolate")
+    outer = dict.fromkeys([*candidates, *cells.columns[-8:]])
+    text = [column for column in outer if NUMBER not in cells.amounts.kinds[cells[column]]]
+    has_taxonomy = corner <= 0 and bool(names.taxonomy(text))
+    return 2 * corner + 3 * (of_rows * (not is_overruled) - of_columns - has_taxonomy)
+
+
+def _some(labels: list[str]) -> list[str]:
+    return labels[:: len(labels) // 200 + 1]
+
+
+def _role_of(labels: list[str]) -> Role | None:
+    if looks_dated(pl.Series(labels, dtype=pl.String)):
+        return Role.TIME
+    are_years = len(labels) > 2 and all(re.fullmatch(r"X?(19[5-9]|20[0-4])\d", x) for x in labels)
+    return Role.TIME if are_years else names.role_of_labels(labels)
+
+
+def _rows_vary_like_features(cells: Cells) -> bool:
+    """Whether the rows are the more numerous, and differ far more in their number of presences."""
+    if len(cells) < max(len(cells.columns), 20):
+        return False
+    present = (cells.amounts.values > 0)[cells.codes]
+    present = present[present.any(axis=1)]
+    if len(present) < 4:
+        return False
+    of_rows = _spread(present.sum(axis=0), len(present))
+    return of_rows > max(0.25, 4 * _spread(present.sum(axis=1), len(cells)))
+
+
+def _spread(counts: Ints, most: int) -> float:
+    """The squared coefficient of variation of binomial counts, less what chance gives."""
+    mean = np.mean(counts)
+    return float((np.var(counts) - mean * (1 - mean / most)) / mean**2)

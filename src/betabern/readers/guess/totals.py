@@ -1,0 +1,249 @@
+"""Rows and columns that only add up others, in tables of every format."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from betabern.common.checks import Floats, Ints
+from betabern.common.errors import InputError
+from betabern.readers.guess import names
+from betabern.readers.guess.lines import EDGE, Lines, Mask
+from betabern.readers.layout import LeftOut
+from betabern.readers.table.cells import Cells
+
+_HINT = rf"(?i){names.TOTAL_WORDS}|richness|^(all|overall|mean|average|avg)\W*$"
+_SURE = re.compile(r"(?i)(sub[ -]?totals?|zwischensumme|sous-total)\W*$|total ?: ")
+_PLAIN = re.compile(r"(?i)(grand )?total\W*$")
+_AVERAGE = re.compile(r"(?i)(mean|average|avg)\W*$")
+
+
+def total_lines(lines: Lines) -> Mask:
+    """The lines of a wide table that sum up others, going by their names, place and values."""
+    suspects = _passing(names.may_be_total, pl.Series(lines.names, dtype=pl.String))
+    totals = lines.mask()
+    if suspects.any():
+        sums, counts = _margins(lines, np.flatnonzero(~suspects))
+        for at in np.flatnonzero(suspects).tolist():
+            totals[at] = _is_total(lines, at, suspects, sums, counts)
+    for direction in (1, -1):
+        totals |= _last_margins(lines, np.flatnonzero(~totals)[::direction])
+    return totals
+
+
+def richness_lines(lines: Lines) -> Mask:
+    """Lines near an end that count the presences in the lines beyond them, or in all others."""
+    found, present = lines.mask(), (lines.values > 0)[lines.codes]
+    counts, reach = present.sum(axis=0), min(EDGE, len(lines) // 2)
+    for positions in (range(len(lines)), range(len(lines))[::-1]):
+        beyond = counts.copy()
+        for at in positions[:reach]:
+            beyond -= present[at]
+            line = lines[at]
+            if np.count_nonzero(line > 1) >= 3 and np.ptp(line):  # or it may be chance
+                found[at] |= (line == beyond).all() or (line == counts - present[at]).all()
+    return found
+
+
+def parent_ranks(lines: Lines) -> Mask:
+    """Lineages that hold the abundance of the longer lineages under them, as MetaPhlAn's do.
+
+    In QIIME's tables a short lineage holds only what could not be classified further, and stays.
+    """
+    if not lines.matching("[|;]").any():
+        return lines.mask()
+    position = {name: at for at, name in enumerate(lines.names)}
+    above = np.array([position.get(n[: max(*map(n.rfind, "|;"), 0)], -1) for n in lines.names])
+    children = np.flatnonzero(above >= 0)
+    some = children[:: len(children) // 500 + 1]
+    if len(some) < 2 or (lines[some] > 1.01 * lines[above[some]]).any():
+        return lines.mask()
+    return lines.mask(above[children]) | ~lines.matching("[|;]")  # the second is UNCLASSIFIED
+
+
+def share_lines(lines: Lines) -> Mask:
+    """Where each unit has two lines, a count and its share, the shares."""
+    every, half = np.arange(len(lines)), len(lines) // 2
+    pairings = (every[::2], every[1::2]), (every[:half], every[half:])
+    for pairing in pairings if half > 1 and len(lines) % 2 == 0 else ():
+        for counts, shares in (pairing, pairing[::-1]):
+            whole, parts = lines[counts[:20]], lines[shares[:20]]
+            scales = parts.sum(axis=1) / np.maximum(whole.sum(axis=1), 1)
+            follows = np.allclose(parts, whole * scales[:, None], 0.02, 0.005 * parts.max())
+            if follows and (parts % 1).any() and not (whole % 1).any():
+                return lines.mask(shares)
+    return lines.mask()
+
+
+def total_records(cells: Cells, unit: str, feature: str, value: str | None) -> LeftOut:
+    """The rows of totals that a spreadsheet puts under a long table, or under each unit."""
+    keys = units, features = cells[unit], cells[feature]
+    is_named = _passing(names.may_be_total, cells.texts)
+    found = np.zeros(0, bool)
+    if is_named.any():
+        is_plain = _passing(names.is_total, cells.texts)
+        found = is_plain[units] | (is_named[units] & (features == 0))
+        found |= is_plain[features] & (units == 0)
+        suspects = is_plain[features] & ~found
+        if value and suspects.any():  # "total" is also a word of a corpus, so all must add up
+            amounts = np.nan_to_num(cells.amounts.values[cells[value]]) * ~found
+            if _adding_up(suspects, np.array(keys[:1], int), amounts[None])[suspects].all():
+                found |= suspects
+    return _left_out(cells, np.flatnonzero(found & ~found.all()))
+
+
+def total_row(cells: Cells) -> LeftOut:
+    """The last row, if its first filled cell says "Total"."""
+    is_total = len(cells) > 1 and names.is_total(_label(cells, -1))
+    return _left_out(cells, np.arange(len(cells) - is_total, len(cells)))
+
+
+def without_total_row(cells: Cells) -> Cells:
+    """The table without its `total_row`."""
+    return cells.without(total_row(cells))
+
+
+def without_sums(cells: Cells, labels: Sequence[str], counts: Ints) -> tuple[Cells, Ints]:
+    """The table and its `counts`, successes and trials × rows, without totals and subtotals.
+
+    Such a row is called a total or lacks a label, and its counts are the sums of those above it,
+    below it, in its group or in the whole table. So "Total Recall" stays. As totals may take in
+    rows that the table lacks, a plain "Subtotal" goes in any case, and so does a plain "Total"
+    with half the trials or more. So does a row of averages.
+    """
+    keys = np.array([cells[column] for column in labels], np.int64).reshape(len(labels), len(cells))
+    is_named, is_sure, is_plain, is_average = (
+        _passing(test, cells.texts)[keys].any(axis=0)
+        for test in (names.may_be_total, _SURE.match, _PLAIN.match, _AVERAGE.match)
+    )
+    kept = np.arange(len(cells))
+    # Each round takes away one level of sums, which brings the next beside its own rows.
+    while (found := _sums(is_named[kept], keys[:, kept], counts[:, kept])).any():
+        kept = kept[~found]
+    kept = kept[~is_sure[kept]]
+    kept = kept[~(is_plain[kept] & (2 * counts[1, kept] >= counts[1, kept].sum()))]
+    kept = kept[~_averages(is_average[kept], counts[:, kept])]
+    if 0 < len(kept) < len(cells):
+        dropped = np.delete(np.arange(len(cells)), kept)
+        cells, counts = cells.without(_left_out(cells, dropped)), counts[:, kept]
+    rest = without_total_row(cells)
+    if len(rest) < len(cells):
+        _refuse_hidden_sums(cells, counts)
+    return rest, counts[:, : len(rest)]
+
+
+def _passing(test: Callable[[str], object], texts: pl.Series) -> Mask:
+    """The texts that pass `test`, which is slow, and so is tried only on those with a hint."""
+    passes = texts.str.contains(_HINT).fill_null(False).to_numpy().copy()
+    passes[passes] = [bool(test(text)) for text in texts.filter(passes)]
+    return passes
+
+
+def _averages(suspects: Mask, counts: Ints) -> Mask:
+    """The `suspects` whose counts are the rounded means of the other rows."""
+    if not suspects.any() or suspects.all():
+        return np.zeros_like(suspects)
+    means = counts[:, ~suspects].mean(axis=1, keepdims=True)
+    return suspects & (np.abs(counts - means) <= 0.5).all(axis=0)
+
+
+def _sums(is_named: Mask, keys: Ints, counts: Ints) -> Mask:
+    found = _adding_up(is_named, keys, counts)
+    for is_blank in keys == 0:
+        # A blank says less than a name, so every blank of its column must mark a sum.
+        if not found.any() and np.array_equal(_adding_up(is_blank, keys, counts), is_blank):
+            found = is_blank
+    if not found.any() and len(found) > 2:
+        is_half = (2 * counts == counts.sum(axis=1, keepdims=True)).all(axis=0)
+        found = is_half & (is_named | ((keys == 0).all(axis=0) & bool(len(keys))))
+    return found
+
+
+def _adding_up(suspects: Mask, keys: Ints, counts: Ints | Floats) -> Mask:
+    """The `suspects` whose counts are the sums of some set of the other rows."""
+    found = np.zeros_like(suspects)
+    for sets in _groupings(suspects, keys) if suspects.any() else ():
+        sums = np.array([np.bincount(sets, each * ~suspects)[sets] for each in counts])
+        sizes = np.bincount(sets, ~suspects)[sets]
+        agrees = suspects & np.isclose(sums, counts, rtol=1e-12).all(axis=0) & (sizes > 0)
+        if (sizes[agrees] > 1).any():  # two rows can be equal by chance
+            found |= agrees
+    return found
+
+
+def _groupings(suspects: Mask, keys: Ints) -> Iterator[Ints]:
+    """Ways to put each suspect in a set: with the rows above, those below, all, or its group."""
+    passed = suspects.cumsum()
+    yield from (passed - suspects, passed, np.zeros_like(passed), *keys)
+
+
+def _refuse_hidden_sums(cells: Cells, counts: Ints) -> None:
+    """A pivot table may name its subtotals like any row. Its last row, the total, shows that."""
+    total, others = counts[:, -1], counts[:, :-1].sum(axis=1)
+    for times in (2, 3, 4):
+        if total.any() and np.array_equal(times * total, others):
+            raise InputError(
+                f"{cells.place(len(cells) - 1)}: the other rows add up to {times} times this "
+                "total, so some of them are subtotals. Delete those rows."
+            )
+
+
+def _label(cells: Cells, row: int) -> str:
+    return next((text for column in cells.columns if (text := cells.text(row, column))), "")
+
+
+def _left_out(cells: Cells, rows: Ints) -> LeftOut:
+    labels = cells.codes[:, rows][(cells.codes[:, rows] != 0).argmax(axis=0), np.arange(len(rows))]
+    return LeftOut("row", "totals", tuple(rows.tolist()), tuple(cells.texts.gather(labels)))
+
+
+def _margins(lines: Lines, chosen: Ints) -> tuple[Floats, Floats]:
+    """Across these lines, the sum of each position and its number of presences."""
+    sums, counts = np.zeros((2, lines.codes.shape[1]))
+    for block in np.array_split(chosen, 1 + lines.codes.size // 2**22):
+        values = lines[block]
+        sums += values.sum(axis=0)
+        counts += (values > 0).sum(axis=0)
+    return sums, counts
+
+
+def _last_margins(lines: Lines, positions: Ints) -> Mask:
+    """The last few of these lines if they sum up the rest, whatever their names."""
+    for size in (3, 2, 1):
+        rest, last = positions[:-size], positions[-size:]
+        if len(rest) < 2 or (lines[rest[:5]].any(axis=0) > (lines[last] > 0)).any():
+            continue  # the quick way out: a margin is positive wherever the rest are
+        sums, counts = _margins(lines, rest)
+        labels = [lines.names[at] for at in last]
+        is_hinted = last[0] > rest[0] and all(names.role(label) or not label for label in labels)
+        if np.count_nonzero(counts > 1) >= (1 if is_hinted else 3) and all(
+            _follows(line, sums) or _follows(line, counts) for line in lines[last]
+        ):
+            return lines.mask(last)
+    return lines.mask()
+
+
+def _is_total(lines: Lines, at: int, suspects: Mask, sums: Floats, counts: Floats) -> bool:
+    """Whether a line that is named like a total is one: "total" is also a word of a corpus."""
+    name, line = lines.names[at], lines[at]
+    at_edge = suspects[:at].all() or suspects[at:].all()
+    is_word = name.islower() and np.mean((line == 0) & (counts > 0)) > 0.2
+    if names.is_total(name) and (not lines.are_features or (at_edge and not is_word)):
+        return True
+    if _AVERAGE.match(name):
+        return bool(at_edge and np.allclose(line, sums / max(np.sum(~suspects), 1), atol=0.051))
+    subtotal = lines[max(np.flatnonzero(suspects[:at]), default=-1) + 1 : at].sum(axis=0)
+    margins = (sums, counts, subtotal) if "total" in name.lower() else (sums, counts)
+    return bool(line.any() and any(np.allclose(line, margin) for margin in margins))
+
+
+def _follows(line: Floats, margin: Floats) -> bool:
+    """Whether a line is the margin; or, where chance is ruled out, a mean or percentage of it."""
+    if np.allclose(line, margin):
+        return True
+    if np.count_nonzero(line) < 8 or len(np.unique(line)) < 4 or margin.sum() <= 0:
+        return False
+    rounding = 0.06 if (line % 1).any() else 0.6
+    scaled = margin * line.sum() / margin.sum()
+    return bool(np.allclose(line, scaled, rtol=0.01, atol=rounding) and line.max() > 10 * rounding)
