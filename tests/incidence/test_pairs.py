@@ -156,9 +156,9 @@ def test_cells_past_32_bits():
         ({}, {"units": ["a", "b", "a"]}, "'a' stands 2 times"),
         ({}, {"units": 5}, "list of labels"),
         ({}, {"units": ["a", "b"], "n_units": 3}, "lists 2 units, but n_units is 3"),
-        ({}, {"n_units": 1}, "given as 1, but the data name 2 units"),
+        ({}, {"n_units": 1}, "has 2 units, but --n-units is 1"),
         ({}, {"n_units": 2.5}, "whole number"),
-        ({}, {"n_units": 10**12}, "at most 100,000,000"),
+        ({}, {"n_units": 10**12}, "the limit is 5,000,000"),
     ],
 )
 def test_bad_tables_name_the_fault(frame, columns, options, message):

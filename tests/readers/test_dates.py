@@ -51,9 +51,9 @@ def test_only_a_period_makes_gaps_empty_units(read):
     assert shown(read(text, period="week")) == weeks
 
 
-def test_offsets_are_converted_to_utc(read):
+def test_a_zoned_time_counts_on_its_own_clock(read):
     data = read(log(["2024-01-02T01:00:00+05:30", "2024-01-01T23:00:00-0400"]), period="day")
-    assert shown(data) == "2024-01-01: u0; 2024-01-02: u1"
+    assert shown(data) == "2024-01-01: u1; 2024-01-02: u0"
 
 
 def test_a_period_picks_the_column_of_dates(read):

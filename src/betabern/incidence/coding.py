@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,20 +20,47 @@ _BLOCK = 2**16
 
 @dataclass(frozen=True)
 class Coded:
-    """Row i holds `labels[codes[i]]`. Labels are distinct, in order of first appearance."""
+    """A column of labels, as the position of each among the distinct ones.
+
+    Attributes:
+        codes: For each row, the position of its label in `values`.
+        values: The distinct labels, in order of first appearance.
+        name: The name of the column.
+        where: Names the place of a row, for a message.
+    """
 
     codes: Codes
-    labels: Any
+    values: Any
+    name: str = ""
+    where: Callable[[int], str] = str
+
+    def rows_with(self, chosen: pl.Series) -> NDArray[np.bool_]:
+        """For each row, whether its label is among those that the mask `chosen` picks."""
+        return chosen.fill_null(False).to_numpy()[self.codes]
+
+    def first(self, chosen: pl.Series) -> tuple[str, Any]:
+        """The place and the label of the first row whose label the mask picks."""
+        row = int(np.argmax(self.rows_with(chosen)))
+        return self.where(row), self.values[int(self.codes[row])]
+
+
+def in_frame(name: Hashable) -> Callable[[int], str]:
+    """Names the place of a row in this column of a data frame."""
+    return lambda row: f"Row {row} (counting from 0)" + f", column {name!r}" * (name != "")
 
 
 def encode(column: Any, name: str) -> Coded:
     """Number the labels of a Polars or pandas series, or of a list. A missing one is an error."""
+    return replace(_encode(column, name), name=str(name), where=in_frame(name))
+
+
+def _encode(column: Any, name: str) -> Coded:
     if isinstance(column, pl.Series):
         missing = (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
         if missing.any():
             raise missing_label(name, missing.arg_max())
         if column.dtype.is_nested() or column.dtype == pl.Object:
-            return encode([_hashable(label) for label in column], name)
+            return _encode([_hashable(label) for label in column], name)
         return number(column)
     try:
         return _encode_pandas(column, name) if hasattr(column, "factorize") else _hash(column, name)
@@ -54,6 +81,8 @@ def number(column: pl.Series) -> Coded:
 def combine(parts: Sequence[Codes]) -> tuple[Codes, Codes]:
     """Codes for the keys that several columns make together, and the first row of each key."""
     codes, *others = parts
+    if not others:
+        return by_first_appearance(codes)
     for part in others:
         keys = codes.astype(np.int64) * (int(part.max(initial=0)) + 1) + part
         codes, firsts = by_first_appearance(_any_codes(pl.Series(keys)))
@@ -109,6 +138,9 @@ def _encode_pandas(column: Any, name: str) -> Coded:
     codes, labels = column.factorize()
     if codes.min(initial=0) < 0:
         raise missing_label(name, int(codes.argmin()))
+    is_time = isinstance(labels.dtype, np.dtype) and labels.dtype.kind == "M"
+    if is_time and len(labels) > _BLOCK:  # a long log's stamps would be slow as Python objects
+        return Coded(codes, pl.Series(labels.to_numpy().astype("datetime64[us]")))
     return Coded(codes, labels.tolist())
 
 

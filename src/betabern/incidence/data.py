@@ -15,8 +15,10 @@ from betabern.common.table import Result, Table
 from betabern.common.text import counted
 from betabern.common.words import Words
 from betabern.incidence.labels import listed
+from betabern.incidence.options import UnitOptions
 from betabern.incidence.spectrum import Spectrum
 from betabern.incidence.store import Store
+from betabern.incidence.units.nouns import renamed
 from betabern.incidence.units.periods import Times, period_of
 
 if TYPE_CHECKING:
@@ -55,7 +57,7 @@ class Incidence(Result):
     period: str | None = None
     layout: Result | None = None
     _key: tuple[str, ...] = field(default=(), kw_only=True)
-    _covariates: Callable[[], pl.DataFrame] | None = field(default=None, kw_only=True)
+    _covariates: Callable[[], list[pl.Series]] = field(default=list, kw_only=True)
 
     @classmethod
     def from_matrix(
@@ -64,16 +66,17 @@ class Incidence(Result):
         *,
         units: Sequence[Hashable] | None = None,
         features: Sequence[Hashable] | None = None,
+        **options: Any,
     ) -> Incidence:
         """From units × features: an array, a sparse matrix or a data frame.
 
         A positive value is a presence. `units` and `features` label the rows and columns; a data
-        frame brings its own. Rows keep their order, but those labelled by dates are sorted.
+        frame brings its own. Rows labelled by dates or numbers are sorted, and others keep their
+        order. The `options` are those of `from_pairs`.
         """
         from betabern.incidence.matrices import from_matrix
 
-        store, dated = from_matrix(matrix, units, features)
-        return _timed(cls(store, dated))
+        return from_matrix(matrix, units, features, UnitOptions(**options))
 
     @classmethod
     def from_pairs(
@@ -84,7 +87,7 @@ class Incidence(Result):
         feature: str = "feature",
         value: str | None = None,
         units: Sequence[Hashable] | None = None,
-        n_units: int | None = None,
+        **options: Any,
     ) -> Incidence:
         """From a long table, one row a presence. A repeated pair counts once.
 
@@ -96,14 +99,12 @@ class Incidence(Result):
             value: A column of abundances; a row with 0 is no presence.
             units: Every unit, empty ones included, in order. Without it units run by date, else
                 by number, else by first appearance.
-            n_units: How many units there were, if some have no row. Where the units' numbers span
-                that many, or run from 0 or 1, the empty ones are the gaps; otherwise they are
-                spread evenly, as None.
+            **options: `n_units`, `period`, `since`, `through`, `timezone`, `date_order`, `dates`
+                and `words`, which mean what they do for a file.
         """
         from betabern.incidence.pairs import from_pairs
 
-        store, dated = from_pairs(frame, unit, feature, value, units, n_units)
-        return _timed(cls(store, dated))
+        return from_pairs(frame, unit, feature, value, units, UnitOptions(**options))
 
     @classmethod
     def from_counts(cls, counts: ArrayLike | Mapping[Hashable, int], n_units: int) -> Incidence:
@@ -118,6 +119,21 @@ class Incidence(Result):
         from betabern.incidence.counts import from_spectrum
 
         return cls(from_spectrum(spectrum, n_units))
+
+    @classmethod
+    def from_new_counts(
+        cls, counts: ArrayLike, *, units: Sequence[Hashable] | None = None, **options: Any
+    ) -> Incidence:
+        """From the number of features first seen in each unit, such as new users a day.
+
+        `units` and the `options` are those of `from_matrix`. A pandas series brings its own labels.
+        """
+        from betabern.incidence.matrices import from_store
+        from betabern.incidence.new_counts import NewCountStore
+
+        if units is None and hasattr(counts, "iloc"):
+            units = counts.index
+        return from_store(NewCountStore(counts), units, UnitOptions(**options))
 
     @property
     def spectrum(self) -> Spectrum:
@@ -167,8 +183,12 @@ class Incidence(Result):
     @cached_property
     def metadata(self) -> pl.DataFrame:
         """A Polars frame with a row for each unit: `unit`, `time` if dated, and other columns."""
-        own = self._labels_and_times()
-        return own.with_columns(self._covariates()) if self._covariates else own
+        from betabern.incidence.units.metadata import as_series
+
+        self.store.require_units("a table of the units")
+        table = as_series(self.store.unit_labels(), "unit").to_frame()
+        table = table if self.times is None else table.with_columns(time=self.times)
+        return table.with_columns(self._covariates())
 
     @cached_property
     def by_count(self) -> csr_array:
@@ -196,7 +216,7 @@ class Incidence(Result):
             unfinished=self.unfinished and in_order and self.n_units - 1 in chosen[-1:],
             times=times,
             period=self.period if self.period and (steps == 1).all() else period,
-            _covariates=self._covariates and partial(_rows_of, self._covariates, chosen),
+            _covariates=partial(_rows_of, self._covariates, chosen),
         )
 
     def split(self, column: str) -> dict[Any, Incidence]:
@@ -210,10 +230,12 @@ class Incidence(Result):
         from betabern.incidence.units.metadata import groups_of
 
         self.store.require_units("groups of units")
-        return {
-            name: replace(self.take(positions), notes=self.notes)
-            for name, positions in groups_of(self.metadata, column).items()
-        }
+        groups = {}
+        for name, positions in groups_of(self.metadata, column).items():
+            group = self.take(positions)
+            noun = group.period if self.words.unit == Words.unit else None
+            groups[name] = replace(group, notes=self.notes, words=renamed(self.words, noun))
+        return groups
 
     def with_metadata(
         self, frame: Any, on: str | Sequence[str] | None = None, *, name: str = "the metadata"
@@ -226,30 +248,22 @@ class Incidence(Result):
                 several columns make the units' key, this may be any of those.
             name: What messages call the table.
         """
-        from betabern.incidence.units.metadata import as_frame, joined
+        from betabern.incidence.units.metadata import as_frame, as_series, joined
 
         self.store.require_units("a row of metadata to each unit")
-        own = self._covariates() if self._covariates else None
-        labels = self._labels_and_times().select("unit")
-        if own is not None and self._key[1:]:
-            labels = labels.rename({"unit": " / ".join(self._key)}).hstack(own.select(self._key))
+        own = {column.name: column for column in self._covariates()}
+        key = {heading: own[heading] for heading in self._key if self._key[1:]}
+        labels = as_series(self.store.unit_labels(), "".join(self._key[:1]))
         columns = [on] if isinstance(on, str) else list(on or ())
-        added, note = joined(labels, self._key, as_frame(frame), columns, name)
-        table = added if own is None else own.with_columns(added)
-        return replace(self, notes=(*self.notes, note), _covariates=table.clone)
+        added, note = joined(labels, key, as_frame(frame), columns, name)
+        table = list((own | added.to_dict()).values())
+        return replace(self, notes=(*self.notes, note), _covariates=table.copy)
 
     def abundance(self) -> Abundance:
         """The individuals of all units pooled into one sample, from `values`."""
         from betabern.incidence.pooling import pooled
 
         return pooled(self)
-
-    def _labels_and_times(self) -> pl.DataFrame:
-        from betabern.incidence.units.metadata import as_series
-
-        self.store.require_units("a table of the units")
-        labels = as_series(self.store.unit_labels(), "unit").to_frame()
-        return labels if self.times is None else labels.with_columns(time=self.times)
 
     def count(self, region: Any = None) -> Ints:
         """X(A): for each unit, how many of its features lie in `region`; by default, anywhere."""
@@ -261,13 +275,14 @@ class Incidence(Result):
         """What the data hold, in one line."""
         where = f" in {self.units_in}" if self.units_in else ""
         return (
-            f"{counted(self.n_units, 'unit')}{where}, {counted(self.n_features, 'feature')}, "
-            f"{counted(self.n_presences, 'presence')}"
+            f"{self.words.count_units(self.n_units)}{where}, "
+            f"{self.words.count_features(self.n_features)}, {counted(self.n_presences, 'presence')}"
         )
 
     def table(self) -> Table:
         spectrum = self.spectrum.table()
-        return replace(spectrum, lead=(self.summary(), *self.notes))
+        headings = {"times": f"seen in {self.words.units}", "features": self.words.features}
+        return replace(spectrum, lead=(self.summary(), *self.notes), headings=headings)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -281,16 +296,5 @@ class Incidence(Result):
         }
 
 
-def _rows_of(table: Callable[[], pl.DataFrame], positions: Ints) -> pl.DataFrame:
-    whole = table()
-    return whole[positions] if whole.width else whole
-
-
-def _timed(data: Incidence) -> Incidence:
-    from betabern.incidence.order import as_times
-
-    times = as_times(data.units) if data.dated else None
-    if times is None:
-        return data
-    starts = times.astype("datetime64[us]")
-    return replace(data, times=starts, period=period_of(starts))
+def _rows_of(columns: Callable[[], list[pl.Series]], positions: Ints) -> list[pl.Series]:
+    return [column.gather(positions) for column in columns()]

@@ -20,6 +20,14 @@ class Engine:
         """Run a query."""
         return query.collect(engine="streaming")
 
+    def plain(self, query: Query) -> Query:
+        """The query with columns of types that can be joined."""
+        return query
+
+    def labels(self, table: Frame, column: str) -> Any:
+        """A column of a collected table, as the same rows in memory would give it."""
+        return table.select(column).to_polars().to_series()
+
     def number_rows(self, query: Query) -> Query:
         """Add `row`, which rises along the rows as they are stored."""
         return nw.from_native(query.to_native().with_row_index("row"))
@@ -67,12 +75,17 @@ class Dask(Engine):
     def collect(self, query: Query) -> Frame:
         return query.collect()
 
-    def number_rows(self, query: Query) -> Query:
+    def plain(self, query: Query) -> Query:
         # Each partition may have categories of its own, which a join would confuse.
-        schema = query.collect_schema()
-        coded = [name for name in schema if schema[name] in (nw.Categorical, nw.Enum)]
-        frame = query.to_native().astype(dict.fromkeys(coded, "string"))
-        return nw.from_native(frame.map_partitions(_number_partition))
+        frame = query.to_native()
+        kinds = {n: t.categories.dtype for n, t in frame.dtypes.items() if t.name == "category"}
+        return nw.from_native(frame.astype(kinds))
+
+    def labels(self, table: Frame, column: str) -> Any:
+        return table.to_native()[column]  # Polars has no type for a pandas period
+
+    def number_rows(self, query: Query) -> Query:
+        return nw.from_native(query.to_native().map_partitions(_number_partition))
 
     def send(self, table: Frame, query: Query) -> Query:
         from dask.dataframe import from_pandas

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -12,40 +13,61 @@ import polars as pl
 
 from betabern.common.errors import InputError
 from betabern.incidence.labels import distinct
+from betabern.incidence.units.metadata import as_series
 
 _UNIT_HEADINGS = {"", "unnamed: 0", "id", "unit", "site", "plot", "sample"}
 """A first column with such a name holds labels even if they are numbers."""
 
 
-def unpack(frame: Any) -> tuple[Any, Sequence[Hashable] | None, Sequence[Hashable]]:
-    """The cells of a data frame, the labels of its units if it has any, and of its features.
+@dataclass(frozen=True)
+class WideFrame:
+    """A data frame's numbers, their labels, the heading of the units', and its other columns."""
 
-    Units are labelled by a pandas index that is more than row numbers, else by the one column of
-    text or dates.
+    cells: Any
+    units: Sequence[Hashable] | None
+    features: Sequence[Hashable]
+    heading: str
+    covariates: dict[Any, Any]
+
+
+def unpack(frame: Any) -> WideFrame:
+    """A data frame, taken apart.
+
+    Units are labelled by a pandas index that is more than row numbers, else by the first column of
+    text or dates. Further such columns describe the units.
     """
     if nw.dependencies.is_pandas_like_dataframe(frame):
         return _unpack_pandas(frame)
     table = nw.from_native(frame)
     table = (table.collect() if isinstance(table, nw.LazyFrame) else table).to_polars()
-    numeric = [dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) for dtype in table.dtypes]
-    at = _label_column(table.columns, numeric)
-    units = None if at is None else _unit_labels(table.to_series(at))
-    cells = table if at is None else table.drop(table.columns[at])
-    return cells.to_numpy().reshape(table.height, cells.width), units, cells.columns
+    texts = {
+        column.name: column
+        for column in table
+        if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null))
+    }
+    label = _label_column(table.columns, texts)
+    units = None if label is None else _unit_labels(table[label])
+    texts.pop(label, None)
+    cells = table.drop(*texts, *([] if label is None else [label]))
+    values = cells.to_numpy().reshape(table.height, cells.width)
+    return WideFrame(values, units, cells.columns, label or "", _covariates(texts, cells.width))
 
 
-def _unpack_pandas(frame: Any) -> tuple[Any, Sequence[Hashable] | None, Sequence[Hashable]]:
+def _unpack_pandas(frame: Any) -> WideFrame:
     """Pandas has an index, sparse columns and labels that are not text, which narwhals hides."""
-    names, units = distinct(frame.columns, "features"), frame.index
-    if units.name is None and units.dtype.kind == "i":  # row numbers
-        numeric = [
-            dtype.kind in "biuf" or _holds_numbers(frame.iloc[:, at])
-            for at, dtype in enumerate(frame.dtypes)
-        ]
-        if (at := _label_column(names, numeric)) is not None:
-            units, frame = _unit_labels(frame.iloc[:, at]), frame.drop(columns=[names[at]])
-        elif not units.is_unique:  # as after a concatenation
-            units = None
+    names, units, label = distinct(frame.columns, "features"), frame.index, frame.index.name
+    texts = {
+        names[at]: frame.iloc[:, at]
+        for at, dtype in enumerate(frame.dtypes)
+        if dtype.kind not in "biuf" and not _holds_numbers(frame.iloc[:, at])
+    }
+    if label is None and units.dtype.kind == "i":  # row numbers
+        if (label := _label_column(names, texts)) is not None:
+            units, frame = _unit_labels(frame[label]), frame.drop(columns=[label])
+            texts.pop(label, None)
+        elif not (units.is_unique and units.is_monotonic_increasing):
+            units = None  # as after a concatenation or a sort, whose order should stand
+    frame = frame.drop(columns=list(texts)) if texts else frame
     dtypes = set(frame.dtypes)
     if dtypes and all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
         cells = frame.sparse.to_coo()
@@ -55,7 +77,8 @@ def _unpack_pandas(frame: Any) -> tuple[Any, Sequence[Hashable] | None, Sequence
         cells = frame.to_numpy()
     else:
         cells = frame.to_numpy(dtype=float, na_value=np.nan)
-    return cells, units, frame.columns
+    heading = "" if label is None else str(label)
+    return WideFrame(cells, units, frame.columns, heading, _covariates(texts, frame.shape[1]))
 
 
 def _holds_numbers(column: Any) -> bool:
@@ -74,15 +97,31 @@ def _unit_labels(column: Any) -> Sequence[Hashable]:
         ) from None
 
 
-def _label_column(names: Sequence[Hashable], numeric: list[bool]) -> int | None:
-    """The position of the column that names the units."""
-    others = [at for at, is_numeric in enumerate(numeric) if not is_numeric]
-    if names and numeric[0] and str(names[0]).strip().lower().removesuffix("_id") in _UNIT_HEADINGS:
-        others.insert(0, 0)
-    if len(others) > 1:
+def _label_column(names: Sequence[Any], texts: dict[Any, Any]) -> Any:
+    """The column that names the units, if any does."""
+    is_named = names and str(names[0]).strip().lower().removesuffix("_id") in _UNIT_HEADINGS
+    if is_named or not texts:
+        return names[0] if is_named else None
+    different = (
+        name for name, column in texts.items() if not as_series(column).is_duplicated().any()
+    )
+    return next(different, next(iter(texts)))
+
+
+def _covariates(texts: dict[Any, Any], n_features: int) -> dict[Any, Any]:
+    """The further columns of text, checked to be no features that were read as text."""
+    if texts and not n_features:
         raise InputError(
-            f"The columns {names[others[0]]!r} and {names[others[1]]!r} both hold labels, but a "
-            "wide table has one such column at most, for its units. Drop or convert the others, "
-            "or use Incidence.from_pairs for a table of (unit, feature) pairs."
+            f"The table has no column of numbers; {next(iter(texts))!r} holds labels. For a table "
+            "of (unit, feature) pairs, use Incidence.from_pairs."
         )
-    return others[0] if others else None
+    for name, column in texts.items():
+        values = as_series(column).drop_nulls()
+        if values.dtype == pl.String and 2 * values.cast(pl.Float64, strict=False).count() > len(
+            values
+        ):
+            raise InputError(
+                f"The column {name!r} holds numbers as text, so it could be a feature or describe "
+                "the units. Convert it to numbers, or drop it."
+            )
+    return texts

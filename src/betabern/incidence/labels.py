@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from betabern.common.errors import InputError
 
@@ -16,6 +17,15 @@ def listed(labels: Any) -> list[Hashable]:
             labels = labels.astype("datetime64[us]")
         return labels.tolist() if labels.ndim == 1 else list(map(tuple, labels.tolist()))
     return labels.to_list() if hasattr(labels, "to_list") else list(labels)
+
+
+def pick(labels: Any, positions: NDArray[np.integer]) -> Any:
+    """The labels at these positions. Arrays and series stay as they are, since they may be long."""
+    if isinstance(labels, range):
+        return labels.start + labels.step * positions
+    if isinstance(labels, list | tuple):
+        return [labels[position] for position in positions.tolist()]
+    return labels[positions]
 
 
 def distinct(labels: Any, name: str) -> Sequence[Hashable]:

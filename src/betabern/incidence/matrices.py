@@ -1,8 +1,10 @@
-"""A dense or sparse matrix or a data frame, checked, as a store."""
+"""A dense or sparse matrix or a data frame, checked, as an `Incidence`."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,11 @@ from scipy.sparse import csr_array, get_index_dtype, issparse
 
 from betabern.common.errors import InputError
 from betabern.common.text import counted
+from betabern.incidence.data import Incidence
 from betabern.incidence.labels import distinct, listed
-from betabern.incidence.sparse import SparseStore, pick, summable
+from betabern.incidence.options import UnitOptions
+from betabern.incidence.sparse import SparseStore, summable
+from betabern.incidence.store import Store
 from betabern.incidence.values import bad_value, is_abundance
 
 Labels = Sequence[Hashable]
@@ -21,14 +26,16 @@ _BLOCK_CELLS = 2**22
 """A dense matrix is read this many cells at a time, so that no copy of it is made."""
 
 
-def from_matrix(matrix: Any, units: Any, features: Any) -> tuple[SparseStore, bool]:
-    """The store behind `Incidence.from_matrix`, and whether its units are dates."""
+def from_matrix(matrix: Any, units: Any, features: Any, options: UnitOptions) -> Incidence:
+    """`Incidence.from_matrix`."""
+    heading, others = "", {}
     if hasattr(type(matrix), "columns"):
         from betabern.incidence.frames import unpack
 
-        matrix, own_units, own_features = unpack(matrix)
-        units = own_units if units is None else units
-        features = own_features if features is None else features
+        table = unpack(matrix)
+        matrix, heading, others = table.cells, table.heading, table.covariates
+        units = table.units if units is None else units
+        features = table.features if features is None else features
     elif not issparse(matrix):
         matrix = _as_array(matrix)
     if matrix.ndim != 2:
@@ -36,13 +43,32 @@ def from_matrix(matrix: Any, units: Any, features: Any) -> tuple[SparseStore, bo
             f"The matrix has the shape {matrix.shape}, but it must be units × features. "
             "Use Incidence.from_counts for one count a feature, or read_incidence for a file."
         )
+    is_labelled = units is not None
     units = _labels(units, matrix.shape[0], "units", "row")
     features = _labels(features, matrix.shape[1], "features", "column")
     present = (_from_sparse if issparse(matrix) else _from_dense)(matrix, units, features)
-    order = _date_order(units)
-    if order is not None:
-        present, units = present[order], pick(units, order)
-    return SparseStore(present, units, features), order is not None
+    store = SparseStore(present, units, features)
+    return from_store(store, units if is_labelled else None, options, heading, others)
+
+
+def from_store(
+    store: Store, units: Any, options: UnitOptions, heading: str = "", others: Any = None
+) -> Incidence:
+    """Data whose rows have these labels, if any, under this heading, beside these other columns."""
+    if units is None and not others and options == UnitOptions():
+        return Incidence(store)  # nothing to decide, so Polars need not load
+    from betabern.incidence.builder import Builder, coded_columns
+    from betabern.incidence.coding import Coded, in_frame
+    from betabern.incidence.units.keys import Keys
+
+    labels = _labels(units, store.spectrum.n_units, "units", "row")
+    keys = Keys.read([Coded(np.arange(len(labels)), labels, heading, in_frame(heading))], options)
+    covariates = partial(coded_columns, others) if others else None
+    data = Builder.of(keys, options).build_from(store, covariates=covariates)
+    if not others:
+        return data
+    note = f"Columns of text or dates are metadata, not features: {', '.join(map(repr, others))}."
+    return replace(data, notes=(note, *data.notes))
 
 
 def _as_array(matrix: Any) -> NDArray[Any]:
@@ -69,16 +95,6 @@ def _labels(labels: Any, size: int, name: str, line: str) -> Labels:
     return labels
 
 
-def _date_order(units: Labels) -> NDArray[np.intp] | None:
-    """The order that puts the rows in time, if their labels are dates."""
-    if isinstance(units, range):
-        return None
-    from betabern.incidence.order import as_times
-
-    times = as_times(units)
-    return None if times is None else np.argsort(times, kind="stable")
-
-
 def _from_sparse(matrix: Any, units: Labels, features: Labels) -> csr_array:
     # Entries are judged before repeats are summed, which could overflow or cancel to 0.
     entries = matrix if matrix.format in ("csr", "csc", "coo") else matrix.tocoo()
@@ -86,7 +102,7 @@ def _from_sparse(matrix: Any, units: Labels, features: Labels) -> csr_array:
     valid = is_abundance(values)
     if not valid.all():
         at, cells = int(np.argmin(valid)), entries.tocoo()
-        raise bad_value(entries.data[at], units[cells.row[at]], features[cells.col[at]])
+        raise bad_value(entries.data[at], [units[cells.row[at]]], features[cells.col[at]])
     copy = entries.copy()
     copy.data = values.copy() if values.dtype == bool else summable(values.copy())
     present = csr_array(copy)
@@ -105,7 +121,7 @@ def _from_dense(matrix: NDArray[Any], units: Labels, features: Labels) -> csr_ar
         if values.dtype.kind not in "bu" and not (valid := is_abundance(values)).all():
             row, column = np.argwhere(~valid)[0]
             value = listed(block[row])[column]
-            raise bad_value(value, units[start + row], features[column])
+            raise bad_value(value, [units[start + row]], features[column])
         found = np.flatnonzero(values > 0)
         cells.append(found + start * n_features)
         amounts.append(np.ravel(values)[found])

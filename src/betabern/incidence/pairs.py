@@ -1,22 +1,23 @@
-"""A long table of (unit, feature) pairs, checked, as a store."""
+"""A long table of (unit, feature) pairs, checked, as an `Incidence`."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from betabern.common.checks import as_floats
+from betabern.common.checks import Floats, as_floats
 from betabern.common.errors import InputError
-from betabern.incidence.coding import Coded, combine, encode
+from betabern.incidence.builder import Builder, Presences, coded_columns
+from betabern.incidence.coding import Coded, encode
+from betabern.incidence.data import Incidence
 from betabern.incidence.labels import listed
-from betabern.incidence.order import arrange
-from betabern.incidence.sparse import SparseStore, pick
-from betabern.incidence.store import Store
+from betabern.incidence.options import UnitOptions
 from betabern.incidence.values import bad_value, is_abundance
 
 
@@ -26,9 +27,9 @@ def from_pairs(
     feature: str,
     value: str | None,
     units: Sequence[Hashable] | None,
-    n_units: int | None,
-) -> tuple[Store, bool]:
-    """The store behind `Incidence.from_pairs`, and whether its units are dates."""
+    options: UnitOptions,
+) -> Incidence:
+    """`Incidence.from_pairs`."""
     key: list[Any] = list(unit) if isinstance(unit, list | tuple) else [unit]
     names = [*key, feature, *([] if value is None else [value])]
     if not key or len(set(names)) < len(names):
@@ -41,21 +42,21 @@ def from_pairs(
         from betabern.incidence.lazy import from_lazy
 
         _require_columns(names, frame.collect_schema().names())
-        return from_lazy(frame, key, feature, value, units, n_units)
+        return from_lazy(frame, key, feature, value, units, options)
     columns = _columns(frame, names)
     with ThreadPoolExecutor() as pool:  # hashing the labels is most of the work
         *parts, features = pool.map(lambda name: encode(columns[name], name), [*key, feature])
-    rows, key_labels = _encode_key(parts)
-    order = arrange(key_labels, units, n_units)
-    has_order = order.is_meaningful(rows)
-    rows, codes = order.place(rows), features.codes
-    values = None
+    presences = Presences(features)
     if value is not None:
-        values = _present(columns[value], value, rows, order.labels, features)
-        present = values > 0
-        rows, codes, values = rows[present], codes[present], values[present]
-    store = SparseStore.from_codes(rows, codes, order.labels, features.labels, has_order, values)
-    return store, order.dated
+        values = _values(columns[value], value, parts, features)
+        present = np.flatnonzero(values > 0) if (values == 0).any() else slice(None)
+        owners = present if isinstance(present, np.ndarray) else None
+        presences = Presences(
+            replace(features, codes=features.codes[present]), owners, values[present]
+        )
+    others = {name: column for name, column in columns.items() if name not in names}
+    covariates = partial(coded_columns, others) if others else None
+    return Builder.of_pairs(parts, options, units).build(presences, covariates)
 
 
 def _recognise(frame: Any) -> Any:
@@ -71,18 +72,29 @@ def _recognise(frame: Any) -> Any:
 
 
 def _columns(frame: Any, names: list[Any]) -> Mapping[Any, Any]:
-    """The named columns, each as a Polars or pandas series or a list."""
+    """The named columns, each as a Polars or pandas series or a list, and the table's others."""
     if isinstance(frame, Mapping):
         _require_columns(names, list(frame))
-        return _equally_long({name: _as_column(frame[name]) for name in names})
+        named = _equally_long({name: _as_column(frame[name]) for name in names})
+        size = len(named[names[0]])
+        others = (
+            {
+                n: c
+                for n, c in frame.items()
+                if isinstance(c, Sized) and len(c) == size and not isinstance(c, str)
+            }
+            if len(frame) > len(names)
+            else {}
+        )
+        return others | named
     if not hasattr(frame, "get_column"):
         return _unzip(frame, names)
     _require_columns(names, frame.columns)
     if isinstance(frame, pl.DataFrame):
         return frame.to_dict()
     if frame.implementation.is_pandas_like():
-        return {name: frame.get_column(name).to_native() for name in names}
-    return frame.select(names).to_polars().to_dict()
+        return dict(frame.to_native().items())
+    return frame.to_polars().to_dict()
 
 
 def _as_column(values: Any) -> Any:
@@ -129,24 +141,14 @@ def _unzip(pairs: Any, names: list[Any]) -> dict[Any, Any]:
     return {name: [row[at] for row in rows] for at, name in enumerate(names)}
 
 
-def _encode_key(parts: list[Coded]) -> tuple[NDArray[np.integer], list[Any]]:
-    """The unit of each row, and for each column of the key its value for each unit."""
-    if len(parts) == 1:
-        return parts[0].codes, [parts[0].labels]
-    codes, firsts = combine([part.codes for part in parts])
-    return codes, [pick(part.labels, part.codes[firsts]) for part in parts]
-
-
-def _present(
-    column: Any, name: str, rows: NDArray[np.integer], units: Any, features: Coded
-) -> NDArray[np.bool_]:
-    """Which rows have a positive abundance."""
+def _values(column: Any, name: str, key: list[Coded], features: Coded) -> Floats:
+    """The abundance in each row, checked."""
     if hasattr(column, "isna"):  # pandas' own missing value is not a float
         column = column.to_numpy(object, na_value=np.nan) if column.hasnans else column.to_numpy()
     values = as_floats(column, f"The column {name!r}")
     valid = is_abundance(values)
     if not valid.all():
         at = int(np.argmin(valid))
-        unit, feature = units[int(rows[at])], features.labels[int(features.codes[at])]
+        *unit, feature = (part.values[int(part.codes[at])] for part in (*key, features))
         raise bad_value(values[at], unit, feature)
     return values

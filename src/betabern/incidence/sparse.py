@@ -9,17 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, get_index_dtype
 
 from betabern.common.checks import Ints
+from betabern.incidence.labels import pick
 from betabern.incidence.spectrum import Spectrum, count_classes
 from betabern.incidence.store import Store
-
-
-def pick(labels: Any, positions: NDArray[np.integer]) -> Any:
-    """The labels at these positions. Arrays and series stay as they are, since they may be long."""
-    if isinstance(labels, range):
-        return labels.start + labels.step * positions
-    if isinstance(labels, list | tuple):
-        return [labels[position] for position in positions.tolist()]
-    return labels[positions]
 
 
 def summable(values: NDArray[Any]) -> NDArray[Any]:
@@ -55,6 +47,12 @@ def matrix_of(
     matrix = csc_array((data, cells.astype(index), bounds.astype(index)), shape)
     matrix.sum_duplicates()
     return matrix
+
+
+def merging(positions: NDArray[np.integer], n_units: int) -> csr_array:
+    """The matrix, new units × old ones, that sends each to its position, or nowhere for −1."""
+    kept = np.flatnonzero(positions >= 0)
+    return matrix_of(positions[kept], kept, (n_units, len(positions))).tocsr()
 
 
 class SparseStore(Store):
@@ -112,6 +110,9 @@ class SparseStore(Store):
     def feature_index(self) -> tuple[Any, Ints]:
         return super().feature_index() if self._columns is None else (self._index, self._columns)
 
+    def first_features(self) -> Any:
+        return self._index[:100]
+
     def counts(self) -> Ints:
         return self._counts
 
@@ -136,14 +137,14 @@ class SparseStore(Store):
         return type(cells)((data, cells.indices, cells.indptr), cells.shape)
 
     def by_count(self) -> csr_array:
-        edges, n_features = count_classes(self.spectrum.n_units), len(self._counts)
-        classes = (np.searchsorted(edges, self._counts, side="right") - 1).astype(np.int32)
-        indicator = (
-            np.ones(n_features, np.int32),
-            classes,
-            np.arange(n_features + 1, dtype=np.int32),
-        )
-        return (self._present @ csr_array(indicator, (n_features, len(edges)))).tocsr()
+        edges = count_classes(self.spectrum.n_units)
+        return self.tally(np.searchsorted(edges, self._counts, side="right") - 1, len(edges))
+
+    def tally(self, classes: Ints, n_classes: int) -> csr_array:
+        n_features = len(self._counts)
+        starts = np.arange(n_features + 1, dtype=np.int32)
+        indicator = np.ones(n_features, np.int32), classes.astype(np.int32), starts
+        return (self._present @ csr_array(indicator, (n_features, n_classes))).tocsr()
 
     def by_rank(self) -> csr_array:
         edges, columns = count_classes(self.spectrum.n_units), self._present.tocsc()
@@ -154,6 +155,13 @@ class SparseStore(Store):
         classes = np.arange(len(edges)).repeat([len(reached) for reached in units])
         cells = (np.ones(len(classes), np.int32), (np.concatenate(units), classes))
         return csr_array(cells, (self.spectrum.n_units, len(edges)))
+
+    def merged(self, positions: NDArray[np.integer], labels: Any, has_order: bool) -> SparseStore:
+        cells = self._cells
+        if not np.array_equal(positions, np.arange(len(labels))):
+            cells = merging(positions, len(labels)).astype(cells.dtype) @ cells.tocsr()
+            cells.sort_indices()
+        return SparseStore(cells, labels, self._index, has_order, self._columns)
 
     def take(self, positions: Ints) -> SparseStore:
         self._cells = self._cells.tocsr()

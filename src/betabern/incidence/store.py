@@ -43,6 +43,10 @@ class Store:
         """Labels that all subsets of these data share, and each feature's position among them."""
         return self.feature_labels(), np.arange(self.spectrum.n_features)
 
+    def first_features(self) -> Any:
+        """Some labels of features, if they cost nothing to get."""
+        return ()
+
     def values(self) -> csr_array | None:
         """Units × features: the amounts, if any were given."""
         return None
@@ -59,6 +63,10 @@ class Store:
         """Units × count classes: how many of the unit's features have their count in the class."""
         self._refuse("a summary of each unit")
 
+    def tally(self, classes: Ints, n_classes: int) -> csr_array:
+        """Units × classes: how many of the unit's features are in each, given every feature's."""
+        self._refuse("a summary of each unit")
+
     def by_rank(self) -> csr_array:
         """Units × count classes: how many features reach the class's least count at the unit.
 
@@ -70,6 +78,10 @@ class Store:
     def take(self, positions: Ints) -> Store:
         """The units at these positions, in this order."""
         self._refuse("a subset of the units")
+
+    def merged(self, positions: Any, labels: Any, has_order: bool) -> Store:
+        """Units with these labels, each made of those sent to its position. −1 leaves one out."""
+        self._refuse("other units")
 
     def has_order_at(self, positions: Ints) -> bool:
         """Whether these units have an order of their own: the whole's, or one that was chosen."""

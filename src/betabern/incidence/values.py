@@ -1,6 +1,6 @@
 """What a cell or an abundance may hold."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ def is_abundance(values: Any) -> Any:
     return (values >= 0) & (values < np.inf)
 
 
-def bad_value(value: Any, unit: Hashable, feature: Hashable) -> InputError:
-    """The error for a value that is neither a presence nor an absence."""
+def bad_value(value: Any, key: Sequence[Hashable], feature: Hashable) -> InputError:
+    """The error for a value that is neither a presence nor an absence, in the unit of this key."""
+    unit = key[0] if len(key) == 1 else tuple(key)
     cell = f"The value for unit {unit!r} and feature {feature!r}"
     if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
         return InputError(

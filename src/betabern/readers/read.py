@@ -52,7 +52,7 @@ def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
         groups = sheet.join(_read(path, checked)).split(by)
         return {str(name): group for name, group in groups.items()}
     if by.lower() == "file" and len(files := find_files(path)) > 1:
-        groups = {name: _read(file.path, checked) for name, file in _by_name(files).items()}
+        groups = {name: _read(file.path, checked) for name, file in by_name(files).items()}
     else:
         try:
             records, checked = read_records(path, replace(checked, by=by))
@@ -72,7 +72,7 @@ def _read(path: Paths, options: Options) -> Incidence:
     return replace(data, words=as_given(data.words, options.words))
 
 
-def _by_name(files: list[File]) -> dict[str, File]:
+def by_name(files: list[File]) -> dict[str, File]:
     """Each file under the shortest form of its name that tells them all apart."""
     paths = [Path(file.name) for file in files]
     for names in (

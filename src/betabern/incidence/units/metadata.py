@@ -67,21 +67,25 @@ def find_column(table: pl.DataFrame, name: str) -> str | None:
 
 
 def joined(
-    own: pl.DataFrame, key: Sequence[str], sheet: pl.DataFrame, on: Sequence[str], name: str
+    labels: pl.Series, key: dict[str, pl.Series], sheet: pl.DataFrame, on: Sequence[str], name: str
 ) -> tuple[pl.DataFrame, str]:
     """The sheet's row for each unit, and a note on the join.
 
     Args:
-        own: The units' table so far. Its first column holds their labels.
-        key: The headings of the columns that the labels came from.
+        labels: The units' labels, under their heading.
+        key: The columns that make those labels, if there are several.
         sheet: The table to join.
         on: The sheet's columns to join on. With none, they are found.
         name: What messages call the sheet.
     """
     columns = [_require_column(sheet, column, name) for column in on]
-    columns = columns or _find_key(own, key, sheet, name)
-    shared = [find_column(own.select(key), column) for column in columns] if key[1:] else [None]
-    ours = _labels(own, [c for c in shared if c] if all(shared) else own.columns[:1])
+    columns = columns or [found for part in key if (found := find_column(sheet, part))]
+    ours, parts = _labels(labels.to_frame("label"), ["label"]), pl.DataFrame(key)
+    columns = columns or [_find_key(ours, labels.name, sheet, name)]
+    if len(shared := [c for column in columns if (c := find_column(parts, column))]) == len(
+        columns
+    ):
+        ours = _labels(parts, shared)
     theirs = _labels(sheet, columns)
     rows, repeated = _match(ours, theirs)
     where = f"the column {' and '.join(map(repr, columns))} of {name}"
@@ -118,7 +122,7 @@ def groups_of(table: pl.DataFrame, name: str) -> dict[Any, Ints]:
         subject = "An empty unit from --n-units" if unit is None else f"The unit {unit!r}"
         raise InputError(f"{subject} has a blank in {column!r}. Name a group for every unit.")
     groups = number(values)
-    return dict(zip(groups.labels, members(groups.codes, len(groups.labels)), strict=True))
+    return dict(zip(groups.values, members(groups.codes, len(groups.values)), strict=True))
 
 
 def members(codes: Any, count: int) -> list[Ints]:
@@ -127,12 +131,9 @@ def members(codes: Any, count: int) -> list[Ints]:
     return np.split(np.argsort(codes, kind="stable"), ends)[:-1]
 
 
-def _find_key(own: pl.DataFrame, key: Sequence[str], sheet: pl.DataFrame, name: str) -> list[str]:
-    """The sheet's column that holds most of the labels, or those named like parts of the key."""
-    if key[1:] and (parts := [found for part in key if (found := find_column(sheet, part))]):
-        return parts
-    ours = _labels(own, own.columns[:1])
-    usable = [column for column, kind in sheet.schema.items() if not kind.is_nested()]
+def _find_key(ours: pl.Series, heading: str, sheet: pl.DataFrame, name: str) -> str:
+    """The sheet's column that holds most of the labels. One under their own heading comes first."""
+    usable = [column for column, kind in sheet.schema.items() if _can_be_text(kind)]
     matches = {column: _match(ours, _labels(sheet, [column])) for column in usable}
     if not any(rows.count() for rows, _ in matches.values()):
         raise InputError(
@@ -142,7 +143,7 @@ def _find_key(own: pl.DataFrame, key: Sequence[str], sheet: pl.DataFrame, name: 
 
     def merit(column: str) -> tuple[Any, ...]:
         rows, repeated = matches[column]
-        is_same = _plain(column) in map(_plain, key) and rows.count() > 0
+        is_same = _plain(column) == _plain(heading) and rows.count() > 0
         return is_same, rows.count(), repeated is None, noun_of(column) is not None
 
     best = max(matches, key=merit)
@@ -152,7 +153,7 @@ def _find_key(own: pl.DataFrame, key: Sequence[str], sheet: pl.DataFrame, name: 
                 f"Both {best!r} and {rival!r} in {name} could hold the units' labels. Name one, "
                 f"as in --metadata-key {best!r}."
             )
-    return [best]
+    return best
 
 
 def _match(ours: pl.Series, theirs: pl.Series) -> tuple[pl.Series, str | None]:
@@ -172,6 +173,10 @@ def _match(ours: pl.Series, theirs: pl.Series) -> tuple[pl.Series, str | None]:
     return found["row"], next(iter(ours.filter(found["len"] > 1)), None)
 
 
+def _can_be_text(kind: pl.DataType) -> bool:
+    return not kind.is_nested() and kind not in (pl.Object, pl.Binary, pl.Duration)
+
+
 def _without_zeros(labels: pl.Series) -> pl.Series:
     return labels.str.replace(r"^0*(\d+?)(\.0+)?$", "$1")
 
@@ -179,7 +184,10 @@ def _without_zeros(labels: pl.Series) -> pl.Series:
 def _labels(table: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     """These columns as one text a row, so that the number 7 matches "7", and a date its text."""
     parts = [
-        pl.col(column).cast(pl.String).str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
+        pl.selectors.by_name(column)
+        .cast(pl.String)
+        .str.strip_chars()
+        .str.replace(r"[ T]00:00:00(\.0+)?$", "")
         for column in columns
     ]
     return table.select(pl.concat_str(parts, separator=" / ")).to_series()

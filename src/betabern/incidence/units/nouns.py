@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from betabern.common.errors import InputError
 from betabern.common.words import Words
@@ -21,6 +22,7 @@ _NOUNS = (
 """Only a heading that is known to be a noun is used: "3 new latin_names" would help nobody."""
 _BY_LOWER_CASE = {noun.lower(): noun for noun in _NOUNS.split()}
 _FILLERS = {"id", "ids", "uuid", "name", "names", "code", "no", "nr", "number", "label", "symbol"}
+_BINOMIAL = re.compile(r"[A-Z][a-z]{2,}[ ._][a-z]{2,}(a|ae|i|is|us|um|ns|des|ex|ix|or|le|se)(\b|_)")
 _PLURALS = {
     **{"species": "species", "series": "series", "fish": "fish", "sheep": "sheep", "deer": "deer"},
     **{"taxon": "taxa", "genus": "genera", "locus": "loci", "fungus": "fungi", "phylum": "phyla"},
@@ -59,9 +61,31 @@ def noun_of(heading: object) -> str | None:
     >>> noun_of("user_id"), noun_of("#OTU ID"), noun_of("Sites"), noun_of("site_year")
     ('user', 'OTU', 'site', None)
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-z]{4})(?=id$)", " ", str(heading))
-    core = [word for word in re.findall(r"[^\W_]+", spaced.lower()) if word not in _FILLERS]
+    core = core_words(heading)
     return _BY_LOWER_CASE.get(both_forms(core[0])[0]) if len(core) == 1 else None
+
+
+def noun_of_labels(labels: Any) -> str | None:
+    """The noun that labels show by their form, where no heading says.
+
+    >>> noun_of_labels(["OTU_1", "OTU_7"]), noun_of_labels(["Poa annua", "Acer.rubrum"] * 3)
+    ('OTU', 'species')
+    """
+    first = [label for label in labels[:100] if label is not None]
+    if len(first) < 2 or not all(isinstance(label, str) for label in first):
+        return None
+    stems = {re.sub(r"[ _.-]?\d+$", "#", label) for label in first}
+    if len(stems) == 1 and (stem := stems.pop()).endswith("#"):
+        return noun_of(stem)
+    is_latin = sum(bool(_BINOMIAL.match(label)) for label in first) >= max(0.7 * len(first), 5)
+    return "species" if is_latin else None
+
+
+def core_words(heading: object) -> list[str]:
+    """The words of a heading in lower case, without "id" or the like, or a remark in brackets."""
+    bare = re.sub(r"(?<=.)[(\[][^()]*[)\]]$", "", str(heading))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-z]{4})(?=id$)", " ", bare)
+    return [word for word in re.findall(r"[^\W_]+", spaced.lower()) if word not in _FILLERS]
 
 
 def renamed(words: Words, unit: str | None = None, feature: str | None = None) -> Words:

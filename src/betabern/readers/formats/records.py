@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,15 +12,16 @@ import polars as pl
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
 from betabern.common.words import Words
+from betabern.incidence.builder import Builder, Presences, settled
 from betabern.incidence.coding import Codes
-from betabern.incidence.data import Incidence, _timed
-from betabern.incidence.units.nouns import as_given, noun_of, renamed
-from betabern.readers.formats.units import arrange, parse_keys
-from betabern.readers.guess import names
+from betabern.incidence.data import Incidence
+from betabern.incidence.units.keys import Keys
+from betabern.incidence.units.metadata import members
 from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import BLANK, NUMBER, Amounts
 from betabern.readers.table.lexicon import Labels
+from betabern.readers.table.spelling import listed
 
 _LABELS_COMPARED = 20_000
 _NO_LABEL = r"^(NA|N/A|NULL|-|#N/A|#[A-Z/0]+[!?]|[Nn]one|[Nn]othing|[Nn]o species)$"
@@ -56,62 +59,72 @@ class Records:
 
     def incidence(self, options: Options) -> Incidence:
         """All the records as one data set."""
-        return self._parsed(options)._build(options)
+        return self._build(self._read_keys(options), options)
 
     def by_group(self, options: Options) -> dict[str, Incidence]:
-        """One data set for each group, in order of first appearance."""
+        """One data set for each group, in order of first appearance, on one index of features."""
         assert self.groups is not None
-        groups, whole = self.groups, self._parsed(options)
+        groups, keys = self.groups, self._read_keys(options)
         if groups.values.has_nulls():
             where, _ = groups.first(groups.values.is_null())
             raise InputError(f"{where}: the group is blank. Name a group in every row.")
         owners = np.arange(len(groups.codes)) if self.owners is None else self.owners
-        members = _split(groups.codes, len(groups.values))
-        presences = _split(groups.codes[owners], len(groups.values))
+        records = members(groups.codes, len(groups.values))
+        presences = members(groups.codes[owners], len(groups.values))
         return {
             group: replace(
-                whole,
+                self,
                 name=f"The group {group!r} of {self.name}",
-                keys=[key.take(rows) for key in whole.keys],
-                features=self.features.take(shown),
+                features=self.features.at(shown),
                 owners=np.searchsorted(rows, owners[shown]),
                 values=None if self.values is None else self.values[shown],
                 covariates={name: column.at(rows) for name, column in self.covariates.items()},
-            )._build(options)
-            for group, rows, shown in zip(groups.values, members, presences, strict=True)
+            )._build(keys.take(rows), options)
+            for group, rows, shown in zip(groups.values, records, presences, strict=True)
         }
 
-    def _parsed(self, options: Options) -> Records:
-        keys, notes = parse_keys(self.keys, options, events=self.units_in is None)
-        doubts = [
-            *_doubts(self.features.values, "features"),
-            *(_doubts(keys[0].values, "units") if keys[0].values.dtype == pl.String else ()),
-        ]
-        return replace(self, keys=keys, notes=(*self.notes, *notes, *doubts))
+    def _read_keys(self, options: Options) -> Keys:
+        keys = read_keys(self.keys, options)
+        if self.units_in is None and not options.period:
+            keys = keys.with_note_on_moments(self.keys[0], is_guess=not options.unit)
+        doubts = _doubts(self.features.values, "features")
+        doubts += [] if 0 in keys.dates else _doubts(self.keys[0].values, "units")
+        return replace(keys, notes=(*self.notes, *keys.notes, *doubts))
 
-    def _build(self, options: Options) -> Incidence:
-        from betabern.incidence.sparse import SparseStore
-
-        units = arrange(self.keys, options, self.name)
-        rows = units.positions if self.owners is None else units.positions[self.owners]
+    def _build(self, keys: Keys, options: Options) -> Incidence:
         values = self.values
         if values is None and options.count_rows:
-            values = np.ones(len(rows))
-        store = SparseStore.from_codes(
-            rows, self.features.codes, units.labels, self.features.values, units.has_order, values
+            values = np.ones(len(self.features.codes), np.int32)
+        presences = Presences(self.features, self.owners, values)
+        builder = Builder.of(keys, options, self.name, as_text=True)
+        data = builder.build(
+            presences, self.covariates.copy if self.covariates else None, self.words
         )
-        notes = (*self.notes, *units.notes)
-        table = {}
-        for name, column in self.covariates.items():
-            codes = np.full(len(units.labels), -1)
-            codes[units.positions] = column.codes
-            if (codes[units.positions] == column.codes).all():
-                table[name] = typed(column.values.extend_constant(None, 1).gather(codes))
-        unit = options.period or noun_of(self.keys[0].name)
-        words = self.words or renamed(Words(), unit, noun_of(self.features.name))
-        data = Incidence(store, units.dated, self.units_in, notes, units.unfinished)
-        words, covariates = as_given(words, options.words), pl.DataFrame(table).clone
-        return _timed(replace(data, words=words, layout=self.layout, _covariates=covariates))
+        data = settled(data, partial(typed, decimal=options.decimal))
+        return replace(data, units_in=self.units_in, layout=_with_dates(self.layout, keys, data))
+
+
+def with_units(data: Incidence, columns: list[Labels], options: Options, name: str) -> Incidence:
+    """Data that a format has already counted, with these labels read and placed as any others."""
+    keys = read_keys(columns, options)
+    builder = Builder.of(replace(keys, notes=(*data.notes, *keys.notes)), options, name, True)
+    placed = builder.build_from(data.store, words=None if data.words == Words() else data.words)
+    return replace(placed, layout=_with_dates(data.layout, keys, placed))
+
+
+def read_keys(columns: list[Labels], options: Options) -> Keys:
+    """The columns that identify units, checked to have no blank."""
+    for column in columns:
+        if column.values.has_nulls():
+            where, _ = column.first(column.values.is_null())
+            raise InputError(
+                f"{where}: the unit is blank. Write it in every row, also under a merged cell."
+            )
+    return Keys.read(columns, options)
+
+
+def _with_dates(layout: Any, keys: Keys, data: Incidence) -> Layout | None:
+    return layout and replace(layout, dates=keys.clock and keys.clock.form, period=data.period)
 
 
 def typed(texts: pl.Series, decimal: str | None = None) -> pl.Series:
@@ -137,19 +150,13 @@ def numbered(count: int) -> Labels:
     return Labels(np.arange(count), pl.int_range(1, count + 1, eager=True).cast(pl.String))
 
 
-def _split(codes: Codes, count: int) -> list[Codes]:
-    """For each code, the positions that have it."""
-    ends = np.bincount(codes, minlength=count).cumsum()
-    return np.split(np.argsort(codes, kind="stable"), ends[:-1])
-
-
 def _doubts(labels: pl.Series, things: str) -> list[str]:
     """Notes on labels that are taken as they stand, though the user may have meant otherwise."""
     notes, first = [], labels.head(_LABELS_COMPARED)
     lower = first.str.normalize("NFKC").str.to_lowercase().str.replace(r"\.0?$", "")
     if missing := labels.filter(labels.str.contains(_NO_LABEL)).head(7).to_list():
         notes.append(
-            f"Among the {things}, {names.listed(missing)} is a label like any other."
+            f"Among the {things}, {listed(missing)} is a label like any other."
             + " For a unit that showed nothing, leave the feature blank." * (things == "features")
         )
     if (rounded := first.filter(first.str.contains(r"^\d[.,]\d+E\+\d\d$"))).len():
@@ -158,6 +165,6 @@ def _doubts(labels: pl.Series, things: str) -> list[str]:
             "have made different ones equal. Export that column as text."
         )
     if (twins := lower.filter(lower.is_duplicated())).len():
-        pair = names.listed(first.filter(lower == twins[0]).to_list(), 2)
+        pair = listed(first.filter(lower == twins[0]).to_list(), 2)
         notes.append(f"Some {things} are spelled almost alike, and count separately: {pair}.")
     return notes

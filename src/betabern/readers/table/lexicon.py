@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from betabern.incidence.coding import Codes, by_first_appearance, combine, number
+from betabern.incidence.coding import Coded, Codes, by_first_appearance, combine, number
 
 _UNTIDY = r"^\s|\s$|  |[^\x01-\x7f]"
 
@@ -57,20 +56,10 @@ def tidy(texts: pl.Series) -> pl.Series:
 
 
 @dataclass(frozen=True)
-class Labels:
-    """A column of labels, as the position of each among the distinct ones.
+class Labels(Coded):
+    """A file's column of labels, among which a blank is null."""
 
-    Attributes:
-        codes: For each row, the position of its label in `values`.
-        values: The distinct labels, in order of first appearance. A blank is null.
-        name: The name of the column.
-        where: Names the place of a row, for a message.
-    """
-
-    codes: Codes
     values: pl.Series
-    name: str = ""
-    where: Callable[[int], str] = str
 
     @classmethod
     def of(cls, codes: Codes, values: pl.Series, **about: Any) -> Labels:
@@ -82,7 +71,7 @@ class Labels:
     def from_values(cls, values: pl.Series, **about: Any) -> Labels:
         """From the label of each row."""
         coded = number(values)
-        return cls(coded.codes, coded.labels, **about)
+        return cls(coded.codes, coded.values, **about)
 
     @classmethod
     def joint(cls, keys: Sequence[Labels | None]) -> Labels:
@@ -132,12 +121,3 @@ class Labels:
             return self
         full = (pairs["outer"] + " " + pairs["inner"]).fill_null(pairs["inner"])
         return replace(self, codes=codes).renamed(full)
-
-    def rows_with(self, chosen: pl.Series) -> NDArray[np.bool_]:
-        """For each row, whether its label is among those that the mask `chosen` picks."""
-        return chosen.fill_null(False).to_numpy()[self.codes]
-
-    def first(self, chosen: pl.Series) -> tuple[str, Any]:
-        """The place and the label of the first row whose label the mask picks."""
-        row = int(np.argmax(self.rows_with(chosen)))
-        return self.where(row), self.values[int(self.codes[row])]
