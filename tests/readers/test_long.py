@@ -143,8 +143,8 @@ def test_options_that_do_not_fit(read, options, message):
         ("1 3", "1: f; 2:; 3: f; 4:"),
         ("1 4", "1: f; 2:; 3:; 4: f"),
         ("1 2", "1: f; 2: f; 3:; 4:"),
-        ("7 9", "(empty 1):; 7: f; (empty 2):; 9: f"),
-        ("a b", "(empty 1):; a: f; (empty 2):; b: f"),
+        ("7 9", "None:; 7: f; None:; 9: f"),
+        ("a b", "None:; a: f; None:; b: f"),
     ],
 )
 def test_n_units_keeps_numbered_units_in_place(read, units, expected):

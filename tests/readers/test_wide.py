@@ -166,7 +166,7 @@ def test_options_settle_what_is_open(read):
     assert "C: pH" in shown(read(NITROGEN.replace("nitrate", "pH"), keep="pH"))
     assert shown(read(PLAIN.replace("B", "A"), unit="site")) == "A: elm oak; C:; D: ash"
     assert shown(read(PLAIN, ignore="site")) == "1: elm oak; 2: oak; 3:; 4: ash"
-    assert shown(read(PLAIN, n_units=5)) == SURVEY.replace("C", "(empty 1):; C")
+    assert shown(read(PLAIN, n_units=5)) == SURVEY.replace("C", "None:; C")
     assert shown(read("site,oak / A,1 / B,0", format="wide")) == "A: oak; B:"
     assert shown(read("7,3,9 / 1,0,12 / 0,1,0", header=1)) == "1: 7 9; 2: 3"
     with pytest.raises(InputError, match="no column 'pH' for --ignore"):

@@ -84,3 +84,6 @@ def by_name(files: list[File]) -> dict[str, File]:
         if len(set(names)) == len(files):
             break
     return dict(zip(names, files, strict=True))
+
+
+_by_name = by_name
