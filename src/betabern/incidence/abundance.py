@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from betabern.common.checks import LARGEST_COUNT, Floats, Ints, as_counts, as_fl
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.words import Words
-from betabern.incidence.labels import distinct
+from betabern.incidence.labels import distinct, listed, pick
 from betabern.incidence.spectrum import Spectrum
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Abundance(Result):
     pooled_from: Incidence | None = None
     layout: Result | None = None
     _counts: Ints | None = field(default=None, kw_only=True)
-    _labels: Callable[[], list[Hashable]] | None = field(default=None, kw_only=True)
+    _labels: Callable[[], Any] | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_counts(
@@ -71,7 +71,7 @@ class Abundance(Result):
                 f"counts has the shape {numbers.shape}, but it must hold one number a feature. "
                 "For a table, use Incidence.from_matrix(table).abundance()."
             )
-        return labelled(numbers, partial(labels_at, labels or range(len(numbers))))
+        return labelled(numbers, partial(pick, labels or range(len(numbers))))
 
     @classmethod
     def from_spectrum(cls, spectrum: Mapping[int, int]) -> Abundance:
@@ -113,7 +113,7 @@ class Abundance(Result):
     @cached_property
     def features(self) -> list[Hashable]:
         """The labels of the features."""
-        return self._labels() if self._labels else list(range(self.n_features))
+        return listed(self._labels() if self._labels else range(self.n_features))
 
     def summary(self) -> str:
         """What the data hold, in one line."""
@@ -139,18 +139,13 @@ class Abundance(Result):
         }
 
 
-def labels_at(labels: Sequence[Hashable], positions: Ints) -> list[Hashable]:
-    """The labels at these positions."""
-    return [labels[at] for at in positions.tolist()]
-
-
-def labelled(counts: Floats, look_up: Callable[[Ints], list[Hashable]]) -> Abundance:
+def labelled(counts: Floats, look_up: Callable[[Ints], Any]) -> Abundance:
     """The sample with these counts. Labels are looked up by position, once they are wanted."""
     valid = (counts >= 0) & (counts <= LARGEST_COUNT)
     whole = valid & (counts == np.floor(counts))
     if not whole.all():
         at = int(np.argmin(whole))
-        subject = f"Feature {look_up(np.array([at]))[0]!r} has the count {counts[at]:.15g}"
+        subject = f"Feature {listed(look_up(np.array([at])))[0]!r} has the count {counts[at]:.15g}"
         if valid[at]:
             raise not_individuals(subject)
         raise InputError(f"{subject}, but a count is a whole number from 0 to {LARGEST_COUNT:,}.")

@@ -5,19 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
-from betabern.incidence.abundance import (
-    INDIVIDUALS,
-    Abundance,
-    labelled,
-    labels_at,
-    not_individuals,
-)
+from betabern.incidence.abundance import INDIVIDUALS, Abundance, labelled, not_individuals
+from betabern.incidence.labels import pick
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -65,5 +60,5 @@ def _sample(data: Incidence, counts: Floats, positions: Ints) -> Abundance:
     return replace(sample, notes=data.notes, words=words, layout=data.layout)
 
 
-def _labels(data: Incidence, positions: Ints, chosen: Ints) -> list[Hashable]:
-    return labels_at(data.features, positions[chosen])
+def _labels(data: Incidence, positions: Ints, chosen: Ints) -> Any:
+    return pick(data.features, positions[chosen])

@@ -17,7 +17,7 @@ from betabern.readers.formats import tallies
 from betabern.readers.guess.tallies import Tallies, find_tallies, no_count_heading
 from betabern.readers.guess.totals import without_total_row
 from betabern.readers.options import Options
-from betabern.readers.read import _by_name, read_groups, read_incidence
+from betabern.readers.read import by_name, read_groups, read_incidence
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.spelling import listed
 from betabern.readers.tables import TableReader
@@ -82,17 +82,19 @@ def _read(
 ) -> Abundance | dict[str, Abundance]:
     column = None if by is None or by.lower() == ALL else by
     if column and column.lower() == "file" and len(files) > 1:
-        return {name: read_abundance([file], **options) for name, file in _by_name(files).items()}
+        return {name: read_abundance([file], **options) for name, file in by_name(files).items()}
     checked = Options(by=column, **options)
     if files[0].kind in ("text", "workbook", "Parquet") and checked.metadata is None:
         table = TableReader(files, checked)
-        # Columns of unequal length show only in the whole table, which is then a small one.
-        is_numbers = all(map(table.sample.is_numeric, table.sample.columns))
-        cells = table.load() if is_numbers else table.sample
+        # Unequal columns, and labels that repeat, show only in the whole table.
+        sample = table.sample
+        is_whole = len(sample.columns) <= 2 or all(map(sample.is_numeric, sample.columns))
+        cells = without_total_row(table.load()) if is_whole else sample
         if found := find_tallies(cells, checked):
-            cells = replace(cells if is_numbers else table.load(), decimal=checked.decimal)
+            cells = cells if is_whole else without_total_row(table.load())
+            cells = replace(cells, decimal=checked.decimal)
             checked.allow(cells.name, "counts of individuals", *_APPLY)
-            return _read_tallies(without_total_row(cells), found, checked, pool=by != column)
+            return _read_tallies(cells, found, checked, pool=by != column)
     if column:
         groups = read_groups(files, column, count_rows=True, **options)
         return {name: _counted(data, checked).abundance() for name, data in groups.items()}
@@ -114,16 +116,17 @@ def _read(
 def _read_tallies(
     cells: Cells, found: Tallies, options: Options, pool: bool
 ) -> Abundance | dict[str, Abundance]:
-    if found.kind == "columns":
-        if pool or options.by:
-            raise InputError(
-                f"{cells.name} has a sample in each column and no labels for the features, so its "
-                "samples cannot be pooled. Leave out --by, or use read_abundances."
-            )
+    column = cells.column(options.by, "--by") if options.by else found.group
+    is_columns = found.kind == "columns"
+    if (is_columns or found.group) and (pool or options.by):
+        raise InputError(
+            f"{cells.name} has several samples and no labels for the features, so its samples "
+            "cannot be pooled. Leave out --by, or use read_abundances."
+        )
+    if is_columns:
         return tallies.read_columns(cells, found.numbers)
-    if not options.by:
+    if not column:
         return tallies.read_sample(cells, found, options.format)
-    column = cells.column(options.by, "--by")
     codes = cells[column]
     if not codes.all():
         raise InputError(f"{cells.where(int(np.argmin(codes)), column)} is blank. Name its group.")
@@ -148,6 +151,8 @@ def _counted(data: Incidence, options: Options) -> Incidence:
         raise InputError(
             f"{error} If 100 were counted in each, say --format wide or --format long."
         )
+    if not heading and getattr(data.layout, "format", None) == "long":
+        return replace(data, notes=(*data.notes, "Each row was read as one individual."))
     return data
 
 

@@ -15,6 +15,7 @@ from betabern.readers.table.amounts import BLANK
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.spelling import is_unnamed, listed, squeezed, words
 
+_OF_UNITS = (Role.UNIT, Role.TIME)
 _TIMES = {"r", "k", "j", "m", "times", "timesseen", "multiplicity", "occurrences", "copies"}
 _NO_COUNTS = {"cover", "percent", "percentage", "pct", "biomass", "relative", "proportion"}
 _NO_COUNTS |= {"tpm", "fpkm", "rpkm", "cpm"}
@@ -29,11 +30,13 @@ class Tallies:
             often a spectrum. "line": one row of counts. "columns": a sample in each column.
         numbers: The columns of numbers.
         label: A list's column of features.
+        group: A column that says which sample each row belongs to.
     """
 
     kind: Literal["list", "pairs", "line", "columns"]
     numbers: tuple[str, ...]
     label: str | None = None
+    group: str | None = None
 
 
 def find_tallies(cells: Cells, options: Options) -> Tallies | None:
@@ -45,7 +48,7 @@ def find_tallies(cells: Cells, options: Options) -> Tallies | None:
     label = options.feature and cells.column(options.feature, "--feature")
     value = options.value and cells.column(options.value, "--value")
     rest = [column for column in columns if column not in (label, value)]
-    has_units = any(names.role(column) in (Role.UNIT, Role.TIME) for column in rest)
+    has_units = any(names.role(column) in _OF_UNITS for column in rest)
     if label and (not has_units or options.format == "counts"):
         counts = [c for c in rest if names.role(c) is Role.VALUE and cells.is_numeric(c)]
         return Tallies("list", (value,) if value else tuple(counts[:1]), label)
@@ -59,13 +62,24 @@ def find_tallies(cells: Cells, options: Options) -> Tallies | None:
     if not columns or len(texts) > 1 or (label and has_units):
         return None
     if texts:
-        is_list = not numbers or (len(numbers) == 1 and names.role(numbers[0]) is not Role.UNIT)
-        if is_list and numbers and has_units and names.role(numbers[0]) is Role.TIME:
-            return None
-        return Tallies("list", numbers, texts[0]) if is_list else None
+        return _beside_labels(cells, texts[0], numbers)
     if value:
         return Tallies("list", (value,)) if not has_units else None
     return _among_numbers(cells, numbers, options)
+
+
+def _beside_labels(cells: Cells, label: str, numbers: tuple[str, ...]) -> Tallies | None:
+    """The kind of a table with one column of text."""
+    if len(numbers) > 1 or any(names.role(column) in _OF_UNITS for column in numbers):
+        return None
+    if not numbers or names.role(label) is Role.FEATURE or not cells.labels(label).repeats:
+        return Tallies("list", numbers, label)
+    if names.role(label) in _OF_UNITS:
+        return Tallies("list", numbers, group=label)
+    raise InputError(
+        f"The labels in the column {label!r} of {cells.name} repeat. If they name samples, give "
+        "that column to --by. If they name features, whose rows add up, give it to --feature."
+    )
 
 
 def _among_numbers(cells: Cells, numbers: tuple[str, ...], options: Options) -> Tallies | None:
