@@ -171,6 +171,12 @@ def test_names_in_another_encoding(write):
     assert read_vcf(path, encoding="cp1251").units[0] == "Аня"
 
 
+def test_what_unpacks_too_far_is_refused(write, monkeypatch):
+    monkeypatch.setattr(vcf.limits, "PACKED_RECORDS", 100)
+    with pytest.raises(InputError, match="records, which is the limit"):
+        read_vcf(write(gzip.compress(text(RECORDS[:1] * 5000).encode())))
+
+
 def test_no_records(write):
     assert read_vcf(write(text([]))).summary() == "3 units, 0 features, 0 presences"
 

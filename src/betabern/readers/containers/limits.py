@@ -9,6 +9,7 @@ WORKBOOK_BYTES = 2**30
 SHEET_CELLS = 50_000_000
 SPARSE_SHEET_CELLS, CELLS_A_FILLED_CELL = 5_000_000, 200
 UNPACKED_BYTES, PACKING_RATIO = 2**27, 300
+PACKED_RECORDS = 1_000_000
 EMPTY_ROWS = 1_000_000
 """Units that exist only in the shape of a Matrix Market file."""
 UNLISTED = 50_000_000
@@ -25,6 +26,13 @@ def check_unpacked(name: str, size: int, packed: int, remedy: str) -> None:
     """Refuse a file of `packed` bytes that unpacks to more than real data would."""
     limit = max(UNPACKED_BYTES, PACKING_RATIO * packed)
     check(name, size, limit, "bytes when unpacked", remedy)
+
+
+def check_records(name: str, count: int, packed: int) -> None:
+    """Refuse a VCF of `packed` bytes with more records than can differ: each takes a byte."""
+    check(
+        name, count, max(PACKED_RECORDS, packed), "records", "If it is real data, unpack it first."
+    )
 
 
 def check_sheet(name: str, area: int, n_filled: int) -> None:

@@ -18,6 +18,7 @@ from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.data import Incidence
 from betabern.incidence.sparse import SparseStore
+from betabern.readers.containers import limits
 from betabern.readers.containers.files import File
 from betabern.readers.formats.vcf_alleles import SymbolicAlleles, merged
 from betabern.readers.formats.vcf_file import open_vcf, readable, without_leading_phases
@@ -60,7 +61,7 @@ def read_vcf(
 def _read(
     file: File, pass_only: bool, progress: Callable[[int], object] | None, notes: tuple[str, ...]
 ) -> Incidence:
-    tally = _Tally(file.name, pass_only)
+    tally, packed = _Tally(file.name, pass_only), file.path.stat().st_size
     with closing(open_vcf(file)) as reader:
         samples = reader.samples
         if not samples:
@@ -71,6 +72,7 @@ def _read(
         size = max(_BATCH_CALLS // len(samples), 16)
         while (batch := tally.read(reader, size)).genotypes:
             tally.add(batch, samples)
+            limits.check_records(file.name, tally.n_records, packed)
             if progress:
                 progress(tally.n_records)
     if tally.n_uncalled and not tally.n_calls:
