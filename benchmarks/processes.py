@@ -38,13 +38,18 @@ def time_buffets():
 def time_others():
     process = bb.BetaProcess(10, bb.Measure(10), 0.5)
     data, hazard = process.sample_incidence(10**5, rng=0), process.sample(10**5, rng=0)
+    groups = bb.HierarchicalBetaProcess(process, {group: 5 + group for group in range(8)})
+    plots = groups.sample_incidence(1000, rng=0)
     for name, call in {
         "sample_incidence, 10 units": partial(process.sample_incidence, 10, rng=0),
-        "sample, 1,000 atoms": partial(process.sample, rng=0),
+        "sample, 1,000 atoms": partial(process.sample, 1000, rng=0),
         "sample, 100,000 atoms": partial(process.sample, 10**5, rng=0),
         "update, 100,000 units": partial(process.update, data),
         "log_probability, 100,000 units": partial(process.log_probability, data),
         "count_distribution, 100,000 atoms": bb.BernoulliProcess(hazard).count_distribution,
+        "8 groups of 1,000, sample_incidence": partial(groups.sample_incidence, 1000, rng=0),
+        "8 groups of 1,000, log_probability": partial(groups.log_probability, plots),
+        "8 groups of 1,000, predictive": partial(groups.predictive, 0, plots),
     }.items():
         print(f"{name}: {1e3 * best_time(call, 3):.1f} ms")
 

@@ -48,7 +48,7 @@ def buffet(process, n):
 
 
 def hazard_then_units(process, n):
-    return BernoulliProcess(process.sample(n_atoms=150_000, rng=0)).sample(n, rng=1)
+    return BernoulliProcess(process.sample(n_atoms=3000, rng=0)).sample(n, rng=1)
 
 
 def one_unit_at_a_time(process, n):
@@ -177,6 +177,46 @@ def test_a_truncated_hazard_keeps_its_expected_size(c, sigma, n_atoms):
     assert max(len(hazard.atoms) for hazard in hazards) == n_atoms
     totals = [hazard.total for hazard in hazards]
     assert mean_agrees(totals, 4) if n_atoms else totals == [pytest.approx(4)]
+
+
+def has_the_spectrum_of_the_buffet(draws, c, sigma, mass):
+    """The numbers of features seen r times are independent Poisson counts."""
+    n = draws.n_units
+    rates = {r: mass * special.comb(n, r) * pattern_rate(n, r, c, sigma) for r in range(1, n + 1)}
+    total = sum(rates.values())
+    in_number = abs(draws.n_features - total) < 4.5 * total**0.5
+    return in_number and agrees(draws.counts.tolist(), {r: q / total for r, q in rates.items()})
+
+
+@pytest.mark.parametrize(
+    ("c", "sigma"), [(10, 0), (10, 0.5), (-0.3, 0.9), (30, -1), (stepped, 0.3)]
+)
+@pytest.mark.parametrize("n_atoms", [None, 0, 75, 1000])
+def test_a_sampled_hazard_gives_the_buffet_however_few_atoms_it_lists(c, sigma, n_atoms):
+    hazard = BetaProcess(c, Measure(50), sigma).sample(n_atoms, rng=0)
+    draws = BernoulliProcess(hazard).sample(1000, rng=0)
+    assert has_the_spectrum_of_the_buffet(draws, c, sigma, 50)
+
+
+def test_a_remainder_that_units_cannot_share_fails():
+    hazard = BetaProcess(10, Measure(50)).sample(1000, rng=0)
+    draws = BernoulliProcess(Measure(hazard.mass, atoms=hazard.atoms)).sample(1000, rng=0)
+    assert not has_the_spectrum_of_the_buffet(draws, 10, 0, 50)
+
+
+def test_separate_draws_from_a_hazard_share_its_atoms():
+    process = BernoulliProcess(BetaProcess(10, Measure(50)).sample(rng=0))
+    features = {feature for seed in range(10) for feature in process.sample(100, seed).features}
+    expected = 50 * sum(10 / (10 + i) for i in range(1000))
+    assert abs(len(features) - expected) < 4.5 * expected**0.5
+
+
+def test_scaling_a_hazard_thins_its_unlisted_atoms():
+    hazard = 0.5 * BetaProcess(2, Measure(4000)).sample(0, rng=0)
+    columns = columns_of(BernoulliProcess(hazard).sample(2, rng=1))
+    both = 4000 / 4 * pattern_rate(2, 2, 2, 0)
+    for column, mean in {(1, 1): both, (1, 0): 2000 - both, (0, 1): 2000 - both}.items():
+        assert abs(columns.count(column) - mean) < 4.5 * mean**0.5
 
 
 def test_a_negative_discount_has_finitely_many_atoms():

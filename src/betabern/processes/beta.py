@@ -4,22 +4,33 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial
-from typing import Any, Literal
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Floats, Ints, Seed, as_number, require
-from betabern.common.errors import InputError
+from betabern.common.checks import Floats, Seed, as_number, require
 from betabern.incidence.data import Incidence
 from betabern.processes import left_order
 from betabern.processes.bernoulli import BernoulliProcess
 from betabern.processes.concentration import Concentration
-from betabern.processes.draws import as_draw_count, as_hazard, as_incidence, draw_units
-from betabern.processes.evidence import FORMS, log_evidence, split
+from betabern.processes.draws import (
+    WeightedUnits,
+    as_draw_count,
+    as_hazard,
+    as_incidence,
+    draw_units,
+    refuse_impossible,
+)
+from betabern.processes.evidence import Form, check_form, log_evidence, split
 from betabern.processes.first_sightings import FirstSightings, unfound_share
+from betabern.processes.formulas import expected_new
 from betabern.processes.locations import distinct, joined, require_at
 from betabern.processes.measure import Measure
+from betabern.processes.unlisted import unlisted_after
+
+_USUAL_UNITS = 10**6
+_USUAL_ATOMS = (1000, 50_000)
 
 
 class BetaProcess:
@@ -49,7 +60,7 @@ class BetaProcess:
         discount = as_number(discount, "discount")
         require(-math.inf < discount < 1, discount, "discount", "a finite number below 1")
         self._concentration = Concentration.of(concentration, discount)
-        self._base = as_hazard(base, "base")
+        self._base = base = as_hazard(base, "base").averaged()
         self._at_atoms = self._concentration.at(base.locations)
         rule = "above 0 at an atom of the base"
         require_at(self._at_atoms > 0, self._at_atoms, base.locations, "concentration", rule)
@@ -79,25 +90,31 @@ class BetaProcess:
             f"base: {self.base.summary()})"
         )
 
-    def sample(self, n_atoms: int = 1000, rng: Seed = None) -> Measure:
+    def sample(self, n_atoms: int | None = None, rng: Seed = None) -> Measure:
         """A hazard: the base's atoms with new weights, and the first `n_atoms` others.
 
-        Those are the first that units would find. The expected mass of all the rest is the
-        result's `mass`, carried as a continuous part so that units keep their expected size.
-        There are fewer atoms if the process has no more, or their weights are below 1e-270.
+        Those are the first that units would find: by default as many as a million units would,
+        within 1,000 to 50,000. There are fewer if the process has no more above 1e-270.
+
+        The result's `mass` is the expected weight of all the rest. `BernoulliProcess.sample` draws
+        those too, afresh in each call, so its units follow the buffet's law whatever `n_atoms` is.
         """
-        generator, most = np.random.default_rng(rng), as_draw_count(n_atoms, "n_atoms", 1)
+        most = self._usual_atoms if n_atoms is None else as_draw_count(n_atoms, "n_atoms", 1)
+        generator = np.random.default_rng(rng)
         points, _, weights, time = self._arrivals.draw(generator, most=most)
         locations = joined(self.base.locations, distinct(points, self.base.atoms))
         weights = np.r_[self._atom_weights(generator), weights]
-        rest = self._concentration.weigh(self.base, partial(unfound_share, time, self.discount))
-        return rest.with_atoms(locations, weights)
+        return unlisted_after(time, self.base, self._concentration).with_atoms(locations, weights)
 
     def sample_incidence(self, n_units: int, rng: Seed = None) -> Incidence:
         """The Indian buffet: units that share one hazard, which is integrated out.
 
         Nothing is truncated, and the time is linear in the units and presences drawn.
         """
+        return self.sample_weighted(n_units, rng).incidence()
+
+    def sample_weighted(self, n_units: int, rng: Seed = None) -> WeightedUnits:
+        """The buffet as a sparse `matrix`, with its features' `locations` and true `weights`."""
         generator = np.random.default_rng(rng)
         n_units = as_draw_count(n_units, "n_units", self.base.total)
         points, times, weights, _ = self._arrivals.draw(generator, until=n_units)
@@ -118,10 +135,12 @@ class BetaProcess:
         if not n:
             return self
         seen = split(data, self.base)
-        self._refuse_impossible(n, seen.atom_counts, seen.new_locations)
+        first_base, first_level, earlier = self._origin
+        refuse_impossible(
+            self.base, n, seen.atom_counts, seen.new_locations, bool(first_base.terms)
+        )
         old = (c * self.base.weights + seen.atom_counts) / (c + n)
         new = (seen.new_counts - self.discount) / (self._concentration.at(seen.new_locations) + n)
-        first_base, first_level, earlier = self._origin
         unseen = first_level.weigh(first_base, partial(unfound_share, earlier + n, self.discount))
         base = unseen.with_atoms(joined(self.base.locations, seen.new_locations), np.r_[old, new])
         posterior = BetaProcess(self._concentration.plus(n), base, self.discount)
@@ -135,9 +154,7 @@ class BetaProcess:
         """
         return BernoulliProcess(self.base)
 
-    def log_probability(
-        self, draws: Any, form: Literal["matrix", "left_ordered", "locations"] = "matrix"
-    ) -> float:
+    def log_probability(self, draws: Any, form: Form = "matrix") -> float:
         """The log of the probability of all the units together, with the hazard integrated out.
 
         Args:
@@ -146,8 +163,7 @@ class BetaProcess:
                 columns, put in random order. "left_ordered": their columns in any order.
                 "locations": their columns and where they lie, which makes this a density.
         """
-        if form not in FORMS:
-            raise InputError(f"form is {form!r}, but it must be one of {', '.join(FORMS)}.")
+        check_form(form)
         return log_evidence(as_incidence(draws), self.base, self._concentration, form)
 
     @staticmethod
@@ -155,21 +171,14 @@ class BetaProcess:
         """`draws` with its features sorted by their columns, read downward as binary numbers."""
         return left_order.left_ordered(as_incidence(draws))
 
+    @cached_property
+    def _usual_atoms(self) -> int:
+        found = partial(expected_new, 0, _USUAL_UNITS, sigma=self.discount)
+        return int(np.clip(self._concentration.weigh(self.base, found).mass, *_USUAL_ATOMS))
+
     def _atom_weights(self, rng: np.random.Generator) -> Floats:
         weights = self.base.weights.copy()
         a, b = self._at_atoms * weights, self._at_atoms * (1 - weights)
         free = (a > 0) & (b > 0)
         weights[free] = rng.beta(a[free], b[free])
         return weights
-
-    def _refuse_impossible(self, n_units: int, atom_counts: Ints, new: Any) -> None:
-        weights = self.base.weights
-        fixed = (weights == 0) | (weights == 1)
-        rule = "between 0 and 1, since the draws contradict it"
-        agrees = ~fixed | (atom_counts == n_units * weights)
-        require_at(agrees, weights, self.base.locations, "base's atom", rule)
-        if len(new) and not self._origin[0].terms:
-            raise InputError(
-                f"The draws show {new.item(0)!r}, but the base has no atom there and no continuous "
-                "mass. Give it either."
-            )

@@ -41,7 +41,7 @@ class Concentration:
             return f"{self.constant:.15g}"
         return "a function of location" + (f" + {self.constant:.15g}" if self.constant else "")
 
-    def plus(self, n_units: int) -> Concentration:
+    def plus(self, n_units: float) -> Concentration:
         """The concentration after `n_units` more units."""
         return replace(self, constant=self.constant + n_units)
 

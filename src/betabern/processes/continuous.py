@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from betabern.processes.location_law import LocationLaw
 from betabern.processes.locations import Field, Locations, joined
 from betabern.processes.quadrature import Panels, integrate
 
+if TYPE_CHECKING:
+    from betabern.processes.concentration import Concentration
+
 _LARGEST_BATCH = 2**20
 _HEADROOM = 2.0
 """A bound on a function is this many times the greatest value that it was seen to take."""
@@ -20,11 +24,17 @@ _HEADROOM = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """The measure scale · w(ω) P(dω), where w is the product of `weights`."""
+    """The measure scale · w(ω) P(dω), where w is the product of `weights`.
+
+    With a `concentration` it is the mean of atoms that units can share: those of a beta process,
+    their weights multiplied by `thinning`.
+    """
 
     scale: float
     distribution: LocationLaw
     weights: tuple[Field, ...] = ()
+    concentration: Concentration | None = None
+    thinning: float = 1.0
 
     @cached_property
     def mass(self) -> float:
@@ -45,6 +55,10 @@ class Term:
             return self.scale * float(inside.sum()) / len(law.reference)
         ends = law.source.cdf([region.low[0], region.high[0]])
         return self.scale * integrate(self._weight_at_quantile, *ends).integral
+
+    def scaled(self, factor: float) -> Term:
+        """This measure times a number."""
+        return replace(self, scale=self.scale * factor, thinning=min(self.thinning * factor, 1))
 
     def reweighted(self, weight: Field) -> Term:
         """This measure times a function."""

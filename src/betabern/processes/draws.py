@@ -1,10 +1,10 @@
 """Units drawn from features with known weights, and users' draws as an `Incidence`."""
 
 from collections.abc import Iterable, Set
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
 from betabern.common.checks import Floats, Ints, as_count
 from betabern.common.errors import InputError
@@ -16,6 +16,18 @@ from betabern.processes.measure import Measure
 
 MOST_DRAWN = 200_000_000
 """The most units, presences or points that one call draws."""
+
+
+class WeightedUnits(NamedTuple):
+    """Units × features, with each feature's location and its weight in the hazard."""
+
+    matrix: csr_array
+    locations: Locations
+    weights: Floats
+
+    def incidence(self) -> Incidence:
+        """The units alone."""
+        return Incidence(SparseStore(self.matrix, None, self.locations))
 
 
 def as_hazard(measure: Any, name: str) -> Measure:
@@ -59,13 +71,28 @@ def as_incidence(draws: Any) -> Incidence:
     return Incidence(SparseStore.from_codes(rows, columns, range(len(units)), list(codes)))
 
 
+def refuse_impossible(
+    base: Measure, n_units: int, atom_counts: Ints, new: Locations, allows_new: bool
+) -> None:
+    """Raise if the units contradict an atom of weight 0 or 1, or show what the base lacks."""
+    fixed = (base.weights == 0) | (base.weights == 1)
+    rule = "between 0 and 1, since the draws contradict it"
+    agrees = ~fixed | (atom_counts == n_units * base.weights)
+    require_at(agrees, base.weights, base.locations, "base's atom", rule)
+    if len(new) and not allows_new:
+        raise InputError(
+            f"The draws show {new.item(0)!r}, but the base has no atom there and no continuous "
+            "mass. Give it either."
+        )
+
+
 def draw_units(
     n_units: int,
     base: Measure,
     atom_weights: Floats,
     found: tuple[Locations, Ints, Floats],
     rng: np.random.Generator,
-) -> Incidence:
+) -> WeightedUnits:
     """Units that show each feature independently, in time linear in the presences.
 
     Args:
@@ -77,11 +104,16 @@ def draw_units(
         rng: The source of randomness.
     """
     points, first_units, weights = found
-    firsts = np.r_[_gaps(_hazards(atom_weights), n_units, rng) - 1, first_units]
+    firsts = np.r_[waits(atom_weights, n_units, rng) - 1, first_units]
     seen = firsts < n_units
     locations = joined(base.locations, distinct(points, base.atoms))[seen]
-    matrix = _columns(n_units, firsts[seen], _hazards(np.r_[atom_weights, weights][seen]), rng)
-    return Incidence(SparseStore(matrix.tocsr(), None, locations))
+    weights = np.r_[atom_weights, weights][seen]
+    return WeightedUnits(draw_presences(n_units, firsts[seen], weights, rng), locations, weights)
+
+
+def waits(weights: Floats, n_units: int, rng: np.random.Generator) -> Ints:
+    """How many units pass until one shows a feature of each weight; at most `n_units` + 1."""
+    return _gaps(_hazards(weights), n_units, rng)
 
 
 def _hazards(weights: Floats) -> Floats:
@@ -91,14 +123,17 @@ def _hazards(weights: Floats) -> Floats:
 
 def _gaps(hazards: Floats, n_units: int, rng: np.random.Generator) -> Ints:
     """Geometric steps to the next presence. One that passes every unit is cut short."""
-    waits = rng.standard_exponential(len(hazards))
+    times = rng.standard_exponential(len(hazards))
     with np.errstate(divide="ignore", over="ignore"):
-        waits /= hazards
-    return np.minimum(waits, n_units, out=waits).astype(np.int64) + 1
+        times /= hazards
+    return np.minimum(times, n_units, out=times).astype(np.int64) + 1
 
 
-def _columns(n_units: int, firsts: Ints, hazards: Floats, rng: np.random.Generator) -> csc_array:
+def draw_presences(
+    n_units: int, firsts: Ints, weights: Floats, rng: np.random.Generator
+) -> csr_array:
     """Units × features, by stepping from each feature's first presence to its next ones."""
+    hazards = _hazards(weights)
     features, latest = np.arange(len(firsts), dtype=np.int32), firsts
     rows, columns = [firsts.astype(np.int32)], [features]
     while (going := (hazards[features] > 0) & (latest < n_units - 1)).any():
@@ -113,4 +148,4 @@ def _columns(n_units: int, firsts: Ints, hazards: Floats, rng: np.random.Generat
         columns.append(owners[inside])
         latest = units[ends]
     cells = np.concatenate(rows), np.concatenate(columns)
-    return csc_array((np.ones(len(cells[0]), dtype=bool), cells), (n_units, len(firsts)))
+    return csc_array((np.ones(len(cells[0]), dtype=bool), cells), (n_units, len(firsts))).tocsr()

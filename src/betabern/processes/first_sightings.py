@@ -24,11 +24,9 @@ _LARGEST_BATCH = 2**20
 _PROPOSALS_AN_ATOM = 10_000
 
 
-def unfound_share(time: float, discount: float, concentration: Any) -> Floats:
-    """The share of the mass that is expected to lie in features that arrive after `time`."""
-    unit, part = divmod(time, 1)
-    rate = np.exp(log_arrival_rate(unit, concentration, discount))
-    return rate * (1 - part * (1 - discount) / (concentration + unit + 1))
+def unfound_share(n_units: float, discount: float, concentration: Any) -> Floats:
+    """The share of the mass that is expected to lie in features that `n_units` do not show."""
+    return np.exp(log_arrival_rate(n_units, concentration, discount))
 
 
 class FirstSightings:

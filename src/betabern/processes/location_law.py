@@ -58,7 +58,7 @@ class LocationLaw:
         from scipy.stats import qmc
 
         rng = np.random.default_rng(0)
-        if repr(self) != "multivariate_normal":
+        if not self._is("multivariate_normal"):
             return self.draw(REFERENCE_POINTS, rng)
         sobol = qmc.MultivariateNormalQMC(self.source.mean, self.source.cov, rng=rng)
         return as_locations(np.squeeze(sobol.random(REFERENCE_POINTS)))
@@ -91,9 +91,15 @@ class LocationLaw:
             return 0.0
         if self.quantile is not None:
             return self._between(region.low[0], region.high[0])
-        if repr(self) in ("multivariate_normal", "multivariate_t"):
+        if self._is("multivariate_normal") or self._is("multivariate_t"):
             return self._in_box(region)
         return float(region.holds(coordinates(self.reference, self.dimension)).mean())
+
+    def _is(self, family: str) -> bool:
+        """Whether this is of SciPy's `family`, whose class has no public name."""
+        from scipy import stats
+
+        return isinstance(self.source, type(getattr(stats, family)()))
 
     def _between(self, low: float, high: float) -> float:
         cdf, sf = self.source.cdf, self._method("sf", "ccdf")

@@ -61,9 +61,10 @@ class Measure(Result):
         self._atoms = _checked_atoms({} if atoms is None else atoms)
 
     @classmethod
-    def _of(cls, terms: Iterable[Term], atoms: dict[Hashable, float]) -> Measure:
+    def of(cls, terms: Iterable[Term], atoms: dict[Hashable, float] | None = None) -> Measure:
+        """A measure from its parts, which are not checked."""
         measure = cls()
-        measure.terms, measure._atoms = tuple(term for term in terms if term.scale), atoms
+        measure.terms, measure._atoms = tuple(term for term in terms if term.scale), atoms or {}
         return measure
 
     @property
@@ -95,7 +96,7 @@ class Measure(Result):
     @property
     def continuous(self) -> Measure:
         """The continuous part alone."""
-        return self._of(self.terms, {})
+        return self.of(self.terms, {})
 
     def __call__(self, region: Any = None) -> float:
         """B(A), the measure of `region`; by default, of everything."""
@@ -116,7 +117,7 @@ class Measure(Result):
             return self if other == 0 else NotImplemented  # sum() starts from 0
         atoms: Any = Counter(self._atoms)
         atoms.update(other._atoms)
-        return self._of(self.terms + other.terms, dict(atoms))
+        return self.of(self.terms + other.terms, dict(atoms))
 
     __radd__ = __add__
 
@@ -124,8 +125,8 @@ class Measure(Result):
         if not isinstance(factor, Real):
             return NotImplemented
         size = _as_size(factor, "A measure's factor")
-        terms = (replace(term, scale=term.scale * size) for term in self.terms)
-        return self._of(terms, {location: size * q for location, q in self._atoms.items()})
+        terms = (term.scaled(size) for term in self.terms)
+        return self.of(terms, {location: size * q for location, q in self._atoms.items()})
 
     __rmul__ = __mul__
 
@@ -150,11 +151,17 @@ class Measure(Result):
 
     def with_atoms(self, locations: Locations, weights: Floats) -> Measure:
         """The continuous part, with these atoms in place of its own."""
-        return self._of(self.terms, dict(zip(locations.tolist(), weights.tolist(), strict=True)))
+        return self.of(self.terms, dict(zip(locations.tolist(), weights.tolist(), strict=True)))
+
+    def averaged(self) -> Measure:
+        """The same measure, with any atoms that it does not list replaced by their mean."""
+        if all(term.concentration is None for term in self.terms):
+            return self
+        return self.of((replace(term, concentration=None) for term in self.terms), self._atoms)
 
     def reweighted(self, weight: Field) -> Measure:
         """The continuous part times a function of many locations."""
-        return self._of((term.reweighted(weight) for term in self.terms), {})
+        return self.of((term.reweighted(weight) for term in self.terms), {})
 
     def draw_continuous(self, size: int, rng: np.random.Generator) -> Locations:
         """Independent points from the normalised continuous part."""
