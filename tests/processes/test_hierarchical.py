@@ -159,7 +159,7 @@ def test_many_units_against_mpmath():
         )
         return b**-1.5 * (1 - b) ** 1.5 * mpmath.fprod(chances)
 
-    grid = [mpmath.exp(-k / 40) for k in range(40, 400)]  # even in ln b, so db is b times the step
+    grid = [mpmath.exp(-k / 10) for k in range(10, 200)]  # even in ln b, so db is b times the step
     mean = float(np.average(grid, weights=[b * density(b) for b in grid]))
     given = {group: [{0.5}] * y + [set()] * (n - y) for group, y in shown.items()}
     hazard = hierarchy(2, 0.5, Measure(1), levels).predictive("wood", given).hazard
