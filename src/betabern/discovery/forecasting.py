@@ -19,13 +19,12 @@ from betabern.discovery.cautions import cut_caution, order_caution, order_p_valu
 from betabern.discovery.known import KnownFeatures, known_features, log_probabilities
 from betabern.discovery.levelling import Levelling, levelling_off
 from betabern.discovery.models.arrivals import Arrivals
-from betabern.discovery.models.constants import Drift
 from betabern.discovery.models.draws import N_DRAWS
-from betabern.discovery.models.drift import fit_drift
 from betabern.discovery.models.effort import Effort, fit_effort
 from betabern.discovery.models.exchangeable import Model, fit_batches, fit_exchangeable
 from betabern.discovery.models.posterior import Curves, Posterior
 from betabern.discovery.models.prediction import Prediction
+from betabern.discovery.models.time.fitting import fit_time
 from betabern.discovery.outlook import Outlook
 from betabern.discovery.settings import Settings, checked_settings
 from betabern.incidence.abundance import Abundance
@@ -213,7 +212,7 @@ def forecast(
         if efforts:
             curves = efforts.like_those_in_hand(posterior)
         elif isinstance(data, Incidence) and settings.ordered:
-            curves = fit_drift(data, posterior, min_count, Drift())
+            curves = fit_time(data, posterior, min_count)
         elif min_count == 1:
             curves = fit_batches(data, model)
     room = np.inf if settings.pool_size is None else settings.pool_size - data.n_features

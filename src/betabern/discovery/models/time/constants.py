@@ -1,0 +1,35 @@
+"""The constants of forecasts in time order. `benchmarks.constants_time` fits them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TimeConstants:
+    """The priors of the time model. Times are in lengths of the record.
+
+    Attributes:
+        drift_size: The deviation of a log level above which drift needs ever more evidence.
+        trend_odds: The odds that a level follows a trend, against that it wanders and returns.
+        unforeseen_drift: The deviation, for each unit of ln(1 + time ahead), of changes that the
+            record cannot show.
+        least_unevenness: What is added to the measured unevenness of neighbouring units.
+        turnover_odds: The odds that features come and go, against a fixed pool.
+        regularity_odds: The odds that they return more regularly than by chance, against the same.
+        turnover_scale: The usual share of the features that do either.
+        steady_odds: The odds that newcomers arrive at a level of their own, if all come and go.
+        stop_odds: The odds that new features stopped abruptly at some time during the record.
+        long_pause: The length of silence from which the end is more likely than a pause.
+        empty_silence: What an empty unit counts for in a silence, beside one with known features.
+    """
+
+    drift_size: float = 0.35
+    trend_odds: float = 0.1
+    unforeseen_drift: float = 0.22
+    least_unevenness: float = 0.03
+    turnover_odds: float = 0.6
+    regularity_odds: float = 0.4
+    turnover_scale: float = 0.2
+    steady_odds: float = 5.0
+    stop_odds: float = 0.05
+    long_pause: float = 0.15
+    empty_silence: float = 0.15
