@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
 
 import polars as pl
 
 from betabern.common.errors import InputError
+from betabern.common.words import Words
 from betabern.incidence.data import Incidence
 from betabern.readers.containers.files import File, Paths, find_files
 from betabern.readers.doubts import with_every_doubt
 from betabern.readers.formats import arrivals, baskets, counts, long, maf, wide
-from betabern.readers.formats.records import Records
+from betabern.readers.formats.records import Records, with_units
 from betabern.readers.guess.baskets import are_baskets
 from betabern.readers.guess.choose import choose_layout
 from betabern.readers.layout import Layout
@@ -34,9 +34,16 @@ def read_records(path: Paths, options: Options) -> tuple[Records | Incidence, Op
     files = find_files(path)
     if files[0].kind in ("VCF", "Matrix Market"):
         return _read_alone(files, options), options
+
+    def attempt(tried: Options) -> tuple[Records | Incidence, Options]:
+        data, as_spelled = _read_table(files, tried)
+        if tried is not options and isinstance(data, Records) and not tried.by:
+            data.incidence(as_spelled)  # already refused, so bring out any doubt about the dates
+        return data, as_spelled
+
     with ThreadPoolExecutor() as pool:
         pool.submit(import_module, "scipy.sparse")  # slow, and needed next: load it meanwhile
-        return with_every_doubt(partial(_read_table, files), options)
+        return with_every_doubt(attempt, options)
 
 
 def holds_baskets(table: TableReader, options: Options) -> bool:
@@ -106,10 +113,9 @@ def _read_alone(files: list[File], options: Options) -> Records | Incidence:
     report = options.progress
     progress = (lambda done: report(done, None)) if report else None
     data = read_vcf(file, pass_only=options.pass_only, encoding=options.encoding, progress=progress)
-    layout = Layout("VCF")
+    data = replace(
+        data, layout=Layout("VCF"), words=Words("sample", "samples", "variant", "variants")
+    )
     if not options.n_units:
-        return replace(data, layout=layout)
-    owners, columns = data.matrix.nonzero()
-    samples = Labels.from_values(pl.Series(data.units))
-    alleles = Labels(columns, pl.Series(data.features, dtype=pl.String))
-    return Records(file.name, [samples], alleles, owners, notes=data.notes, layout=layout)
+        return data
+    return with_units(data, [Labels.from_values(pl.Series(data.units))], options, file.name)

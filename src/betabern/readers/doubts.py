@@ -1,40 +1,17 @@
-"""Refusals that options can settle, and one refusal that lists them all."""
+"""One refusal that lists every doubt about a file."""
 
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
-from betabern.readers.options import Options, flag
+from betabern.readers.options import Options
 
 Data = TypeVar("Data")
 
 _MOST_DOUBTS = 6
-
-
-class DoubtError(InputError):
-    """A file that can be read in more than one way.
-
-    Attributes:
-        options: The options, as keywords, that give the likeliest reading.
-
-    >>> DoubtError("Is pH a feature?", ignore=["pH"], units_in="rows").advice
-    ('--ignore', 'pH', '--units-in', 'rows')
-    """
-
-    def __init__(self, message: str, **options: Any) -> None:
-        super().__init__(message)
-        self.options = {name: value for name, value in options.items() if value}
-
-    @property
-    def advice(self) -> tuple[str, ...]:
-        """`options` as words to add to a command."""
-        words = []
-        for name, given in self.options.items():
-            for value in given if isinstance(given, list) else [given]:
-                words += [flag(name)] if value is True else [flag(name), str(value)]
-        return tuple(words)
 
 
 def with_every_doubt(read: Callable[[Options], Data], options: Options) -> Data:
@@ -46,7 +23,7 @@ def with_every_doubt(read: Callable[[Options], Data], options: Options) -> Data:
     messages, advice = list[str](), dict[str, Any]()
     while len(messages) < _MOST_DOUBTS:
         try:
-            data = read(replace(options, **_merged(vars(options), advice)))
+            data = read(replace(options, **_merged(vars(options), advice)) if advice else options)
         except InputError as error:
             if not messages and not isinstance(error, DoubtError):
                 raise

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from betabern.incidence.data import Incidence
 from betabern.readers.formats.counts import counted_rows, whole_numbers
+from betabern.readers.formats.records import with_units
 from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.cells import Cells
@@ -14,6 +15,7 @@ def read(cells: Cells, layout: Layout, options: Options) -> Incidence:
     allowed = ("format", "unit", "value", "ignore", "period", "sheet", "header")
     options.allow(cells.name, "the number of new features in each unit", *allowed)
     cells, value = counted_rows(cells, layout)
-    data = Incidence.from_new_counts(whole_numbers(cells, value), units=cells.frame[layout.unit[0]])
+    data = Incidence.from_new_counts(whole_numbers(cells, value))
     note = f"{value!r} was read as the number of features that were first seen in each unit."
-    return replace(data, notes=(note, *cells.notes, *data.notes), layout=layout)
+    data = replace(data, notes=(note, *cells.notes), layout=layout)
+    return with_units(data, list(map(cells.labels, layout.unit)), options, cells.name)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from betabern.common.checks import Floats
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
-from betabern.readers.doubts import DoubtError
 from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import BLANK

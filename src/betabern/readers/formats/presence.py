@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from betabern.common.checks import Floats
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
-from betabern.readers.doubts import DoubtError
 from betabern.readers.table.amounts import BLANK, ERRORS, NUMBER, TEXT
 from betabern.readers.table.cells import Cells
 

@@ -131,6 +131,8 @@ def _summary(layout: Layout, options: Options, keys: list[Labels], features: Lab
     units = listed([" / ".join(map(str, parts)) for parts in firsts])
     is_stated = options.units_in or options.unit or options.feature or layout.convention
     remedy = "" if is_stated else f" If it is the other way round, give --units-in {other}."
+    if layout.units_in == "rows" and not layout.unit and layout.metadata:
+        remedy += " Each row is a unit; --unit merges the rows that share a label."
     return (
         f"Units are {layout.units_in} ({units}, ...) and features are {other} "
         f"({listed(features.values.head(3).to_list())}, ...).{remedy}"

@@ -20,7 +20,7 @@ def are_baskets(head: list[Row]) -> bool:
     if len(several) < 2:
         return False
     first, *rest = (row[: extent(row)] for row in rows[several[0] : several[-1] + 1])
-    are_sets = np.mean([all(row) and len(set(row)) == len(row) for row in rest]) >= 0.9
+    are_sets = np.mean([all(row) and 2 * len(set(row)) > len(row) for row in rest]) >= 0.9
     changes = [len(above) != len(row) for above, row in pairwise([first, *rest])]
     seen = {cell for row in rest if row != first for cell in row}
     recurs = 2 * len(seen.intersection(first)) >= len(first)

@@ -8,13 +8,13 @@ from typing import NoReturn
 
 import numpy as np
 
-from betabern.readers.doubts import DoubtError
+from betabern.common.doubt import DoubtError
+from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import names
 from betabern.readers.guess.names import Role
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import BLANK, MARK
 from betabern.readers.table.cells import Cells, holds_amounts
-from betabern.readers.table.dates import looks_dated
 from betabern.readers.table.lexicon import Labels
 from betabern.readers.table.spelling import listed
 
@@ -55,8 +55,15 @@ class Columns:
         if sum(column in sparse and not roles[column] for column in free) > _FEW:
             # Among the columns of a document-term matrix, "day" and "user" are only words.
             roles |= dict.fromkeys(sparse.intersection(free[1:]))
+        if len(free) > 2 and numeric.issuperset(free[1:]) and not sample.labels(free[0]).repeats:
+            # Beside distinct row names, "North site" heads a column of counts.
+            roles |= {
+                c: None
+                for c in free[1:]
+                if len(names.words(c)) > 1 and c in sparse and roles[c] is Role.UNIT
+            }
         for column in [column for column in free if column not in numeric][: 2 * _FEW]:
-            if looks_dated(sample.labels(column).values):
+            if options.dates is not False and looks_dated(sample.labels(column).values):
                 roles[column] = Role.TIME
         return cls(sample, options, free, numeric, roles)
 
@@ -156,6 +163,7 @@ class Columns:
             )
         rest = [c for c in self.free if c not in (*units, *features) and not self.is_index(c)]
         rest.sort(key=lambda column: column in self.numeric)
+        is_clear = bool(units or features) or len(rest) < 4
         units = units or rest[:1]
         features = features or [column for column in rest if column not in units]
         other = (
@@ -168,6 +176,6 @@ class Columns:
             f"{listed(columns, 12)}. For a long table, name them with --unit and --feature "
             "(repeat --unit for a key of several; --value names the abundances). Or give "
             f"--format wide if each column is a feature, or --format {other}.",
-            unit=not options.unit and list(units),
-            feature=not options.feature and features and features[0],
+            unit=is_clear and not options.unit and list(units),
+            feature=is_clear and not options.feature and features and features[0],
         )

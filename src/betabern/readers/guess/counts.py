@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
-from betabern.readers.doubts import DoubtError
 from betabern.readers.guess import names
 from betabern.readers.guess.columns import Columns
 from betabern.readers.guess.names import Role
@@ -97,12 +97,19 @@ def _arrivals(columns: Columns, count: str, is_count: bool) -> str | None:
 
 def check_not_inext(cells: Cells, layout: Layout) -> None:
     """Ask about a wide table whose first row may be each column's number of units."""
-    rows = np.delete(np.arange(len(cells)), layout.positions_left_out("row"))[:2000]
+    totals = [
+        at
+        for lines in layout.left_out
+        if lines.holding != "covariates" and lines.way == "row"
+        for at in lines.positions
+    ]
+    rows = np.delete(np.arange(len(cells)), totals)[:2000]
     columns = np.delete(np.arange(len(cells.columns)), layout.positions_left_out("column"))[:50]
     values = np.nan_to_num(cells.amounts.values)[cells.codes[np.ix_(columns, rows)]]
     if len(rows) < 5 or (values % 1).any() or values[:, 0].min() < 2:
         return
     is_named = names.role(cells.text(rows[0], cells.columns[0])) is Role.UNIT
+    is_named &= len(columns) < 3 or not (np.diff(values[:, 0]) > 0).all()  # the plots' numbers
     is_sorted = (np.diff(values) <= 0).all() and len(np.unique(values)) > 5
     if (values[:, :1] >= values).all() and (is_named or is_sorted):
         column = cells.columns[columns[0]]

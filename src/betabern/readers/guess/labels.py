@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from itertools import combinations
+
 import numpy as np
 
+from betabern.common.doubt import DoubtError
 from betabern.incidence.coding import Codes
-from betabern.readers.doubts import DoubtError
+from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import names
 from betabern.readers.guess.names import Role
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import MARK, NUMBER, TEXT
 from betabern.readers.table.cells import Cells, holds_amounts
-from betabern.readers.table.dates import looks_dated
 from betabern.readers.table.lexicon import Labels
 
 _LABEL_COLUMNS = 20
@@ -91,13 +93,14 @@ def unit_columns(
     repeat = Labels.joint(keys).first_repeat()
     if repeat is None or options.period:
         return (label,)
-    for column in others:
-        other = cells.labels(column).take(rows)
-        is_part = column != label and not other.values.has_nulls()
-        if is_part and not Labels.joint([*keys, other]).repeats:
-            return label, column
-    if names.role(label) is None and 2 * len(units.values) <= len(rows):
-        return ()  # a class, such as the habitat
+    parts = {column: cells.labels(column).take(rows) for column in others if column != label}
+    parts = {column: part for column, part in parts.items() if not part.values.has_nulls()}
+    for size in (1, 2):
+        for chosen in combinations(list(parts)[:8], size):
+            if not Labels.joint([*keys, *(parts[column] for column in chosen)]).repeats:
+                return label, *chosen
+    if 2 * len(units.values) <= len(rows):
+        return ()  # a class, such as the habitat, or a site whose quadrats have no names
     if units.values.has_nulls():
         return (label,)
     raise DoubtError(

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
-from betabern.readers.doubts import DoubtError
 from betabern.readers.guess import names
 from betabern.readers.guess.baskets import are_lists
 from betabern.readers.guess.columns import Columns
@@ -67,6 +67,8 @@ def long_layout(columns: Columns, load: Load) -> tuple[Cells, Layout]:
         epithets = cells.labels(features[0])
         features = genus * (epithets.within(cells.labels(genus[0])) is not epithets) + features
     layout = Layout("long", unit=tuple(units), feature=tuple(features), blank=options.blank)
+    if len(amounts) > 1 and not named and (key := _joint(cells, units)).repeats:
+        amounts = [column for column in amounts if not _is_steady(cells, column, key)]
     value = options.value or _value_among(cells, features[-1], amounts, bool(named))
     return cells, _completed(replace(layout, value=value), columns, cells)
 

@@ -138,11 +138,6 @@ def role_of_labels(labels: Sequence[str]) -> Role | None:
     return {Role.UNIT: Role.UNIT, Role.TIME: Role.UNIT, Role.FEATURE: stem, None: None}.get(stem)
 
 
-def is_date(name: str) -> bool:
-    """Whether the name promises dates. A week's 2024-05 is none."""
-    return role(name) is Role.TIME and not {"week", "year"} & set(words(name))
-
-
 def is_measure(name: str, exactly: bool = False) -> bool:
     """Whether the name is that of a covariate or an identifier, such as "soil pH" or "plot"."""
     core = _core(name)

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from betabern.common.checks import Ints
-from betabern.readers.doubts import DoubtError
+from betabern.common.doubt import DoubtError
+from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import names
 from betabern.readers.guess.names import Role
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import NUMBER
 from betabern.readers.table.cells import Cells
-from betabern.readers.table.dates import looks_dated
 from betabern.readers.table.spelling import listed
 
 _SIDE = {Role.UNIT: 1, Role.TIME: 1, Role.FEATURE: -1}

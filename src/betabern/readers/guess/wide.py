@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from betabern.common.checks import Ints
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
-from betabern.readers.doubts import DoubtError
+from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import covariates, names, totals
 from betabern.readers.guess.labels import best_label, feature_columns, label_columns, unit_columns
 from betabern.readers.guess.lines import Lines, Mask
@@ -16,7 +17,6 @@ from betabern.readers.guess.orientation import units_in
 from betabern.readers.layout import Layout, LeftOut
 from betabern.readers.options import Options
 from betabern.readers.table.cells import Cells, part_of
-from betabern.readers.table.dates import looks_dated
 from betabern.readers.table.spelling import listed
 
 _DESCRIBING = ("labels", "groups", "ignored", "text", "dates", "covariates")
