@@ -1,27 +1,75 @@
-"""The data that forecasts are scored on: a folder of real sets, and simulated populations."""
+"""The data that forecasts are scored on: a folder of real sets, and simulated populations.
+
+The folder has the subfolders incidence, grouped, abundance and dated. Each holds manifest.json, a
+list of {name, source, n_units, ...}, and NAME.csv.gz for each set. An abundance set has the columns
+times and features. The others have unit (0 to n_units − 1) and feature; grouped ones add group and
+count.
+"""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 import betabern as bb
 
 POPULATIONS = ("finite", "log-normal", "power law", "mixed", "uneven units")
+MOST_FEATURES = 200_000
 
 
-def real_sets(folder):
-    """Each set's name, its data, and whether its units are in time order.
+def manifest(folder, kind):
+    return json.loads((Path(folder) / kind / "manifest.json").read_text())
 
-    The folder holds manifest.json, a list of {name, n_units, time_ordered}, and NAME.csv.gz for
-    each, with the columns unit (0 to n_units − 1) and feature.
-    """
-    folder = Path(folder)
-    folder = folder / "incidence" if (folder / "incidence").is_dir() else folder
-    for entry in json.loads((folder / "manifest.json").read_text()):
-        data = bb.read_incidence(folder / f"{entry['name']}.csv.gz", n_units=entry["n_units"])
-        yield entry["name"], data, entry["time_ordered"]
+
+def families(folder):
+    """A family's name for each set. Sets that share a source or a first word are of one family."""
+    kinds = ("incidence", "grouped", "abundance", "dated")
+    entries = [entry for kind in kinds for entry in manifest(folder, kind)]
+    marks = np.array(
+        [
+            [
+                re.match(r"(?:github:[^/]+/|R )?([\w.-]+)", entry["source"])[1].lower(),
+                re.match(r"[a-z]+", entry["name"])[0],
+            ]
+            for entry in entries
+        ]
+    )
+    labels = connected_components((marks[:, None] == marks).any(axis=2))[1]
+    first = np.unique(labels, return_index=True)[1]
+    return {e["name"]: entries[first[at]]["name"] for e, at in zip(entries, labels, strict=True)}
+
+
+def real_sets(folder, kind="incidence"):
+    """Each set's name, its data with any counts as values, and its entry in the manifest."""
+    for entry in manifest(folder, kind):
+        rows = pl.read_csv(Path(folder) / kind / f"{entry['name']}.csv.gz", infer_schema=False)
+        rows = rows.drop_nulls("feature").with_columns(pl.col("^(unit|count)$").cast(int))
+        value = "count" if entry.get("has_counts") else None
+        data = bb.Incidence.from_pairs(rows, value=value, units=range(entry["n_units"]))
+        yield entry["name"], data, entry
+
+
+def abundance_sets(folder):
+    """Each set's name and the count of each feature. A large set keeps a random share of them."""
+    for entry in manifest(folder, "abundance"):
+        rows = pl.read_csv(Path(folder) / "abundance" / f"{entry['name']}.csv.gz")
+        times, features = rows["times"].to_numpy(), rows["features"].to_numpy()
+        if features.sum() > MOST_FEATURES:
+            features = np.random.default_rng(1).binomial(features, MOST_FEATURES / features.sum())
+        yield entry["name"], times.repeat(features)
+
+
+def abundance_splits(counts, seed=0, repeats=6):
+    """Pilots of 5%, 20% and 50%, each with the number of other individuals and of new features."""
+    rng = np.random.default_rng(seed)
+    for share in (0.05, 0.2, 0.5):
+        for _ in range(repeats if share * counts.sum() >= 50 else 0):
+            pilot = rng.binomial(counts, share)
+            yield bb.Abundance.from_counts(pilot), (counts - pilot).sum(), (pilot == 0).sum()
 
 
 def simulate(kind, rng):

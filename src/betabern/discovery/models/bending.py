@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from betabern.common.checks import Floats, Ints
-from betabern.discovery.models.constants import Constants
+from betabern.discovery.models.constants import SHIPPED, Constants
 from betabern.discovery.models.draws import N_DRAWS, normal, resample, uniform
 from betabern.discovery.models.laplace import Counts, Mode, mix
 from betabern.discovery.models.plain import PlainPosterior, fit_plain
@@ -25,7 +25,6 @@ from betabern.discovery.models.shapes import STEP, grid, prior, shapes
 from betabern.incidence.spectrum import Spectrum
 from betabern.processes.formulas import log_choose
 
-_SHIPPED = Constants()
 _RESOLVED = 12  # the largest count whose law is wider than a step
 _DUST = 6.0  # past this rarity the data show only the features' summed rate
 _BEYOND = np.arange(1.0, 30.0)  # steps past the fitted grid, to the longest horizon
@@ -112,8 +111,9 @@ class BendingPosterior(Posterior):
         return (intensity * -np.expm1(-more * rates)) @ patterns / (intensity @ patterns)
 
 
-def fit_bending(rare: RareEnd, constants: Constants = _SHIPPED) -> Posterior:
+def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
     """Draws from the posterior, given the rare end of the spectrum."""
+    constants = constants or SHIPPED
     n, least = rare.n_units, int(rare.edges[0])
     commonest = -STEP * np.ceil((np.log(max(rare.edges[-1], 88)) + 0.5) / STEP)
     rarity = grid(commonest)
@@ -143,11 +143,10 @@ def fit_bending(rare: RareEnd, constants: Constants = _SHIPPED) -> Posterior:
 
     # The units in hand may have been richer or poorer than average. A few very rich ones are
     # more often luck than the rule, so they also lower the level.
-    floored = unevenness + constants.least_unevenness
-    shift = np.sqrt(constants.level_variance * np.log1p(floored / n)) * _heavy_tailed("level")
-    shift -= constants.level_drop * np.log1p(unevenness / n)
+    future = unevenness + constants.least_unevenness
+    shift = np.sqrt(constants.level_variance * np.log1p(future / n)) * _heavy_tailed("level")
+    shift -= np.log1p(unevenness / n)
     f += shift[:, None]
-    future = constants.future_unevenness * floored
     smooth = BendingPosterior(rare.spectrum, rarity, f, *_unseen(rarity, f, n), future)
 
     if not (pools := pool_modes(rare, slack)):
@@ -175,7 +174,7 @@ def _noise(rare: RareEnd, constants: Constants) -> tuple[Floats, Floats]:
         unevenness, clumping = np.full(N_DRAWS, rare.unevenness), rare.clumping
     slack = (
         (constants.misfit_sd * (further - 1) ** 1.5) ** 2
-        + (constants.common_misfit_sd * (rare.times / n) ** 2) ** 2
+        + (rare.times / n) ** 4
         + constants.clumping_weight * clumping * further**2 / (rare.features + 1)
     )
     return unevenness, slack + 1e-7

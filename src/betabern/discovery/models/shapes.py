@@ -14,6 +14,7 @@ from betabern.discovery.models.laplace import LEVEL_SD, root_of
 STEP = 0.5
 """Between neighbouring rarities of the grid."""
 _RAREST = 8.0
+_CORRELATION_LENGTH = 4.0  # of the wander and the bend: about the span of rarity that data resolve
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,10 @@ class Shape:
 
 def shapes(c: Constants) -> tuple[Shape, ...]:
     """Near a power law, free to bend, and two finite pools. Those are rare in real data."""
-    power_law = (c.power_law_discount, c.power_law_discount_sd, c.power_law_bend)
-    share = c.power_law_odds / (1 + c.power_law_odds)
+    discount, bend = (c.power_law_discount, c.power_law_discount_sd), c.power_law_bend
     return (
-        Shape(share, *power_law, c.power_law_bend_sd, c.power_law_wander_sd),
-        Shape(1 - share, 0.0, 3.0, c.free_bend, c.free_bend_sd, c.free_wander_sd),
+        Shape(0.33, *discount, bend, bend, c.wander_sd / 4),
+        Shape(0.65, 0.0, 3.0, c.free_bend, c.free_bend, c.wander_sd),
         Shape(0.015, 0.0, 6.0, 2.5, 1.5, 0.05),
         Shape(0.005, -2.0, 3.0, 0.0, 0.02, 0.05, cutoff=2.0),
     )
@@ -56,7 +56,7 @@ def prior(shape: Shape, constants: Constants, commonest: float) -> tuple[Floats,
     x = grid(commonest)
     trapezoid = (np.tri(len(x)) - np.eye(len(x)) / 2) * STEP
     integrate = trapezoid - trapezoid[np.argmin(np.abs(x))]
-    alike = np.exp(-np.abs(x[:, None] - x) / constants.correlation_length)
+    alike = np.exp(-np.abs(x[:, None] - x) / _CORRELATION_LENGTH)
     bend = integrate @ (shape.bend_sd**2 * alike) @ integrate.T
     size = shape.wander_sd * np.exp(-constants.wander_decay * x.clip(-4, 2))
     cutoff = shape.cutoff * np.exp(-x.clip(-4))
