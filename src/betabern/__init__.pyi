@@ -1,6 +1,7 @@
 from . import latent as latent
 from .common.errors import InputError as InputError
 from .discovery.backtesting import backtest as backtest
+from .discovery.backtesting_groups import backtest_groups as backtest_groups
 from .discovery.budget import plan_budget as plan_budget
 from .discovery.classical.diversity import diversity as diversity
 from .discovery.classical.diversity import rarefy as rarefy
@@ -9,6 +10,7 @@ from .discovery.description import describe as describe
 from .discovery.forecasting import Forecast as Forecast
 from .discovery.forecasting import forecast as forecast
 from .discovery.groups.forecasting import forecast_groups as forecast_groups
+from .discovery.pangenome import pangenome as pangenome
 from .discovery.planning import plan as plan
 from .incidence.abundance import Abundance as Abundance
 from .incidence.data import Incidence as Incidence
@@ -30,6 +32,9 @@ from .rates.distributions.beta_binomial import BetaBinomial as BetaBinomial
 from .rates.pooling.fit_prior import GroupedPooling as GroupedPooling
 from .rates.pooling.fit_prior import fit_prior as fit_prior
 from .rates.pooling.pooling import Pooling as Pooling
+from .readers.abundance import read_abundance as read_abundance
+from .readers.abundance import read_abundances as read_abundances
+from .readers.abundance import read_inext as read_inext
 from .readers.formats.vcf import read_vcf as read_vcf
 from .readers.read import read_groups as read_groups
 from .readers.read import read_incidence as read_incidence

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from betabern import __version__
-from betabern.cli.reading import Command
+from betabern.cli.command import Command
+from betabern.cli.plotting import with_plot_style
 
 COMMANDS = ("forecast", "plan", "backtest", "describe", "rates", "compare", "factorize")
 
@@ -18,7 +19,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _name in COMMANDS:
-    app.command(_name, cls=Command)(importlib.import_module(f"betabern.cli.commands.{_name}").run)
+    _module = importlib.import_module(f"betabern.cli.commands.{_name}")
+    app.command(_name, cls=Command)(with_plot_style(_module.run))
 
 
 def _show_version(wanted: bool) -> None:

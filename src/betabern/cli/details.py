@@ -6,20 +6,48 @@ import numpy as np
 
 from betabern.cli.reading import Source
 from betabern.common.table import Table
-from betabern.common.text import counted
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.outlook import Outlook
 
+_OWN = ("n_units", "metadata", "metadata_key", "since", "through")  # true of the first file alone
 
-def seen_times(fit: Forecast, outlook: Outlook, times: int) -> Table:
+
+def tables(
+    fit: Forecast,
+    outlook: Outlook,
+    source: Source,
+    times: int | None,
+    known: int | None,
+    score: str | None,
+    core: bool | None,
+) -> dict[str, Table]:
+    """The tables that these options ask for, under their names in JSON."""
+    extras = {}
+    if times is not None:
+        extras["seen_times"] = _seen_times(fit, outlook, times)
+    if known is not None:
+        extras["known_features"] = fit.known_features(known).table()
+    if score is not None:
+        extras["scores"] = _scores(fit, source, score)
+    genomes = (fit.data.words.units, fit.data.words.features) == ("genomes", "genes")
+    if core or (core is None and genomes and fit.data.n_units >= 4):
+        from betabern.discovery.pangenome import pangenome
+
+        extras["pangenome"] = pangenome(fit, more=outlook.new.more, level=outlook.level).table()
+    return extras
+
+
+def _seen_times(fit: Forecast, outlook: Outlook, times: int) -> Table:
     """The new features that exactly `times` of the further units show."""
     table = fit.new_features(outlook.new.more, times).table(outlook.level)
-    return replace(table, lead=(f"New features that show in exactly {counted(times, 'unit')}:",))
+    words = fit.data.words
+    lead = f"New {words.features} that show in exactly {words.count_units(times)}:"
+    return replace(table, lead=(lead,))
 
 
-def scores(fit: Forecast, source: Source, path: str) -> Table:
+def _scores(fit: Forecast, source: Source, path: str) -> Table:
     """The units of another file, read as the first was, with the most unusual first."""
-    options = {name: value for name, value in source.options.items() if name != "n_units"}
+    options = {name: value for name, value in source.options.items() if name not in _OWN}
     units = Source([path], options).read()
     logs = fit.log_probability(units)
     order = np.argsort(logs, kind="stable")

@@ -87,12 +87,13 @@ class Backtest(Result):
         return float(interval_score(*self.interval, self.truth, self.level).mean())
 
     @property
-    def _chao(self) -> str:
+    def chao_name(self) -> str:
+        """What Chao's estimator is called for these data."""
         return "Chao1" if isinstance(self.data, Abundance) else "Chao2"
 
     def sentence(self) -> str:
         """The result in words."""
-        chao = self._chao
+        chao = self.chao_name
         ours, chao2, toulmin = (f"{np.exp(value):,.2f}" for value in self.errors.values())
         trials, signs = len(self.truth), set(np.sign(self.median - self.truth))
         lean = ""
@@ -126,7 +127,7 @@ class Backtest(Result):
                 self.sentence(),
                 f"The trials share {words.units}, so they tend to hit or miss together.",
             ),
-            headings={"units": words.units, "median": "forecast", "chao2": self._chao}
+            headings={"units": words.units, "median": "forecast", "chao2": self.chao_name}
             | {"good_toulmin": "Good–Toulmin"}
             | interval_headings(self.level),
             formats=dict.fromkeys(("chao2", "good_toulmin"), ",.0f"),

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import kolmogorov, ndtr
 
 from betabern.common.checks import Ints
+from betabern.common.words import Words
 from betabern.discovery.classical.rarefaction import expected_features
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import Spectrum
@@ -86,12 +87,12 @@ def cut_below(spectrum: Spectrum, min_count: int = 1) -> int | None:
     return cut
 
 
-def cut_caution(spectrum: Spectrum, min_count: int = 1) -> tuple[str, ...]:
+def cut_caution(spectrum: Spectrum, min_count: int = 1, words: Words = Words()) -> tuple[str, ...]:
     """A warning if the rare end was plainly cut off, or nothing."""
     if not (cut := cut_below(spectrum, min_count)):
         return ()
     return (
-        f"Caution: too few features were seen in fewer than {cut} units for chance to explain, so "
-        "the estimates may be far too low. Were units entered twice, or rare features filtered "
-        f"out? For a filter, forecast with --min-count {cut} (min_count={cut}).",
+        f"Caution: too few {words.features} were seen under {cut} times for chance to explain, "
+        f"so the estimates may be far too low. Were {words.units} entered twice, or rare "
+        f"{words.features} filtered out? For a filter, forecast with --min-count {cut}.",
     )

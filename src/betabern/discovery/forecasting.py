@@ -108,6 +108,12 @@ class Forecast(Result):
             known_features(self.data, self.posterior, self._average_units(more)), more=more
         )
 
+    def core_features(self, more: ArrayLike, share: float = 1.0) -> Prediction:
+        """The number of features that are in this share of all the units, after `more` further."""
+        from betabern.discovery.core import core_features
+
+        return core_features(self.data, more, share)
+
     def log_probability(self, units: Incidence | Iterable[Hashable]) -> Any:
         """The predictive log-probability of a next unit: the lower, the more unusual.
 
@@ -131,7 +137,9 @@ class Forecast(Result):
 
     def levelling_off(self, level: float = 0.9) -> Levelling:
         """Whether discovery is levelling off, with the total where the data bound it."""
-        return levelling_off(self.arrivals, self.data.spectrum, level, cut=bool(self._cut))
+        return levelling_off(
+            self.arrivals, self.data.spectrum, level, bool(self._cut), self.data.words
+        )
 
     def outlook(self, more: ArrayLike | None = None, level: float = 0.9) -> Outlook:
         """The forecast in a table and in words: by default at 1, n/2, n, 2n and 5n more units."""
@@ -151,7 +159,7 @@ class Forecast(Result):
     def _cut(self) -> tuple[str, ...]:
         if self.arrivals.curves.batch > 1 and isinstance(self.data, Incidence):
             return ()  # the near-copies explain it, and were allowed for
-        return cut_caution(self.data.spectrum, self.min_count)
+        return cut_caution(self.data.spectrum, self.min_count, self.data.words)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:

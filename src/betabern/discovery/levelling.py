@@ -10,6 +10,7 @@ import numpy as np
 from betabern.common.checks import LARGEST_COUNT, Floats
 from betabern.common.table import Result, Table
 from betabern.common.text import number, percent
+from betabern.common.words import Words
 from betabern.discovery.models.arrivals import Arrivals
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.prediction import interval_of, quantile_of
@@ -35,7 +36,8 @@ class Levelling(Result):
         total: The same for the number of features in all, or None if the data do not bound it.
         level: The level of the intervals.
         draws: Draws of the decay.
-        evidence: The grounds for the verdict, in words.
+        evidence: How fast new features come now and after a doubling, or why the data cannot say.
+        words: What the units and features are called.
     """
 
     verdict: Verdict
@@ -45,23 +47,25 @@ class Levelling(Result):
     level: float
     draws: Floats
     evidence: str
+    words: Words
 
     def sentence(self) -> str:
-        """The verdict and its evidence."""
+        """What more units would bring, with the verdict if there is one."""
         if self.total:
-            median, low, high = map(number, self.total)
+            median, low, high = self.total
             return (
-                f"Discovery is levelling off. {self.evidence} The total is about {median} features "
-                f"({percent(self.level)} interval: {low} to {high}), unless many are far rarer "
-                "than any seen so far."
+                f"Discovery is levelling off. {self.evidence} The total is about "
+                f"{self.words.count_features(median)} ({percent(self.level)} interval: "
+                f"{number(low)} to {number(high)}), unless many are far rarer than any seen so far."
             )
         opening = {
-            "levelling off": "Discovery is levelling off, but the data cannot bound the total.",
-            "no sign of it": "There is no sign that discovery is levelling off. The pool may still "
-            "be finite, but the data do not bound it.",
-            "undecided": "Whether discovery is levelling off is undecided.",
+            "levelling off": "Discovery is levelling off. ",
+            "no sign of it": "There is no sign that discovery is levelling off. ",
+            "undecided": "",
         }
-        return f"{opening[self.verdict]} {self.evidence}"
+        return (
+            f"{opening[self.verdict]}{self.evidence} The data set no limit on the total.".lstrip()
+        )
 
     def table(self) -> Table:
         rows = {"decay": self.decay} | ({"total": self.total} if self.total else {})
@@ -79,7 +83,9 @@ class Levelling(Result):
         }
 
 
-def levelling_off(arrivals: Arrivals, spectrum: Spectrum, level: float, cut: bool) -> Levelling:
+def levelling_off(
+    arrivals: Arrivals, spectrum: Spectrum, level: float, cut: bool, words: Words = Words()
+) -> Levelling:
     """The verdict of a fitted model. `cut` says that the rare end seems to be missing."""
     n = float(spectrum.n_units)
     now, later = (arrivals.rate(np.full(N_DRAWS, more)) for more in (0.0, n))
@@ -87,22 +93,32 @@ def levelling_off(arrivals: Arrivals, spectrum: Spectrum, level: float, cut: boo
     # Where next to nothing is arriving, how fast that falls no longer matters.
     chance = float(np.mean((decay > 1) | (now * n < 1)))
     verdict: Verdict = "undecided"
-    most, least = (f"{2**-value:.0%}" for value in interval_of(decay, level))
-    evidence = (
-        f"With twice the units, new features should come at {least} to {most} of today's rate. "
-        "The total has a limit only if each doubling takes the rate below 50%."
-    )
+    evidence = _pace(float(np.median(now)), float(np.median(later)), n, words)
     if cut:
-        evidence = "The rarest features, which would tell, seem to be missing."
-    elif spectrum.n_presences < _FEWEST_PRESENCES:
-        evidence = f"That takes at least {_FEWEST_PRESENCES} presences."
-    elif max(chance, 1 - chance) >= _SURE:
+        evidence = f"The rarest {words.features}, which tell what is left, seem to be missing."
+    elif spectrum.n_presences >= _FEWEST_PRESENCES and max(chance, 1 - chance) >= _SURE:
         verdict = "levelling off" if chance > 0.5 else "no sign of it"
-        if chance > 0.5 and np.median(now) * n < 1:
-            evidence = "New features have all but stopped arriving."
 
     total = _total(arrivals, spectrum, level) if verdict == "levelling off" else None
-    return Levelling(verdict, chance, _summary(decay, level), total, level, decay, evidence)
+    return Levelling(verdict, chance, _summary(decay, level), total, level, decay, evidence, words)
+
+
+def _pace(now: float, later: float, n: float, words: Words) -> str:
+    """The rate of discovery today and after n more units, as a reader would plan with it."""
+    if now * n < 1:
+        return f"New {words.features} have all but stopped arriving."
+    after = f"after {words.count_units(n, 'more')}"
+    if now >= 1:
+        then = f"about {_rounded(later)}" if later >= 0.01 else "next to none"
+        brings = f"about {_rounded(now)} new {words.features}"
+        return f"Each further {words.unit} now brings {brings}; {after}, {then}."
+    then = f"about {_rounded(1 / later)}" if later * n > 0.01 else "far more"
+    takes = f"about {_rounded(1 / now)} {words.units}"
+    return f"One new {words.feature} now takes {takes}; {after}, {then}."
+
+
+def _rounded(value: float) -> str:
+    return number(float(f"{value:.2g}"))
 
 
 def _total(arrivals: Arrivals, spectrum: Spectrum, level: float) -> tuple[int, int, int] | None:

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
-from betabern.cli.modelling import Level, MinCount, Model, Ordered, PoolSize
+from betabern.cli import modelling
+from betabern.cli.modelling import count_option
 from betabern.cli.plotting import Plot, check_plot, saving_plot
 from betabern.cli.printing import Json, show
 from betabern.cli.reading import Source, reads_incidence
-from betabern.common.errors import InputError
+from betabern.cli.samples import AbundanceFlag, read_data
 from betabern.present import plots
 
 
@@ -20,28 +21,33 @@ def run(
     source: Source,
     more: Annotated[
         list[int] | None,
-        typer.Option(
-            metavar="M",
-            help="How many more units. Repeat for several. [default: 1, n/2, n, 2n, 5n]",
-            show_default=False,
-        ),
+        count_option("M", "How many more units. Repeat for several. [default: 1, n/2, n, 2n, 5n]"),
     ] = None,
-    level: Level = 0.9,
-    ordered: Ordered = None,
     by: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="Forecast each group, and compare them."),
+        typer.Option(metavar="COLUMN", help="Forecast each group, and the study as a whole."),
     ] = None,
-    model: Model = "bending",
-    min_count: MinCount = 1,
-    pool_size: PoolSize = None,
+    abundance: AbundanceFlag = False,
+    level: modelling.Level = 0.9,
+    ordered: modelling.Ordered = None,
+    effort: modelling.Effort = None,
+    future_effort: modelling.FutureEffort = None,
+    pool_size: modelling.PoolSize = None,
+    min_count: modelling.MinCount = 1,
+    model: modelling.Model = "bending",
     times: Annotated[
-        int | None,
-        typer.Option(metavar="R", help="Also forecast the new features seen exactly R times."),
+        int | None, count_option("R", "Also forecast the new features seen exactly R times.")
     ] = None,
     known: Annotated[
-        int | None,
-        typer.Option(metavar="M", help="Also give each known feature's chance in M more units."),
+        int | None, count_option("M", "Also give each known feature's chance in M more units.")
+    ] = None,
+    core: Annotated[
+        bool | None,
+        typer.Option(
+            "--core/--no-core",
+            help="Also forecast the features that every unit shows. The default for genomes.",
+            show_default=False,
+        ),
     ] = None,
     score: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also rank this file's units by surprise.")
@@ -61,14 +67,11 @@ def run(
     """
     from betabern.cli import details
     from betabern.common.checks import as_count
-    from betabern.discovery.forecasting import forecast
     from betabern.discovery.models.prediction import interval_level
     from betabern.present.destination import check_output
 
     interval_level(level, "--level")
     horizons = [as_count(horizon, "--more") for horizon in more] if more else None
-    if by is not None and (times, known, score) != (None, None, None):
-        raise InputError("--times, --known and --score are for one data set. Leave out --by.")
     inputs = [*source.paths, score] if score else source.paths
     check_plot(plot, inputs)
     if report:
@@ -78,23 +81,23 @@ def run(
         "model": model,
         "min_count": min_count,
         "pool_size": pool_size,
+        "effort": effort,
     }
+    source = modelling.with_effort_column(source, effort)
+    data = read_data(source, by, abundance)
     fit: Any
     result: Any
-    if by is None:
-        fit = forecast(source.read(), **options)
-        result = fit.outlook(horizons, level)
-    else:
+    if isinstance(data, dict):
         from betabern.discovery.groups.forecasting import forecast_groups
 
-        fit = result = forecast_groups(source.read_groups(by), horizons, level=level, **options)
-    extras = {}
-    if times is not None:
-        extras["seen_times"] = details.seen_times(fit, result, times)
-    if known is not None:
-        extras["known_features"] = fit.known_features(known).table()
-    if score is not None:
-        extras["scores"] = details.scores(fit, source, score)
+        modelling.refuse_with_groups(future_effort=future_effort, core=core or None)
+        fit = result = forecast_groups(data, horizons, level=level, **options)
+        modelling.refuse_with_groups(times=times, known=known, score=score)
+        extras = {}
+    else:
+        fit = modelling.fit_one(data, future_effort, **options)
+        result = fit.outlook(horizons, level)
+        extras = details.tables(fit, result, source, times, known, score, core)
     with saving_plot(plot, lambda ax: plots.discovery(fit, horizons, level=level, ax=ax)):
         if report:
             from betabern.present.report.page import write_report

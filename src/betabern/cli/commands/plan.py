@@ -1,13 +1,14 @@
 """`betabern plan`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from betabern.cli.modelling import Level, MinCount, Model, Ordered, PoolSize
+from betabern.cli import modelling
 from betabern.cli.plotting import Plot, check_plot, save_plot
 from betabern.cli.printing import Json, show
 from betabern.cli.reading import Source, reads_incidence
+from betabern.cli.samples import AbundanceFlag, read_data
 from betabern.common.errors import InputError
 from betabern.present import plots
 
@@ -16,8 +17,7 @@ from betabern.present import plots
 def run(
     source: Source,
     features: Annotated[
-        int | None,
-        typer.Option(metavar="K", help="The total wanted, those already seen included."),
+        int | None, modelling.count_option("K", "The total wanted, those already seen included.")
     ] = None,
     coverage: Annotated[
         float | None,
@@ -36,11 +36,14 @@ def run(
     detection: Annotated[
         float | None, typer.Option(metavar="RATE", help="The detection rate of the units in hand.")
     ] = None,
-    level: Level = 0.9,
-    ordered: Ordered = None,
-    model: Model = "bending",
-    min_count: MinCount = 1,
-    pool_size: PoolSize = None,
+    abundance: AbundanceFlag = False,
+    level: modelling.Level = 0.9,
+    ordered: modelling.Ordered = None,
+    effort: modelling.Effort = None,
+    future_effort: modelling.FutureEffort = None,
+    pool_size: modelling.PoolSize = None,
+    min_count: modelling.MinCount = 1,
+    model: modelling.Model = "bending",
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
@@ -51,7 +54,6 @@ def run(
     Example: betabern plan plots.csv --budget 5000 --detection 0.8 --cost 0.5=40 --cost 0.8=100
     """
     from betabern.discovery.budget import Budget, plan_budget
-    from betabern.discovery.forecasting import forecast
     from betabern.discovery.models.prediction import interval_level
     from betabern.discovery.planning import Plan, plan
 
@@ -62,9 +64,15 @@ def run(
     interval_level(level, "--level")
     check_plot(plot, source.paths)
     costs = dict(map(_cost, cost or []))
-    fit = forecast(
-        source.read(), ordered=ordered, model=model, min_count=min_count, pool_size=pool_size
-    )
+    options: dict[str, Any] = {
+        "ordered": ordered,
+        "model": model,
+        "min_count": min_count,
+        "pool_size": pool_size,
+        "effort": effort,
+    }
+    data = read_data(modelling.with_effort_column(source, effort), None, abundance)
+    fit = modelling.fit_one(data, future_effort, **options)
     result: Plan | Budget
     if budget is None or detection is None:
         result = plan(fit, features=features, coverage=coverage, level=level)

@@ -85,7 +85,7 @@ class _PoolCounts(Counts):
 
 
 def pool_modes(rare: RareEnd, slack: Floats) -> list[Mode]:
-    """The fits of one kind and of two, or none where the counts are far too spread for them."""
+    """The fits of one kind and of two, or none where the counts rule them out."""
     seen, last = rare.features.sum(), rare.edges[:-1][rare.features > 0].max(initial=0)
     mean = rare.features @ rare.times / max(seen, 1)
     if rare.edges[0] > 1 or not seen or last > 4 * mean + 8:
@@ -95,10 +95,13 @@ def pool_modes(rare: RareEnd, slack: Floats) -> list[Mode]:
     centre = np.log(np.repeat([seen / -np.expm1(-sightings) / 2, sightings], 2))
     # The columns move both sizes, both rates, the sizes apart and the rates apart.
     root = np.array([[1, 0, 1, 0], [1, 0, -1, 0], [0, 1, 0, -1], [0, 1, 0, 1]], dtype=float)
-    return [
+    modes = [
         Mode(counts, centre, root * [LEVEL_SD, 1.5, 0, 0]),
         Mode(counts, centre + 0.7 * root[:, 3], root * [LEVEL_SD, 1.5, 0.6, 0.3]),
     ]
+    # Clumped data are fitted so loosely that a pool could win while far from every count.
+    misses = counts.means(modes[1].f)[:3] - rare.features[:3]
+    return modes if (misses**2 < 25 * (rare.features[:3] + 1)).all() else []
 
 
 def _rates(f: Floats, n_units: int) -> Floats:

@@ -2,7 +2,9 @@ from .betas import densities as densities
 from .chains import traces as traces
 from .curves import discovery as discovery
 from .frequencies import spectrum as spectrum
+from .genes import pangenome as pangenome
 from .goals import plan as plan
+from .hill import diversity as diversity
 from .loadings import components as components
 from .pooling import shrinkage as shrinkage
 from .presences import buffet as buffet

@@ -10,12 +10,19 @@ from matplotlib.patches import Patch
 
 from betabern.common.text import percent
 from betabern.discovery.backtesting import Backtest
+from betabern.discovery.backtesting_groups import GroupBacktests
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK, ORANGE
+from betabern.present.plots.lettering import name_axis
 
 
-def backtest(result: Backtest, *, ax: Axes | None = None) -> Axes:
-    """For each trial of a backtest: the forecast and its interval, the truth, and both rivals."""
+def backtest(result: Backtest | GroupBacktests, *, ax: Axes | None = None) -> Axes:
+    """For each trial of a backtest: the forecast and its interval, the truth, and both rivals.
+
+    For groups it draws each trial's forecast against its truth.
+    """
+    if isinstance(result, GroupBacktests):
+        return _against_truth(list(result.backtests.values()), canvas.prepare(ax))
     if not isinstance(result, Backtest):
         raise canvas.wrong_kind("backtest", result, "what backtest() returns")
     ax = canvas.prepare(ax)
@@ -39,7 +46,7 @@ def backtest(result: Backtest, *, ax: Axes | None = None) -> Axes:
     }
     if not held.all():
         (entries["truth, missed"],) = ax.plot(x[~held], truth[~held], "X", color=ORANGE, ms=8)
-    (entries["Chao2"],) = ax.plot(x, result.chao2, marker="^", **hollow)
+    (entries[result.chao_name],) = ax.plot(x, result.chao2, marker="^", **hollow)
     (entries["Good–Toulmin"],) = ax.plot(x, result.good_toulmin, marker="s", **hollow)
 
     values = np.concatenate([low, high, truth, result.chao2, result.good_toulmin]).clip(0)
@@ -51,7 +58,30 @@ def backtest(result: Backtest, *, ax: Axes | None = None) -> Axes:
     names = [f"{n:,}\n+{more:,}" for n, more in zip(sizes, result.more[first], strict=True)]
     ax.set_xticks(np.bincount(pilot, x) / np.bincount(pilot), names)
     ax.tick_params(axis="x", length=0)
-    ax.set(xlabel="units used, + units forecast", ylabel="new features", xlim=(-0.8, x[-1] + 0.8))
+    ax.set_xlim(-0.8, x[-1] + 0.8)
+    words = result.data.words
+    name_axis(ax.xaxis, f"{words.units} used, + {words.units} forecast")
+    name_axis(ax.yaxis, f"new {words.features}")
     canvas.count_ticks(ax.yaxis)
+    canvas.key(ax, entries)
+    return ax
+
+
+def _against_truth(results: list[Backtest], ax: Axes) -> Axes:
+    truth, median, low, high = np.hstack([[r.truth, r.median, *r.interval] for r in results])
+    held, top = (low <= truth) & (truth <= high), 1.3 * max(high.max(), truth.max(), 1)
+    entries = {
+        f"{percent(results[0].level)} interval": ax.vlines(truth, low, high, color=BAND, lw=3),
+        "forecast": ax.plot(truth[held], median[held], "o", color=BLUE, markersize=4)[0],
+        "exactly right": ax.plot([0, top], [0, top], color=GREY, linewidth=1)[0],
+    }
+    if not held.all():
+        (entries["missed"],) = ax.plot(truth[~held], median[~held], "X", color=ORANGE, ms=7)
+    ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+    ax.set_yscale("symlog", linthresh=1, linscale=0.3)
+    features = results[0].data.words.features
+    for axis, name in ((ax.xaxis, "found"), (ax.yaxis, "forecast")):
+        name_axis(axis, f"new {features} {name}")
+        canvas.count_ticks(axis)
     canvas.key(ax, entries)
     return ax
