@@ -1,51 +1,54 @@
 """Score forecasts on real data sets and on simulated populations.
 
-python -m benchmarks.accuracy [DATA_FOLDER] [--rscript PATH]
+python -m benchmarks.accuracy [DATA_FOLDER] [--only units|individuals|effort|pooled] [--seed 0]
 
-With --rscript, R's iNEXT and preseqR forecast the same splits.
+Each real set is forecast with constants that were fitted without its family. With --rscript PATH,
+R's iNEXT and preseqR forecast the same splits of units. With no folder, it scores simulations.
 """
 
 import argparse
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import betabern as bb
-from benchmarks.data_sets import POPULATIONS, real_sets, simulate
-from betabern.discovery.classical.good_toulmin import good_toulmin
+from benchmarks import data_sets
+from benchmarks.constants_bending import fitted_without
 from betabern.discovery.classical.rarefaction import expected_features
-from betabern.discovery.scoring import error, interval_score, ordered_splits, random_splits
+from betabern.discovery.scoring import error, interval_score, random_splits
+
+POOLS = {
+    "equal": lambda rng, size: np.ones(size),
+    "two kinds": lambda rng, size: rng.choice([0.4, 1.6], size),
+    "uniform": lambda rng, size: rng.uniform(0.2, 1.8, size),
+    "gamma": lambda rng, size: rng.gamma(3, 1 / 3, size),
+    "log-normal": lambda rng, size: rng.lognormal(-0.125, 0.5, size),
+}
 
 
-def scores(median, truth, intervals=()):
-    """One forecast's scores. `intervals` maps a level to its ends."""
+def scores(median, truth, interval=None):
+    """One forecast's scores, given its 90% interval if it has one."""
     row = {"error": float(error(median, truth))}
-    for level, (low, high) in dict(intervals).items():
-        row[f"held {level:.0%}"] = float(low <= truth <= high)
-        if level == 0.9:
-            row["interval score"] = float(interval_score(low, high, truth, level))
+    if interval:
+        row["held"] = float(interval[0] <= truth <= interval[1])
+        row["score"] = float(interval_score(*interval, truth, 0.9))
     return row
 
 
-def ours(pilot, more, truth, **options):
-    new = bb.forecast(pilot, **options).new_features(more)
-    return scores(new.median(), truth, {level: new.interval(level) for level in (0.9, 0.5, 0.99)})
+def scored(new, truth):
+    return scores(new.median(), truth, new.interval(0.9))
 
 
-def methods(pilot, more, truth, ordered):
-    """The scores of every method that runs in Python."""
-    spectrum, n = pilot.spectrum, pilot.n_units
-    rows = {"betabern": ours(pilot, more, truth, ordered=ordered)}
-    if ordered:
-        rows["betabern, order ignored"] = ours(pilot, more, truth)
-    else:
-        rows["betabern, counts only"] = ours(bb.Incidence.from_counts(pilot.counts, n), more, truth)
-    rows["plain beta process"] = ours(pilot, more, truth, model="plain")
-    rows["Chao2"] = scores(expected_features(spectrum, n + more) - pilot.n_features, truth)
-    rows["Good–Toulmin"] = scores(good_toulmin(spectrum, more), truth)
-    return rows
+def beside_simpler(pilot, more, truth):
+    chao = expected_features(pilot.spectrum, pilot.n_units + more) - pilot.n_features
+    return {
+        "betabern": scored(bb.forecast(pilot).new_features(more), truth),
+        "plain": scored(bb.forecast(pilot, model="plain").new_features(more), truth),
+        "Chao": scores(chao, truth),
+    }
 
 
 def peers(splits, rscript):
@@ -55,31 +58,69 @@ def peers(splits, rscript):
     output = subprocess.check_output(command, input="\n".join(lines) + "\n", text=True)
     for line, (_, _, truth) in zip(output.splitlines(), splits, strict=True):
         inext, low, high, preseq = map(float, line.split())
-        band = {} if np.isnan(low) else {0.9: (low, high)}
+        band = None if np.isnan(low) else (low, high)
         yield {"iNEXT": scores(inext, truth, band), "preseqR": scores(preseq, truth)}
 
 
-def score(sets, ordered, rscript=None):
-    """A row for each data set and method."""
+def of_units(data, seed, rscript=None):
+    splits = [split for split in random_splits(data, seed) if split[0].n_features]
+    yield from (beside_simpler(*split) for split in splits)
+    yield from peers(splits, rscript) if rscript else ()
+
+
+def of_individuals(counts, seed):
+    return (beside_simpler(*split) for split in data_sets.abundance_splits(counts, seed))
+
+
+def of_effort(data):
+    """The half with fewer individuals forecasts the half with more, and the other way round."""
+    sizes = data.values.sum(axis=1)
+    order = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
+    halves = order[: len(order) // 2], order[len(order) // 2 :]
+    for known, others in (halves, halves[::-1]):
+        pilot, more = data.take(known), len(others)
+        truth, blind = data.n_features - pilot.n_features, bb.forecast(pilot)
+        new = bb.forecast(pilot, effort=sizes[known]).new_features(more, effort=sizes[others])
+        rescaled = round(sizes[others].sum() / sizes[known].mean())
+        yield {
+            "betabern": scored(new, truth),
+            "rescaled": scored(blind.new_features(rescaled), truth),
+            "ignored": scored(blind.new_features(more), truth),
+        }
+
+
+def of_pooled(data, seed):
+    """The individuals of some units forecast those of the others."""
+    for part, _, truth in random_splits(data, seed, repeats=3):
+        pilot = part.abundance()
+        more = int(data.values.sum()) - pilot.n_individuals
+        independent = bb.Abundance.from_counts(pilot.counts)
+        yield {
+            "betabern": scored(bb.forecast(pilot).new_features(more), truth),
+            "clumps ignored": scored(bb.forecast(independent).new_features(more), truth),
+        }
+
+
+def of_totals(chances, rng):
+    """Whether the stated total holds for 5,000 features in 100 units, where one is stated."""
+    for mean in np.repeat([0.01, 0.03], 30):
+        shown = rng.random((100, 5000)) < mean * chances(rng, 5000)
+        if total := bb.forecast(bb.Incidence.from_matrix(shown)).levelling_off().total:
+            yield {"betabern": scores(total[0], 5000, total[1:])}
+
+
+def show(title, trials_by_set, folder=None):
+    """Print each method's scores, and then set by set ours beside the others' errors."""
     rows = []
-    for name, data in sets:
-        splits = ordered_splits(data) if ordered else random_splits(data)
-        splits = [split for split in splits if split[0].n_features]
-        results = [methods(*split, ordered) for split in splits]
-        results += peers(splits, rscript) if rscript else []
-        rows += [
-            {"data": name, "method": m, **row} for result in results for m, row in result.items()
-        ]
+    for name, trials in trials_by_set:
+        with fitted_without(folder, name) if folder else nullcontext():
+            rows += [{"data": name, "method": m, **row} for t in trials for m, row in t.items()]
     frame = pl.from_dicts(rows, infer_schema_length=None).fill_nan(None)
-    return frame.group_by("data", "method", maintain_order=True).mean()
-
-
-def show(title, frame):
+    frame = frame.group_by("data", "method", maintain_order=True).mean()
     overall = frame.drop("data").group_by("method", maintain_order=True).mean()
-    errors = frame.pivot("method", index="data", values="error")
-    each = frame.filter(method="betabern").drop("method")
-    each = each.join(
-        errors.select("data", pl.col("^(iNEXT|preseqR)$")), "data", maintain_order="left"
+    others = frame.pivot("method", index="data", values="error").drop("betabern")
+    each = (
+        frame.filter(method="betabern").drop("method").join(others, "data", maintain_order="left")
     )
     with pl.Config(
         tbl_formatting="MARKDOWN",
@@ -96,16 +137,32 @@ def show(title, frame):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?")
+    parser.add_argument("--only", choices=["units", "individuals", "effort", "pooled"])
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rscript")
-    arguments = parser.parse_args()
-    if arguments.folder:
-        sets = list(real_sets(arguments.folder))
-        show("Random splits", score([(n, d) for n, d, _ in sets], False, arguments.rscript))
-        show("Ordered splits", score([(n, d) for n, d, o in sets if o], True, arguments.rscript))
-    else:
-        rng = np.random.default_rng(2027)
-        sets = ((kind, simulate(kind, rng)[0]) for kind in POPULATIONS for _ in range(30))
-        show("Simulated populations, 30 of each kind", score(sets, False))
+    given = parser.parse_args()
+    folder, seed, rng = given.folder, given.seed, np.random.default_rng(2027)
+    if not folder:
+        kinds = [kind for kind in data_sets.POPULATIONS for _ in range(30)]
+        show("Simulations", ((k, of_units(data_sets.simulate(k, rng)[0], seed)) for k in kinds))
+        show("Stated totals", ((name, of_totals(pool, rng)) for name, pool in POOLS.items()))
+        return
+
+    def with_counts():
+        # A genotype's count is its number of alleles, which is no effort.
+        sets = data_sets.real_sets(folder, "grouped")
+        return (
+            (n, data) for n, data, _ in sets if data.values is not None and data.values.max() > 2
+        )
+
+    protocols = {
+        "units": ((n, of_units(d, seed, given.rscript)) for n, d, _ in data_sets.real_sets(folder)),
+        "individuals": ((n, of_individuals(c, seed)) for n, c in data_sets.abundance_sets(folder)),
+        "effort": ((name, of_effort(data)) for name, data in with_counts()),
+        "pooled": ((name, of_pooled(data, seed)) for name, data in with_counts()),
+    }
+    for title in [given.only] if given.only else protocols:
+        show(title.capitalize(), protocols[title], folder)
 
 
 if __name__ == "__main__":

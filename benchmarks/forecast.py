@@ -59,8 +59,8 @@ def main():
     if arguments.folder:
         times = {
             (name, flag): best_time(lambda d=data, f=flag: bb.forecast(replace(d), ordered=f), 3)
-            for name, data, ordered in real_sets(arguments.folder)
-            for flag in {False, ordered}
+            for name, data, entry in real_sets(arguments.folder)
+            for flag in {False, entry["time_ordered"]}
         }
         report(f"The slowest real set, {max(times, key=times.get)}", max(times.values()))
     for words in (["forecast", "examples/bci.csv"], ["--help"]):

@@ -21,6 +21,7 @@ from .processes.bernoulli import BernoulliProcess as BernoulliProcess
 from .processes.beta import BetaProcess as BetaProcess
 from .processes.binomial import BinomialProcess as BinomialProcess
 from .processes.binomial import Points as Points
+from .processes.hierarchical import HierarchicalBetaProcess as HierarchicalBetaProcess
 from .processes.measure import Measure as Measure
 from .rates.comparing.comparison import Comparison as Comparison
 from .rates.comparing.comparison import compare as compare

@@ -64,7 +64,7 @@ class Levelling(Result):
             "undecided": "",
         }
         return (
-            f"{opening[self.verdict]}{self.evidence} The data set no limit on the total.".lstrip()
+            f"{opening[self.verdict]}{self.evidence} The data put no limit on the total.".lstrip()
         )
 
     def table(self) -> Table:
