@@ -130,7 +130,7 @@ def test_parquet_with_bytes_and_durations(tmp_path):
     }
     pl.DataFrame(columns).write_parquet(path := tmp_path / "long.parquet")
     assert shown(read_incidence(path, unit="site", feature="species")) == SURVEY
-    assert read_incidence(path, unit="site", feature="uuid").features == ["ff00", "fe", "80"]
+    assert read_incidence(path, unit="site", feature="uuid").features == ["0xff00", "0xfe", "0x80"]
 
 
 def test_standard_input(monkeypatch, write):
@@ -229,6 +229,11 @@ def test_a_matrix_costs_its_entries_not_its_shape(read):
     assert shown(read(matrix)) == "1: 1; 2: 50000000"
     with pytest.raises(InputError, match="columns with no entry"):
         read(matrix, units_in="columns")
+
+
+def test_a_matrix_keeps_its_values(read):
+    data = read("%%MatrixMarket matrix coordinate integer general / 2 2 3 / 1 1 7 / 2 1 0 / 2 2 3")
+    assert data.values.toarray().tolist() == [[7, 0], [0, 3]]
 
 
 def test_limits_of_workbooks(workbook, monkeypatch):

@@ -36,4 +36,5 @@ def test_sequenced_samples_are_the_units(read, gap):
 
 def test_a_value_of_zero_is_no_mutation(read):
     text = maf("A 1 9 C C T T1 4", "B 1 5 C C T T2 0")
-    assert shown(read(text, value="t_alt_count")) == "T1: A; T2:"
+    data = read(text, value="t_alt_count")
+    assert (shown(data), data.values.sum()) == ("T1: A; T2:", 4)

@@ -19,6 +19,7 @@ TICKED = "site,oak,elm,ash / A,x,x,x / B,x,,x"
         (LONG, " / Lower field by the river,oak"),
         (LONG, "Exported goods yard,ash"),
         (LONG, "*Big pond,ash"),
+        (LONG, "Source: spring,oak"),
         (COUNTED, "Lower field by the river,Acer rubrum,3"),
         (TICKED, "Lower field by the river,x,,"),
         (TICKED, "Lower field 2,,,"),
@@ -47,6 +48,8 @@ def test_a_footnote_is_left_out(write, table, last):
 
 
 def test_the_option_settles_a_last_row(write):
+    with pytest.raises(InputError, match="--footer"):
+        read_table(write(f"{LONG} /  / Lower field by the river,Acer rubrum"))
     path = write(f"{TICKED} / Lower field by the river,,, / ,,,")
     with pytest.raises(InputError, match=r"--footer 1 to leave it out, or --footer 0"):
         read_table(path)

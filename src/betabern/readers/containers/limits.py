@@ -10,7 +10,7 @@ SHEET_CELLS = 50_000_000
 SPARSE_SHEET_CELLS, CELLS_A_FILLED_CELL = 5_000_000, 200
 UNPACKED_BYTES, PACKING_RATIO = 2**27, 300
 PACKED_RECORDS = 1_000_000
-EMPTY_ROWS = 1_000_000
+EMPTY_ROWS = 100_000
 """Units that exist only in the shape of a Matrix Market file."""
 UNLISTED = 50_000_000
 """Units that exist only in `n_units`."""

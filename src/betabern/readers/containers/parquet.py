@@ -79,7 +79,7 @@ def _as_text(at: int, first: pl.Series) -> pl.Expr:
     try:
         first.cast(pl.String)
     except pl.exceptions.PolarsError:
-        return pl.nth(at).bin.encode("hex")
+        return ("0x" + pl.nth(at).bin.encode("hex")).alias(first.name)
     return pl.nth(at).cast(pl.String)
 
 

@@ -152,7 +152,7 @@ def _with_failures_as_text(xml: bytes, is_stale: bool) -> bytes:
     """
     if b' t="e"' in xml:
         xml = _ERROR_CELL.sub(rb'\1t="str"', xml)
-    if not re.search(rb"[<:]f[ >]", xml):
+    if not any(end in xml for end in (b"</f>", b":f>")):
         return xml
     are_zeros = is_stale and all(cell[4] in (None, b"0") for cell in _FORMULA_CELL.finditer(xml))
 
@@ -168,12 +168,18 @@ def _with_failures_as_text(xml: bytes, is_stale: bool) -> bytes:
 
 def _check_area(name: str, xml: bytes) -> None:
     """Refuse a sheet before calamine lays it out up to its farthest filled cell."""
+    last_row = max(map(int, re.findall(rb'row r="(\d+)', xml)), default=2**20)
+    letters = (
+        3 if re.search(rb' r="[A-Z]{3}', xml) else 2 if re.search(rb' r="[A-Z]{2}', xml) else 1
+    )
+    if last_row * _column_number(b"Z" * letters) <= limits.SPARSE_SHEET_CELLS:
+        return  # which spares most sheets the slow look at every cell
     count = height = width = start = 0
     while start < len(xml):
         end = xml.find(b"row>", start + 2**22) % (len(xml) + 1)  # -1, for none, is the end
         if cells := _FILLED_CELL.findall(xml, start, end):
             count, height = count + len(cells), max(height, int(cells[-1][1]))
-            width = max(width, *map(_column_number, {letters for letters, _ in cells}))
+            width = max(width, *map(_column_number, {column for column, _ in cells}))
         start = end
     limits.check_sheet(name, height * width, count)
 

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from betabern.common.text import counted
-from betabern.readers.formats.presence import presences
+from betabern.common.words import Words
+from betabern.readers.formats.presence import abundances, presences
 from betabern.readers.formats.records import Records
 from betabern.readers.options import Options
 from betabern.readers.table.cells import Cells
@@ -48,9 +49,9 @@ def read(table: TableReader, options: Options) -> Records:
     features = _variants(cells, *columns) if by_variant else cells.labels(columns[0])
     is_named = ~features.values.fill_null("").str.to_lowercase().is_in(_NOT_GIVEN)
     rows, notes = np.flatnonzero(features.rows_with(is_named)), [note, *cells.notes]
+    noun = feature.lower() if feature.lower() in ("gene", "variant") else "feature"
     if n_unnamed := len(cells) - len(rows):
-        named = "variant" if by_variant else "gene" if feature.lower() == "gene" else "feature"
-        notes.append(f"In {counted(n_unnamed, 'row')} no {named} is named; the sample counts.")
+        notes.append(f"In {counted(n_unnamed, 'row')} no {noun} is named; the sample counts.")
     if value := options.value:
         amounts = cells.take(rows)
         present, said = presences(
@@ -58,7 +59,8 @@ def read(table: TableReader, options: Options) -> Records:
         )
         rows, notes = rows[present], notes + said
     keys = [cells.labels(column) for column in units]
-    sequenced = _sequenced(table) if units == [sample.find(_SAMPLE)] and not by else []
+    is_by_sample = units == [sample.find(_SAMPLE)]
+    sequenced = _sequenced(table) if is_by_sample and not by else []
     if sequenced:
         keys = [_after(sequenced, keys[0])]
         notes.append("The samples under #sequenced_samples count, with or without a mutation.")
@@ -69,6 +71,8 @@ def read(table: TableReader, options: Options) -> Records:
         rows + len(sequenced),
         cells.labels(by) if by else None,
         tuple(notes),
+        values=abundances(cells, cells[value][rows]) if value else None,
+        words=Words("sample", "samples", noun, noun + "s") if is_by_sample else None,
     )
 
 

@@ -18,7 +18,7 @@ from betabern.readers.table.lexicon import Labels
 def read(file: File, options: Options) -> Records:
     """Read a matrix. If a barcodes.tsv beside it fits its columns, they are the units."""
     options.allow(file.name, "Matrix Market", "units_in")
-    matrix = _load(file.unpacked())
+    matrix, is_pattern = _load(file.unpacked())
     labels = [None, _beside(file, "barcodes", matrix.shape[1])]
     if barcodes := labels[1]:
         n_genes = matrix.shape[0]
@@ -41,7 +41,8 @@ def read(file: File, options: Options) -> Records:
         genes.at(columns) if genes else _numbered_in_use(columns, matrix.shape[1 - unit_axis])
     )
     units = [labels[unit_axis] or numbered(n_units)]
-    return Records(file.name, units, features, owners, None, (note,), units_in)
+    values = None if is_pattern else matrix.data[present].astype(float)
+    return Records(file.name, units, features, owners, None, (note,), units_in, values=values)
 
 
 def _numbered_in_use(positions: Codes, count: int) -> Labels:
@@ -52,7 +53,8 @@ def _numbered_in_use(positions: Codes, count: int) -> Labels:
     return Labels(codes, pl.Series(used + 1).cast(pl.String))
 
 
-def _load(file: File) -> coo_array:
+def _load(file: File) -> tuple[coo_array, bool]:
+    """The matrix, and whether the file gives only the places of its entries."""
     try:
         _, _, n_entries, _, field, _ = mminfo(file.path)
     except (ValueError, OverflowError) as error:
@@ -71,7 +73,7 @@ def _load(file: File) -> coo_array:
             f"{file.name}, row {matrix.row[at] + 1}, column {matrix.col[at] + 1} is "
             f"{matrix.data[at]:g}, but an abundance is 0 or more. Correct the entry."
         )
-    return matrix
+    return matrix, field == "pattern"
 
 
 def _malformed(file: File, cause: object) -> InputError:

@@ -30,7 +30,7 @@ def count_footnotes(name: str, tail: list[Row], sample: list[Row]) -> int:
         if verdict is None:
             raise InputError(
                 f"{name} ends in {filled(rows[at])[0][:60]!r}, which may be a footnote or a row "
-                f"with nothing in it. Give --footer {count + 1} to leave it out, or "
+                f"of data. Give --footer {count + 1} to leave it out, or "
                 f"--footer {count} to keep it."
             )
         if not verdict:
@@ -54,7 +54,8 @@ def _is_footnote(row: Row, data: list[Row], after_gap: bool, is_sentence: bool) 
     )
     if is_numeric(text) or shape(text) in map(shape, labels):
         return False
-    if _CAPTION.match(text) and not any(map(_CAPTION.match, labels)):
+    recurs = bool(others) and all(cell in above and not is_amount(cell) for cell, above in others)
+    if _CAPTION.match(text) and not (recurs or any(map(_CAPTION.match, labels))):
         return True
     if others and (" " not in text or (not is_sentence and _fill_columns(others, after_gap))):
         return False
@@ -65,7 +66,8 @@ def _is_footnote(row: Row, data: list[Row], after_gap: bool, is_sentence: bool) 
     is_statement = extra_words > 0 and bool(_STATEMENT.search(line))
     is_prose = is_statement or (extra_words > 0 and bool(_PREPOSITION.search(line)))
     if others:
-        return is_prose and (after_gap or is_sentence or extra_words > 2)
+        is_note = is_prose and (after_gap or is_sentence or extra_words > 2)
+        return None if is_note and not (is_sentence or is_statement) else is_note
     if after_gap or (len(row) < len(rows[0]) and extra_words > 0):
         return " " in text
     if not is_prose and extra_words < 3:
