@@ -72,3 +72,30 @@ def test_bad_counts_name_the_feature_and_the_remedy(counts, message):
 def test_counts_say_what_they_cannot_give():
     with pytest.raises(InputError, match=r"only a count for each feature.* the matrix"):
         Incidence.from_counts([1], 2).matrix  # noqa: B018
+
+
+def test_values_are_kept_and_repeats_add_up():
+    rows = [("b", "x", 2**31 - 1), ("a", "y", 0), ("b", "x", 2), ("a", "z", 1)]
+    data = Incidence.from_pairs(rows, value="n")
+    assert data.values.toarray().tolist() == [[2**31 + 1, 0], [0, 1]]
+    assert (data.matrix.dtype, data.by_count.sum()) == (bool, 2)
+    assert Incidence.from_matrix([[0.1, 0], [3, 4]]).take([0]).values.toarray().tolist() == [[0.1]]
+    assert Incidence.from_pairs([(1, 2)]).values is Incidence.from_matrix([[True]]).values is None
+
+
+def test_rows_of_a_matrix_run_by_number_and_merge_into_periods():
+    assert Incidence.from_matrix([[3], [1], [2]], units=[3, 1, 2]).values.data.tolist() == [1, 2, 3]
+    shuffled = pd.DataFrame({"oak": [3, 1, 2]}, index=[2, 0, 1])
+    assert Incidence.from_matrix(shuffled).values.data.tolist() == [3, 1, 2]
+    days = ["2024-03-09", "2024-01-01", "2024-03-02"]
+    months = Incidence.from_matrix([[3], [1], [2]], units=days, period="month")
+    assert months.values.toarray().tolist() == [[1], [0], [5]]
+
+
+def test_counts_of_new_features():
+    days = ["2024-01-04", "2024-01-01", "2024-01-02"]
+    data = Incidence.from_new_counts([3, 7, 2], units=days, period="day")
+    assert data.by_rank.toarray()[:, 0].tolist() == [7, 2, 0, 3]
+    assert (data.n_features, data.take([0, 1]).n_features, data.period) == (12, 9, "day")
+    with pytest.raises(InputError, match="only the number of new features"):
+        data.matrix  # noqa: B018

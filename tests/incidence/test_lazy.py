@@ -188,3 +188,54 @@ def test_a_source_that_changes_is_an_error():
     with pytest.raises(InputError, match="different rows"):
         data.by_count  # noqa: B018
     assert connection.sql("show tables").fetchall() == [("t",)]
+
+
+@pytest.mark.parametrize("unit", ["name", "day", "hour", ["region", "half"]])
+def test_duckdb_needs_no_external_access(unit):
+    import duckdb
+
+    rows = survey().with_columns(pl.col("name") + "'); --\\\"é")
+    connection = duckdb.connect()
+    connection.from_arrow(rows.to_arrow()).create("t")
+    connection.sql("set enable_external_access = false")
+    found = Incidence.from_pairs(connection.table("t"), unit=unit)
+    assert_same(found, Incidence.from_pairs(rows, unit=unit))
+
+
+def test_more_rows_than_polars_can_count_are_refused(tmp_path):
+    zeros = np.zeros(2**22, np.int8)
+    pl.DataFrame({"unit": zeros, "feature": zeros}).write_parquet(path := tmp_path / "part.parquet")
+    with pytest.raises(InputError, match=r"more than 4,294,967,295 rows.*rt64"):
+        Incidence.from_pairs(pl.scan_parquet([path] * 1025))
+
+
+def test_periods_values_and_groups_equal_those_in_memory(lazy):
+    rows = survey().with_columns(wet=pl.col("half") == 1)
+    for options in ({"unit": "hour", "period": "day"}, {"unit": "name"}):
+        found, expected = (
+            Incidence.from_pairs(f, value="n", **options) for f in (lazy(rows), rows)
+        )
+        assert found.features == expected.features
+        np.testing.assert_array_equal(found.values.toarray(), expected.values.toarray())
+    assert found.metadata["wet"].to_list() == expected.metadata["wet"].to_list()
+    assert found.metadata.columns == expected.metadata.columns
+    for group, same in zip(
+        found.split("wet").values(), expected.split("wet").values(), strict=True
+    ):
+        assert_same(group, same)
+        classes = np.arange(group.n_features) % 3
+        assert (group.store.tally(classes, 3) != same.store.tally(classes, 3)).nnz == 0
+
+
+@heavy
+def test_dask_keeps_periods_and_integer_categories():
+    import pandas as pd
+    from dask.dataframe import from_pandas
+
+    months = pd.PeriodIndex(["2024-03", "2024-01", "2024-02", "2024-01"], freq="M")
+    rows = pd.DataFrame({"unit": months, "feature": pd.Categorical([10, 9, 10, 8])})
+    for key in ({}, {"unit": "feature", "feature": "unit"}):
+        found, expected = (Incidence.from_pairs(f, **key) for f in (from_pandas(rows, 2), rows))
+        assert_same(found, expected)
+        assert (found.units, found.features) == (expected.units, expected.features)
+        assert (found.matrix != expected.matrix).nnz == 0

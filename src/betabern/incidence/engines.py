@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 
 from betabern.common.errors import InputError
 
@@ -30,7 +32,17 @@ class Engine:
 
     def number_rows(self, query: Query) -> Query:
         """Add `row`, which rises along the rows as they are stored."""
-        return nw.from_native(query.to_native().with_row_index("row"))
+        frame = query.to_native()
+        try:
+            frame.select(pl.len()).collect(engine="streaming")  # quick, and it overflows at once
+        except pl.exceptions.ComputeError as error:
+            if "maximum length" not in str(error):
+                raise
+            raise InputError(
+                f"The lazy frame has more than {2**32 - 1:,} rows, which this build of Polars "
+                "cannot count. Install polars[rt64], or give the rows through DuckDB."
+            ) from None
+        return nw.from_native(frame.with_row_index("row"))
 
     def send(self, table: Frame, query: Query) -> Query:
         """A small collected table, where it can be joined to `query`."""
@@ -49,12 +61,19 @@ class DuckDB(Engine):
         return nw.from_native(query.to_native().select('*, row_number() over () as "row"'))
 
     def send(self, table: Frame, query: Query) -> Query:
+        from duckdb import CatalogException
+
         # Only relations of one connection can be joined, and a relation reaches its connection
         # only through `query`. DuckDB finds the table by the name of this variable.
         betabern_units = table.to_arrow()  # noqa: F841
         relation = query.to_native()
-        sent = relation.query("betabern_rows", "from betabern_units")
-        relation.query("betabern_rows", "drop view betabern_rows")
+        try:
+            sent = relation.query("betabern_rows", "from betabern_units")
+        except CatalogException:  # the connection may not read Python's variables
+            types = dict(zip(relation.columns, map(str, relation.types), strict=True))
+            sent = relation.query("betabern_rows", _as_sql(table.to_polars(), types))
+        finally:
+            relation.query("betabern_rows", "drop view betabern_rows")
         return nw.from_native(sent)
 
 
@@ -79,6 +98,7 @@ class Dask(Engine):
         # Each partition may have categories of its own, which a join would confuse.
         frame = query.to_native()
         kinds = {n: t.categories.dtype for n, t in frame.dtypes.items() if t.name == "category"}
+        kinds |= {name: "string" for name, kind in kinds.items() if kind in ("str", "O")}
         return nw.from_native(frame.astype(kinds))
 
     def labels(self, table: Frame, column: str) -> Any:
@@ -112,6 +132,21 @@ def engine_of(query: Query) -> Engine:
             "and PySpark can be counted in place. Collect it first."
         )
     return engines[query.implementation]()
+
+
+def _as_sql(table: pl.DataFrame, types: dict[str, str]) -> str:
+    """A DuckDB query that spells out a table. A column with no type in `types` is of integers."""
+    columns = []
+    for column in table:
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+            raise InputError(
+                f"Labels of the type {column.dtype} need a DuckDB connection with external "
+                "access. Cast them to text."
+            )
+        literal = json.dumps(column.cast(pl.String).to_list()).replace("'", "''")
+        texts = f"""from_json('{literal}', '["VARCHAR"]')"""
+        columns.append(f'unnest({texts})::{types.get(column.name, "BIGINT")} as "{column.name}"')
+    return f"select {', '.join(columns)}"
 
 
 def _number_partition(rows: Any, partition_info: dict[str, int] | None = None) -> Any:

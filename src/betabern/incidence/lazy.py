@@ -125,7 +125,7 @@ class LazyStore(Store):
         return self._labels
 
     def feature_labels(self) -> Any:
-        return self._features["feature"]
+        return self._source.engine.labels(self._collected_features, "feature")
 
     def counts(self) -> Ints:
         return _ints(self._features["times"])

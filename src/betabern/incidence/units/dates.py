@@ -104,7 +104,7 @@ def read_dates(
             instants = clock - (offsets * 60_000_000).cast(pl.Duration("us"))
         form = _FORMS.get(way, f"dates in the order {way}")
         if isinstance(labels.values[0], str | int | float):
-            notes += _said(labels, texts[0], clock[0], way)
+            notes += _said(labels, texts[0], clock[0], way, required)
     clock, said = _on_chosen_clock(clock, instants, options.timezone)
     instants = clock if instants is None else instants.fill_null(clock)
     return Dates(clock.to_numpy(), instants.to_numpy(), form), notes + said
@@ -203,15 +203,16 @@ def _refuse_merging(labels: Coded, texts: pl.Series, times: pl.Series) -> None:
     )
 
 
-def _said(labels: Coded, text: str, time: datetime, way: str) -> list[str]:
-    """A note that labels became dates, unless both their heading and their form say so."""
-    if re.match(r"\d{4}-\d\d-\d\d", text) and promises_dates(labels.name):
+def _said(labels: Coded, text: str, time: datetime, way: str, required: bool) -> list[str]:
+    """A note that labels became dates, unless they were expected and are plainly written."""
+    if re.match(r"\d{4}-\d\d-\d\d", text) and (required or promises_dates(labels.name)):
         return []
     shown = str(time).removesuffix(" 00:00:00")
-    meaning = f"the week of {shown}" if way == "week" and len(text) < 9 else shown
+    meaning = f"the week of {shown}" if way == "week" and time.weekday() == 0 else shown
     example = f", such as {text}" if text == shown else f": {text} is {meaning}"
     where = f" in {labels.name!r}" if labels.name else ""
-    return [f"Read the labels{where} as dates{example}. If they are not, give --no-dates."]
+    remedy = "" if required else " If they are not, give --no-dates."
+    return [f"Read the labels{where} as dates{example}.{remedy}"]
 
 
 def _unread(labels: Coded) -> list[str]:

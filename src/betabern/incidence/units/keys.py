@@ -67,6 +67,11 @@ class Keys:
         )
         codes = columns[0].codes if codes is None else codes
         keys = cls(codes, distinct, dates, (start, end), tuple(notes))
+        hours = keys.clock.clock if keys.clock and options.period == "hour" else np.zeros(0)
+        if len(hours) > 1 and (hours == hours.astype("datetime64[D]")).all():
+            raise InputError(
+                "--period hour needs times of day, but the dates have none. Give --period day."
+            )
         if dates:
             keys._refuse_strays(columns[min(dates)], options, sizes)
         return keys

@@ -47,6 +47,6 @@ def find_stray(times: Times, sizes: Ints, late: bool, fills_gaps: bool) -> tuple
         is_run = len(beyond) > 1 and 4 * rows * (at + 1) > (sizes.sum() - rows) * len(beyond)
         is_typo = at + 1 >= _FEWEST_DAYS and is_far and (gap > _FIVE_YEARS or not is_run)
         is_placeholder = gap > _FIVE_YEARS and np.isin(sign * beyond, _PLACEHOLDERS).any()
-        if is_typo or is_placeholder or (gap > _CENTURY and at > 0):
+        if is_typo or is_placeholder or gap > _CENTURY * (1 if at else 10):
             return int(np.argmax(numbers == beyond[0])), gap
     return None

@@ -1,3 +1,0 @@
-"""Labels as dates."""
-
-from betabern.incidence.units.dates import looks_dated as looks_dated

@@ -1,0 +1,107 @@
+import pickle
+from datetime import date
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from betabern import Incidence, InputError
+
+SHEET = {
+    "soil": ["peat", "clay", "peat", "sand"],
+    "id": list("rqpz"),
+    "area": [3.5, 2.0, None, 1.0],
+}
+
+
+@pytest.fixture
+def plots():
+    return Incidence.from_matrix(
+        [[2, 0], [1, 1], [0, 5]], units=list("pqr"), features=["oak", "elm"]
+    )
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        dict,
+        pl.DataFrame,
+        pl.LazyFrame,
+        pa.table,
+        pd.DataFrame,
+        lambda s: pd.DataFrame(s).set_index("id"),
+    ],
+)
+def test_a_sheet_is_joined_on_the_column_that_matches(plots, frame):
+    data = plots.with_metadata(frame(SHEET))
+    rows = data.metadata.select("unit", "soil", "area").rows()
+    assert rows == [("p", "peat", None), ("q", "clay", 2.0), ("r", "peat", 3.5)]
+    assert data.notes[-1].endswith("'id' of the metadata. Left out 1 row for other units.")
+
+
+def test_groups_keep_values_metadata_and_one_index_of_features(plots):
+    groups = pickle.loads(pickle.dumps(plots.with_metadata(SHEET, on="ID"))).split("Soil")
+    assert {name: group.units for name, group in groups.items()} == {
+        "peat": ["p", "r"],
+        "clay": ["q"],
+    }
+    last = groups["peat"].take([1])
+    assert (last.values.toarray().tolist(), last.metadata["area"].to_list()) == ([[5]], [3.5])
+    labels, positions = last.store.feature_index()
+    assert labels is groups["clay"].store.feature_index()[0]
+    assert (labels, positions.tolist()) == (["oak", "elm"], [1])
+
+
+@pytest.mark.parametrize(
+    ("units", "labels"),
+    [
+        (["007", "8"], [8, 7]),
+        ([7, 8], [8.0, 7.0]),
+        (["2024-01-01", "2024-01-02"], [date(2024, 1, 2), date(2024, 1, 1)]),
+    ],
+)
+def test_labels_match_across_types(units, labels):
+    data = Incidence.from_matrix([[1], [1]], units=units).with_metadata(
+        {"k": labels, "x": ["b", "a"]}
+    )
+    assert data.metadata["x"].to_list() == ["a", "b"]
+
+
+def test_a_frame_keeps_the_columns_that_describe_its_units():
+    rows = {
+        "site": list("aabb"),
+        "day": ["2024-01-01", "2024-01-02", "2024-01-01", "2024-01-01"],
+        "feature": list("wxyz"),
+        "hours": [1, 2, 3, None],
+        "height": [1, 2, 3, 4],
+    }
+    data = Incidence.from_pairs(rows, unit=["site", "day"])
+    assert data.metadata.columns == ["unit", "time", "site", "day", "hours"]
+    assert data.metadata["hours"].to_list() == [1, 3, 2]
+    data = data.with_metadata({"site": ["b", "a"], "soil": ["clay", "peat"]})
+    assert (data.period, data.split("soil")["peat"].period) == (None, "day")
+    with pytest.raises(InputError, match="no column 'height' with one value each"):
+        data.split("height")
+
+
+@pytest.mark.parametrize(
+    ("sheet", "on", "message"),
+    [
+        ({"id": ["p", "q", "r "], "soil": ["a", None, "a"]}, None, "'q' has a blank in 'soil'"),
+        ({"id": ["p", "q", "rr"]}, None, "unit 'r' is not in .* nearest label there is 'rr'"),
+        ({"id": list("pqrq")}, None, "unit 'q' stands twice"),
+        ({"id": list("abc")}, None, "No column .* holds the units' labels, such as 'p'"),
+        ({"a": list("pqr"), "b": list("rqp")}, None, "Both 'a' and 'b'"),
+        ({"id": list("pqr")}, "name", "no column 'name'"),
+        ("sheet.csv", None, "must be a data frame"),
+    ],
+)
+def test_refusals_name_the_unit(plots, sheet, on, message):
+    with pytest.raises(InputError, match=message):
+        plots.with_metadata(sheet, on=on).split("soil")
+
+
+def test_counts_have_no_table_of_units():
+    with pytest.raises(InputError, match="only a count for each feature"):
+        Incidence.from_counts([1], 10**9).metadata  # noqa: B018
