@@ -51,17 +51,18 @@ def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
     if sheet and find_column(sheet.table, by):
         groups = sheet.join(_read(path, checked)).split(by)
         return {str(name): group for name, group in groups.items()}
-    if by.lower() == "file" and len(files := find_files(path)) > 1:
-        groups = {name: _read(file.path, checked) for name, file in by_name(files).items()}
-    else:
-        try:
-            records, checked = read_records(path, replace(checked, by=by))
-        except InputError as error:
-            if sheet and "--by" in str(error):
-                raise sheet.lacks(by) from None
+    try:
+        records, spelled = read_records(path, replace(checked, by=by))
+    except InputError as error:
+        if by.lower() == "file" and len(files := find_files(path)) > 1:
+            groups = {name: _read([file], checked) for name, file in by_name(files).items()}
+        elif sheet and "--by" in str(error):
+            raise sheet.lacks(by) from None
+        else:
             raise
+    else:
         assert isinstance(records, Records), "a format without columns refuses `by`"
-        groups = records.by_group(checked)
+        groups = records.by_group(spelled)
     return {name: sheet.join(group) if sheet else group for name, group in groups.items()}
 
 
@@ -84,6 +85,3 @@ def by_name(files: list[File]) -> dict[str, File]:
         if len(set(names)) == len(files):
             break
     return dict(zip(names, files, strict=True))
-
-
-_by_name = by_name

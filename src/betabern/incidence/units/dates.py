@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Coded
 from betabern.incidence.options import UnitOptions
@@ -181,9 +182,10 @@ def _read_texts(
         if (differ := rival != times).any():
             where, text = labels.first(differ)
             one, two = (reading.filter(differ)[0].date() for reading in (times, rival))
-            raise InputError(
+            raise DoubtError(
                 f"{where}: {text!r} could be {one} or {two}. "
-                f"Give --date-order {chosen} or --date-order {other}."
+                f"Give --date-order {chosen} or --date-order {other}.",
+                date_order=chosen,
             )
     if not expected and times.n_unique() < texts.n_unique():
         _refuse_merging(labels, texts, times)
@@ -197,9 +199,10 @@ def _refuse_merging(labels: Coded, texts: pl.Series, times: pl.Series) -> None:
     is_second = ~times.is_first_distinct() & texts.is_first_distinct()
     where, text = labels.first(is_second)
     twin = texts.filter(times == times.filter(is_second)[0])[0]
-    raise InputError(
+    raise DoubtError(
         f"{where}: {text!r} and {twin!r} are one unit if they are dates, and two if they are "
-        "labels. Give --dates or --no-dates."
+        "labels. Give --dates or --no-dates.",
+        dates=True,
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from betabern.common.checks import Ints
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.coding import Coded, Codes, by_first_appearance, combine
@@ -112,9 +113,10 @@ class Keys:
             return self
         advice = "For hours, days, weeks or months as units, give --period day or the like"
         if is_guess and n_moments > len(self.codes) / 2:
-            raise InputError(
+            raise DoubtError(
                 f"{column.where(0)} holds a time of day, which differs in most rows. {advice}; to "
-                f"make each moment a unit, give --unit {column.name!r}."
+                f"make each moment a unit, give --unit {column.name!r}.",
+                period="day",
             )
         note = f"Each moment is a unit, and they fall on {counted(n_days, 'day')}. {advice}."
         return replace(self, notes=(*self.notes, note))
@@ -134,14 +136,13 @@ class Keys:
                 continue
             at, gap = found
             record = int(np.argmax(self.codes == kept[at]))
-            side, option, outer = (
-                ("after", "--through", np.max) if late else ("before", "--since", np.min)
-            )
-            day = times[at].astype("datetime64[D]")
-            raise InputError(
+            name, side = ("through", "after") if late else ("since", "before")
+            days = times.astype("datetime64[D]")
+            rest, outermost = (days[at] - gap, days.max()) if late else (days[at] + gap, days.min())
+            raise DoubtError(
                 f"{column.where(record)}: {str(column.values[int(column.codes[record])])!r} is "
                 f"{counted(gap, 'day')} {side} the rest of the record, as a mistyped date or a "
-                f"placeholder would be. Correct it, or leave it out with {option} "
-                f"{day - gap if late else day + gap}. If it is right, give {option} "
-                f"{outer(times).astype('datetime64[D]')}."
+                f"placeholder would be. Correct it, or leave it out with {flag(name)} {rest}. If "
+                f"it is right, give {flag(name)} {outermost}.",
+                **{name: str(rest)},
             )

@@ -47,7 +47,11 @@ def both_forms(noun: str) -> tuple[str, str]:
     elif last.lower() in _SINGULARS:
         one, many = _SINGULARS[last.lower()], last
     elif re.search(r"[^sui]s$", last):
-        one = re.sub(r"(?<=ss|sh|ch|us)es$|(?<=x)es$|s$", "", re.sub(r"(?<!mov)ies$", "y", last))
+        one = re.sub(
+            r"(?<=ss|sh|ch)es$|(?<=[^aeo]us)es$|(?<=x)es$|s$",
+            "",
+            re.sub(r"(?<!mov)ies$", "y", last),
+        )
         many = last
     else:
         stem = re.sub(r"(?<=[^aeiou])y$", "ie", last)
