@@ -2,7 +2,7 @@
 
 import re
 
-from betabern.common.errors import InputError
+from betabern.common.doubt import DoubtError
 from betabern.readers.containers.rows import Row, filled, stripped
 from betabern.readers.guess.looks import is_amount, is_numeric, shape
 
@@ -28,10 +28,11 @@ def count_footnotes(name: str, tail: list[Row], sample: list[Row]) -> int:
         is_sentence = _is_cut(tail[at]) and not all(map(_is_cut, filter(any, tail[:at])))
         verdict = bool(data) and _is_footnote(rows[at], data, after_gap, is_sentence)
         if verdict is None:
-            raise InputError(
+            raise DoubtError(
                 f"{name} ends in {filled(rows[at])[0][:60]!r}, which may be a footnote or a row "
                 f"of data. Give --footer {count + 1} to leave it out, or "
-                f"--footer {count} to keep it."
+                f"--footer {count} to keep it.",
+                footer=count + (len(filled(rows[at])) == 1),  # several cells are likelier data
             )
         if not verdict:
             break

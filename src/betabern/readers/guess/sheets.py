@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.readers.containers.rows import filled
 from betabern.readers.guess import names
@@ -33,7 +34,8 @@ def choose_sheet(book: Workbook, wanted: str | None) -> Sheet:
     chosen, *others = list(filter(_holds_data, sheets)) or sheets
     if others:
         listed = spelling.listed([sheet.sheet for sheet in (chosen, *others)], 12)
-        raise InputError(f"{book.name} has tables on the sheets {listed}. Choose one with --sheet.")
+        message = f"{book.name} has tables on the sheets {listed}. Choose one with --sheet."
+        raise DoubtError(message, sheet=chosen.sheet)
     if len(book.titles) > 1:
         remedy = "" if wanted else "; --sheet picks another"
         chosen.notes = (f"Read the sheet {chosen.sheet!r}{remedy}.",)
