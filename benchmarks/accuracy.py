@@ -72,6 +72,13 @@ def of_individuals(counts, seed):
     return (beside_simpler(*split) for split in data_sets.abundance_splits(counts, seed))
 
 
+def sets_with_counts(folder):
+    """The grouped sets whose values count individuals. A genotype's 1 or 2 alleles do not."""
+    for name, data, _ in data_sets.real_sets(folder, "grouped"):
+        if data.values is not None and data.values.max() > 2:
+            yield name, data
+
+
 def of_effort(data):
     """The half with fewer individuals forecasts the half with more, and the other way round."""
     sizes = data.values.sum(axis=1)
@@ -148,18 +155,11 @@ def main():
         show("Stated totals", ((name, of_totals(pool, rng)) for name, pool in POOLS.items()))
         return
 
-    def with_counts():
-        # A genotype's count is its number of alleles, which is no effort.
-        sets = data_sets.real_sets(folder, "grouped")
-        return (
-            (n, data) for n, data, _ in sets if data.values is not None and data.values.max() > 2
-        )
-
     protocols = {
         "units": ((n, of_units(d, seed, given.rscript)) for n, d, _ in data_sets.real_sets(folder)),
         "individuals": ((n, of_individuals(c, seed)) for n, c in data_sets.abundance_sets(folder)),
-        "effort": ((name, of_effort(data)) for name, data in with_counts()),
-        "pooled": ((name, of_pooled(data, seed)) for name, data in with_counts()),
+        "effort": ((name, of_effort(data)) for name, data in sets_with_counts(folder)),
+        "pooled": ((name, of_pooled(data, seed)) for name, data in sets_with_counts(folder)),
     }
     for title in [given.only] if given.only else protocols:
         show(title.capitalize(), protocols[title], folder)

@@ -159,7 +159,7 @@ def test_a_cut_rare_end_is_pointed_out_and_can_be_fitted(survey):
     data = survey[1]
     filtered = bb.Incidence.from_matrix(data.matrix[:, data.counts >= 3])
     assert not bb.forecast(data).notes
-    assert any("min_count=3" in note for note in bb.forecast(filtered).notes)
+    assert any("--min-count 3" in note for note in bb.forecast(filtered).notes)
     low, high = bb.forecast(filtered, min_count=3).new_features(200).interval(0.9)
     assert low < bb.forecast(data).new_features(200).median() < high
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import betabern as bb
+from benchmarks.accuracy import POOLS
 from benchmarks.data_sets import POPULATIONS, observe, simulate
 from betabern.discovery.cautions import cut_below, order_p_value
 from betabern.discovery.scoring import random_splits
@@ -67,3 +68,19 @@ def test_a_pool_of_nearly_equal_features_is_not_overshot():
 def test_a_total_names_its_level_in_full():
     data = observe(np.full(300, 8.0), np.ones(100), np.random.default_rng(14))
     assert "(97.5% interval" in bb.forecast(data).levelling_off(0.975).sentence()
+
+
+@pytest.mark.parametrize("kind", ["equal", "two kinds", "gamma"])
+def test_a_stated_total_holds_on_a_finite_pool(kind):
+    rng, held = np.random.default_rng(15), []
+    for _ in range(20):
+        shown = rng.random((100, 5000), dtype=np.float32) < 0.01 * POOLS[kind](rng, 5000)
+        if total := bb.forecast(bb.Incidence.from_matrix(shown)).levelling_off().total:
+            held.append(total[1] <= 5000 <= total[2])
+    assert len(held) >= 10
+    assert np.mean(held) >= 0.7
+
+
+def test_a_loosely_fitted_spectrum_gets_no_wild_mean():
+    age = np.arange(60)[:, None] - np.arange(60).repeat(50)
+    assert bb.forecast(bb.Incidence.from_matrix((age >= 0) & (age < 3))).new_features(1).mean() < 5

@@ -22,6 +22,7 @@ from betabern.discovery.models.pools import POOL_WEIGHTS, PoolPosterior, pool_mo
 from betabern.discovery.models.posterior import Mixture, Posterior
 from betabern.discovery.models.rare_end import RareEnd, class_chances, log_pattern
 from betabern.discovery.models.shapes import STEP, grid, prior, shapes
+from betabern.incidence.abundance import AbundanceSpectrum
 from betabern.incidence.spectrum import Spectrum
 from betabern.processes.formulas import log_choose
 
@@ -143,7 +144,8 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
 
     # The units in hand may have been richer or poorer than average. A few very rich ones are
     # more often luck than the rule, so they also lower the level.
-    future = unevenness + constants.least_unevenness
+    individuals = isinstance(rare.spectrum, AbundanceSpectrum)  # which are all of one size
+    future = unevenness + (0 if individuals else constants.least_unevenness)
     shift = np.sqrt(constants.level_variance * np.log1p(future / n)) * _heavy_tailed("level")
     shift -= np.log1p(unevenness / n)
     f += shift[:, None]

@@ -1,7 +1,8 @@
 """How a unit's yield of new features grows with its effort: its area, hours or depth.
 
 A feature of rate λ shows in a unit of effort e with probability 1 − exp(−λ eᵝ). A unit's rarest
-features are then in proportion to eᵝ, and that is how β is learned.
+features are then in proportion to eᵝ, and that is how β is learned. Beyond the efforts in hand the
+exponent is unknown: it is taken to move back toward 1, by a random amount.
 """
 
 from __future__ import annotations
@@ -24,7 +25,9 @@ from betabern.incidence.units.metadata import find_column
 
 _EXPONENTS = np.linspace(-0.5, 2, 251)
 _PRIOR_MEAN, _PRIOR_SD = 1.0, 0.4  # yield in proportion to effort, unless the units show otherwise
-_CURVATURE_SD = 0.1  # no power law is exact, so β is never known better than this
+BEYOND = 0.5, 0.2
+"""Beyond the efforts in hand: the share of β − 1 that lasts, and the standard deviation of the
+exponent. `python -m benchmarks.constants` fits them."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,13 @@ class Effort:
         name: What the effort is called.
         values: Each unit's effort.
         exponent: Draws of β.
+        beyond: Draws of the exponent beyond the efforts in hand.
     """
 
     name: str
     values: Floats
     exponent: Floats
+    beyond: Floats
 
     @property
     def yields(self) -> Floats:
@@ -62,20 +67,22 @@ class Effort:
         efforts = np.ravel(as_floats(efforts, "the further units' effort"))
         usable = np.isfinite(efforts) & (efforts >= 0) & efforts.any()
         require(usable, efforts, "the further units' effort", "a positive number")
-        logs = self._mean_power(efforts, 1) - self._mean_power(self.values, 1)
+        worth, square = self._moments(efforts)
         # A few large units among small ones average out no better than the large ones alone.
-        spread = self._mean_power(efforts, 2) - 2 * self._mean_power(efforts, 1)
+        unevenness = curves.unevenness * square / worth**2
         each = "each" if np.ptp(efforts) == 0 else "on average"
         reason = (
             f"{self._finding()} The forecast is for {self.name} {number(efforts.mean())} {each}."
         )
-        return Rescaled(curves, np.exp(logs), curves.unevenness * np.exp(spread), reason=reason)
+        return Rescaled(curves, worth / self._moments(self.values)[0], unevenness, reason=reason)
 
-    def _mean_power(self, efforts: Floats, times: int) -> Floats:
-        """For each draw, ln of the mean of e^(times · β)."""
+    def _moments(self, efforts: Floats) -> tuple[Floats, Floats]:
+        """For each draw, the mean yield of these efforts, and its mean square."""
         logs, sizes = _binned(np.log(self._relative(efforts[efforts > 0])))
-        means = np.exp(np.outer(times * _EXPONENTS, logs)) @ sizes / len(efforts)
-        return np.interp(self.exponent, _EXPONENTS, np.log(means))
+        known = np.log(self._relative(np.quantile(self.values[self.values > 0], [0.05, 0.95])))
+        within = logs.clip(*known)
+        yields = np.exp(np.outer(self.exponent, within) + np.outer(self.beyond, logs - within))
+        return yields @ sizes / len(efforts), yields**2 @ sizes / len(efforts)
 
     def _relative(self, efforts: Floats) -> Floats:
         return (efforts / self.values.mean()).clip(1e-30, 1e30)
@@ -108,7 +115,9 @@ def fit_effort(data: Incidence, effort: str | ArrayLike, min_count: int = 1) -> 
     heights = log_likelihood / dispersion + log_prior
     chances = np.cumsum(np.exp(heights - heights.max()))
     drawn = np.interp(uniform("exponent") * chances[-1], chances, _EXPONENTS)
-    return Effort(name, values, (drawn + _CURVATURE_SD * normal("curvature")).clip(0, 2))
+    lasting, sd = BEYOND
+    beyond = 1 + lasting * (drawn - 1) + sd * normal("beyond")
+    return Effort(name, values, drawn.clip(0), beyond.clip(0, 2))
 
 
 def efforts_of(data: Incidence, effort: str | ArrayLike) -> tuple[str, Floats]:
@@ -140,5 +149,5 @@ def efforts_of(data: Incidence, effort: str | ArrayLike) -> tuple[str, Floats]:
 
 def _binned(logs: Floats) -> tuple[Floats, Ints]:
     """The mean and the number of the values in each narrow bin, so that the cost is bounded."""
-    _, bins, sizes = np.unique(np.round(logs, 2), return_inverse=True, return_counts=True)
+    _, bins, sizes = np.unique(np.round(20 * logs), return_inverse=True, return_counts=True)
     return np.bincount(bins, logs) / sizes, sizes

@@ -1,0 +1,32 @@
+"""Choose how the effort exponent goes on beyond the efforts in hand."""
+
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks import data_sets
+from benchmarks.accuracy import of_effort, sets_with_counts
+from benchmarks.constants_bending import fitted_without
+from betabern.discovery.models import effort
+
+CHOICES = [(lasting, sd) for lasting in (0.25, 0.5, 1) for sd in (0.2, 0.3, 0.45)]
+
+
+def refit(folder):
+    """Print the value to ship, and each set's scores with the value that the others prefer."""
+    names, scores = [], []
+    for name, data in sets_with_counts(folder):
+        names.append(name)
+        for choice in CHOICES:
+            with fitted_without(folder, name), patch.object(effort, "BEYOND", choice):
+                scores.append(np.mean([[*t["betabern"].values()] for t in of_effort(data)], axis=0))
+    scores = np.reshape(scores, (len(names), len(CHOICES), 3))
+    losses, family_of = scores @ [1, 0, 1 / 6], data_sets.families(folder)
+    families = np.array([family_of[name] for name in names])
+    chosen = [losses[families != family].mean(axis=0).argmin() for family in families]
+    left_out = scores[np.arange(len(names)), chosen]
+    print("Left out: choice, error, held, score")
+    for name, at, row in zip(names, chosen, left_out, strict=True):
+        print(f"  {name:28}{CHOICES[at]!s:14}", row.round(3))
+    print("  mean", left_out.mean(axis=0).round(3))
+    print("To ship: BEYOND =", CHOICES[losses.mean(axis=0).argmin()])

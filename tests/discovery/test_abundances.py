@@ -1,0 +1,78 @@
+"""Forecasts for individuals."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import betabern as bb
+from betabern.discovery.models.draws import count_quantile, normal
+from betabern.discovery.scoring import thinned_splits
+
+
+@pytest.mark.parametrize("trials", [1, 7, 60, 5000])
+@pytest.mark.parametrize("chance", [0, 0.003, 0.3, 0.5, 0.97, 1])
+def test_counts_are_binomial_quantiles(trials, chance):
+    scores = normal("count")
+    exact = stats.binom.ppf(stats.norm.cdf(scores), trials, chance)
+    counts = count_quantile(np.full(len(scores), trials * chance, dtype=float), scores, trials)
+    assert np.abs(counts - exact).max() <= 1
+    assert np.mean(counts == exact) > 0.98
+
+
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.integers(2, 10**10), st.integers(0, 50), st.sampled_from(["bending", "plain"]))
+def test_individuals_bring_one_feature_each_at_most(singletons, doubletons, model):
+    sample = bb.Abundance.from_spectrum({1: singletons, 2: doubletons})
+    more = np.array([0, 1, 2, 30, 10**6])
+    new = bb.forecast(sample, model=model).new_features(more)
+    for counts in (new.draws, new.means, new.sample(50, rng=0)):
+        assert (counts <= more).all()
+        assert (np.diff(counts) >= 0).all()
+
+
+def test_the_next_individual_is_new_as_often_as_good_and_turing_say():
+    fit = bb.forecast(bb.Abundance.from_spectrum({1: 9000, 2: 350, 3: 100}))
+    assert fit.new_features(1).sf(0) == pytest.approx(0.9, abs=0.02)
+    assert np.median(fit.coverage()) == pytest.approx(0.1, abs=0.02)
+
+
+def test_intervals_hold_on_simulated_samples():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(40):
+        rates = rng.lognormal(rng.uniform(-1, 1), rng.uniform(1, 2.5), 2000)
+        counts, later = rng.poisson(rates), rng.poisson(3 * rates)
+        low, high = (
+            bb.forecast(bb.Abundance.from_counts(counts)).new_features(later.sum()).interval()
+        )
+        held.append(low <= np.count_nonzero(later[counts == 0]) <= high)
+    assert sum(held) >= 31  # fewer has the chance 0.005 for a true 90%
+
+
+def test_pooled_individuals_are_forecast_as_the_clumps_they_are():
+    rng = np.random.default_rng(1)
+    present = rng.random((80, 3000)) < rng.lognormal(-5.5, 1.5, 3000)
+    data = bb.Incidence.from_matrix(present * rng.geometric(0.1, present.shape))
+    pilot = data.take(range(40)).abundance()
+    more, truth = (
+        data.abundance().n_individuals - pilot.n_individuals,
+        data.n_features - pilot.n_features,
+    )
+    low, high = bb.forecast(pilot).new_features(more).interval()
+    assert low <= truth <= high
+    assert bb.forecast(bb.Abundance.from_counts(pilot.counts)).new_features(more).ppf(0.95) < truth
+    assert bb.backtest(data.abundance(), repeats=2).coverage >= 0.5
+
+
+def test_a_vast_spectrum_is_thinned_without_expanding_it():
+    sample = bb.Abundance.from_spectrum({1: 4 * 10**9, 2: 10**9, 5000: 3})
+    pilot, more, truth = list(thinned_splits(sample, repeats=1))[-1]
+    assert pilot.n_individuals + more == sample.n_individuals
+    assert truth == pytest.approx(4e9 / 2 + 1e9 / 4, rel=1e-3)
+
+
+@pytest.mark.parametrize("options", [{"ordered": True}, {"effort": "depth"}])
+def test_individuals_have_no_order_or_effort(options):
+    with pytest.raises(ValueError, match="no order and no effort"):
+        bb.forecast(bb.Abundance.from_counts([5, 2, 1]), **options)
