@@ -9,8 +9,10 @@ import sys
 from typing import NoReturn
 
 from betabern.common.errors import InputError
+from betabern.common.spelling import as_command
 
 
+@as_command()
 def main() -> None:
     """Run the command line. Bad input is a message on standard error, and exit status 2."""
     # A command is short and mostly imports, where collecting cycles finds next to nothing.

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from betabern.common.spelling import spelled
 from betabern.common.text import counted, number, visible
 
 
@@ -68,7 +69,7 @@ class Table:
 
         def wrap(paragraph: str) -> str:
             width = min(shutil.get_terminal_size((100, 24)).columns, 100)
-            text = console.render_str(visible(paragraph), emoji=False, markup=False)
+            text = console.render_str(visible(spelled(paragraph)), emoji=False, markup=False)
             return "\n".join(line.plain.rstrip() for line in text.wrap(console, width))
 
         blocks = [*map(wrap, self.lead), grid, *map(wrap, self._notes())]
@@ -86,7 +87,9 @@ class Table:
         tagged = [[tag("td", cell, numeric) for cell in cells] for _, cells, numeric in columns]
         body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*tagged, strict=True))
         grid = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        above, below = ([tag("p", text) for text in part] for part in (self.lead, self._notes()))
+        above, below = (
+            [tag("p", spelled(text)) for text in part] for part in (self.lead, self._notes())
+        )
         return "\n".join([*above, grid if columns else "", *below])
 
     def _cells(self) -> list[tuple[str, list[str], bool]]:

@@ -56,7 +56,7 @@ def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
     except InputError as error:
         if by.lower() == "file" and len(files := find_files(path)) > 1:
             groups = {name: _read([file], checked) for name, file in by_name(files).items()}
-        elif sheet and "--by" in str(error):
+        elif sheet and "--by" in error.args[0]:
             raise sheet.lacks(by) from None
         else:
             raise

@@ -25,7 +25,7 @@ from betabern.incidence.units.metadata import find_column
 
 _EXPONENTS = np.linspace(-0.5, 2, 251)
 _PRIOR_MEAN, _PRIOR_SD = 1.0, 0.4  # yield in proportion to effort, unless the units show otherwise
-BEYOND = 0.5, 0.2
+BEYOND = 0.25, 0.2
 """Beyond the efforts in hand: the share of β − 1 that lasts, and the standard deviation of the
 exponent. `python -m benchmarks.constants` fits them."""
 
