@@ -15,7 +15,6 @@ from betabern.common.errors import InputError
 Codes: TypeAlias = NDArray[np.integer]
 
 _BLOCK = 2**16
-"""Row numbers are made this many at a time, since fresh memory is slow to touch."""
 
 
 @dataclass(frozen=True)
@@ -91,15 +90,30 @@ def combine(parts: Sequence[Codes]) -> tuple[Codes, Codes]:
 
 def by_first_appearance(codes: Codes) -> tuple[Codes, Codes]:
     """Codes renumbered from 0 in order of first appearance, and the first row of each."""
-    n_rows = len(codes)
-    first = np.full(int(codes.max(initial=0)) + 1, n_rows)
-    for start in range(0, n_rows, _BLOCK):
-        block = codes[start : start + _BLOCK]
-        np.minimum.at(first, block, np.arange(start, start + len(block)))
-    firsts = np.sort(first[first < n_rows])
-    renumbered = np.empty(len(first), np.int32)
-    renumbered[codes[firsts]] = np.arange(len(firsts))
-    return renumbered[codes], firsts
+    head = codes[:_BLOCK]
+    if 8 * np.count_nonzero(head[1:] != head[:-1]) < len(head) - 1:  # long runs, as of sorted units
+        starts = np.append(0, np.flatnonzero(codes[1:] != codes[:-1]) + 1)
+        renumbered, firsts = _renumber(codes[starts])
+        return renumbered.repeat(np.diff(starts, append=len(codes))), starts[firsts]
+    return _renumber(codes)
+
+
+def _renumber(codes: Codes) -> tuple[Codes, Codes]:
+    """One pass, in blocks that fit the cache. Only the rows with an unseen code cost much."""
+    numbers = np.full(int(codes.max(initial=0)) + 1, -1, np.int32)
+    renumbered, firsts, n_seen = np.empty(len(codes), np.int32), [np.zeros(0, np.intp)], 0
+    for start in range(0, len(codes), _BLOCK):
+        block, known = codes[start : start + _BLOCK], renumbered[start : start + _BLOCK]
+        numbers.take(block, out=known, mode="clip")
+        rows = np.flatnonzero(known < 0).astype(np.int32)
+        unseen = block[rows]
+        numbers[unseen] = _BLOCK  # for a moment, an unseen code's number is its first row
+        np.minimum.at(numbers, unseen, rows)
+        first_rows = rows[numbers[unseen] == rows]
+        numbers[block[first_rows]] = np.arange(n_seen, n_seen := n_seen + len(first_rows))
+        known[rows] = numbers[unseen]
+        firsts.append(first_rows.astype(np.intp) + start)
+    return renumbered, np.concatenate(firsts)
 
 
 def missing_label(name: str, row: int | None = None) -> InputError:
