@@ -9,7 +9,7 @@ from betabern.common.table import Table
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.outlook import Outlook
 
-_OWN = ("n_units", "metadata", "metadata_key", "since", "through")  # true of the first file alone
+OWN = ("n_units", "metadata", "metadata_key", "since", "through")  # true of the first file alone
 
 
 def tables(
@@ -24,7 +24,7 @@ def tables(
     """The tables that these options ask for, under their names in JSON."""
     extras = {}
     if times is not None:
-        extras["seen_times"] = _seen_times(fit, outlook, times)
+        extras["seen_times"] = seen_times(fit, outlook, times)
     if known is not None:
         extras["known_features"] = fit.known_features(known).table()
     if score is not None:
@@ -37,7 +37,7 @@ def tables(
     return extras
 
 
-def _seen_times(fit: Forecast, outlook: Outlook, times: int) -> Table:
+def seen_times(fit: Forecast, outlook: Outlook, times: int) -> Table:
     """The new features that exactly `times` of the further units show."""
     table = fit.new_features(outlook.new.more, times).table(outlook.level)
     words = fit.data.words
@@ -47,7 +47,7 @@ def _seen_times(fit: Forecast, outlook: Outlook, times: int) -> Table:
 
 def _scores(fit: Forecast, source: Source, path: str) -> Table:
     """The units of another file, read as the first was, with the most unusual first."""
-    options = {name: value for name, value in source.options.items() if name not in _OWN}
+    options = {name: value for name, value in source.options.items() if name not in OWN}
     units = Source([path], options).read()
     logs = fit.log_probability(units)
     order = np.argsort(logs, kind="stable")

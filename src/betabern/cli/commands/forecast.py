@@ -50,7 +50,10 @@ def run(
         ),
     ] = None,
     score: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also rank this file's units by surprise.")
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Also rank its units by surprise, or classify them --by."
+        ),
     ] = None,
     plot: Plot = None,
     report: Annotated[
@@ -88,12 +91,12 @@ def run(
     fit: Any
     result: Any
     if isinstance(data, dict):
+        from betabern.cli import grouped
         from betabern.discovery.groups.forecasting import forecast_groups
 
         modelling.refuse_with_groups(future_effort=future_effort, core=core or None)
         fit = result = forecast_groups(data, horizons, level=level, **options)
-        modelling.refuse_with_groups(times=times, known=known, score=score)
-        extras = {}
+        extras = grouped.tables(result, source, times, known, score)
     else:
         fit = modelling.fit_one(data, future_effort, **options)
         result = fit.outlook(horizons, level)

@@ -25,13 +25,23 @@ def run(
             metavar="C", help="The share of a next unit's presences to be known, such as 0.99."
         ),
     ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Share units among the groups, or plan for each."),
+    ] = None,
+    units: Annotated[
+        int | None, modelling.count_option("N", "With --by: how many more units to share out.")
+    ] = None,
     budget: Annotated[
         float | None,
-        typer.Option(metavar="AMOUNT", help="What can be spent. Needs --cost and --detection."),
+        typer.Option(metavar="AMOUNT", help="What can be spent. Needs --by or --detection."),
     ] = None,
     cost: Annotated[
         list[str] | None,
-        typer.Option(metavar="RATE=AMOUNT", help="A unit's cost at a detection rate. Repeat it."),
+        typer.Option(
+            metavar="NAME=AMOUNT",
+            help="A unit's cost in a group, or at a detection rate. Repeat it.",
+        ),
     ] = None,
     detection: Annotated[
         float | None, typer.Option(metavar="RATE", help="The detection rate of the units in hand.")
@@ -51,19 +61,19 @@ def run(
 
     Example: betabern plan plots.csv --features 250
 
+    Example: betabern plan plots.csv --by habitat --units 40
+
     Example: betabern plan plots.csv --budget 5000 --detection 0.8 --cost 0.5=40 --cost 0.8=100
     """
-    from betabern.discovery.budget import Budget, plan_budget
     from betabern.discovery.models.prediction import interval_level
-    from betabern.discovery.planning import Plan, plan
 
-    if sum(goal is not None for goal in (features, coverage, budget)) != 1:
-        raise InputError("A plan needs one goal: give --features K, --coverage C or --budget.")
-    if len({budget is None, not cost, detection is None}) > 1:
-        raise InputError("--budget, --cost and --detection go together. Give all three.")
+    if sum(goal is not None for goal in (features, coverage, budget, units)) != 1:
+        raise InputError(
+            "A plan needs one goal: give --features K, --coverage C, --budget AMOUNT or, to share "
+            "among groups, --units N."
+        )
     interval_level(level, "--level")
     check_plot(plot, source.paths)
-    costs = dict(map(_cost, cost or []))
     options: dict[str, Any] = {
         "ordered": ordered,
         "model": model,
@@ -71,9 +81,27 @@ def run(
         "pool_size": pool_size,
         "effort": effort,
     }
-    data = read_data(modelling.with_effort_column(source, effort), None, abundance)
+    data = read_data(modelling.with_effort_column(source, effort), by, abundance)
+    result: Any
+    if isinstance(data, dict):
+        from betabern.cli import grouped
+
+        modelling.refuse_with_groups(future_effort=future_effort, detection=detection)
+        goals = {"features": features, "coverage": coverage}
+        result = grouped.plan(data, units, budget, cost or [], goals, level=level, **options)
+        save_plot(plot, lambda ax: plots.group_plan(result, ax=ax))
+        show(result, as_json)
+        return
+
+    from betabern.discovery.budget import plan_budget
+    from betabern.discovery.planning import plan
+
+    if units is not None:
+        raise InputError("--units shares units among groups. Add --by COLUMN.")
+    if len({budget is None, not cost, detection is None}) > 1:
+        raise InputError("--budget, --cost and --detection go together. Give all three, or --by.")
+    costs = dict(map(_cost, cost or []))
     fit = modelling.fit_one(data, future_effort, **options)
-    result: Plan | Budget
     if budget is None or detection is None:
         result = plan(fit, features=features, coverage=coverage, level=level)
     else:

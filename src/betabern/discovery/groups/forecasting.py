@@ -1,141 +1,173 @@
-"""`forecast_groups`: a forecast for each group, and the groups on an equal footing."""
+"""`forecast_groups`: one fit of several groups, and the questions that it answers."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from betabern.common.checks import Floats, as_counts
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import counted, interval_headings
-from betabern.discovery.classical.diversity import rarefy
-from betabern.discovery.classical.rarefaction import coverage
-from betabern.discovery.forecasting import Forecast, forecast
-from betabern.discovery.models.prediction import interval_level
+from betabern.discovery.forecasting import Forecast
+from betabern.discovery.groups.allocation import Allocation, allocate
+from betabern.discovery.groups.classification import Classifier
+from betabern.discovery.groups.comparison import compare
+from betabern.discovery.groups.known import GroupKnownFeatures, known_features
+from betabern.discovery.groups.overlap import overlap
+from betabern.discovery.groups.study import Study
+from betabern.discovery.groups.summary import Summary
+from betabern.discovery.models.populations.counts import Sample
+from betabern.discovery.models.prediction import Prediction, interval_level
 from betabern.discovery.outlook import Outlook
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
-
-_FEWEST_COMPARED = 5  # a smaller group would drag every other down to its size
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GroupForecasts(Result):
-    """Forecasts by group. Its table has a row for each group and horizon.
+    """Forecasts of several groups. Its table has the features new to each, by horizon.
 
     Attributes:
         data: Each group's units.
-        fits: The forecast of each group that has one.
-        outlooks: Those forecasts at the chosen horizons.
+        fits: The forecast of each group that has one. In it, new means new to that group.
         problems: For each other group, why it has none.
-        comparison: The groups' features at equal size and at equal coverage.
+        more: The chosen horizons, or None for each group's default ones.
+        level: The level of the printed intervals.
     """
 
-    data: Mapping[str, Incidence]
-    fits: Mapping[str, Forecast]
-    outlooks: Mapping[str, Outlook]
-    problems: Mapping[str, str]
-    comparison: Table
+    data: Mapping[Any, Sample]
+    fits: Mapping[Any, Forecast]
+    problems: Mapping[Any, str]
+    more: ArrayLike | None
+    level: float
+    study: Study
+
+    def new_features(self, more: Mapping[Any, ArrayLike]) -> Prediction:
+        """The number of features new to the whole study, in so many further units of each group."""
+        return self.study.new_features(more)
+
+    def new_to(self, group: Any, more: ArrayLike) -> Prediction:
+        """The number of features new to one group in `more` of its units, seen elsewhere or not."""
+        return self.study.arrivals(group).predict(as_counts(more, "the number of further units"))
+
+    def new_shared(self, more: Mapping[Any, ArrayLike]) -> Prediction:
+        """The number of features that come to be seen in every group named, with its further units.
+
+        Those that all of them have shown already are not counted.
+        """
+        return self.study.new_shared(more)
+
+    def known_features(self, group: Any, more: int = 1) -> GroupKnownFeatures:
+        """For each feature seen in any group, the chance that `more` units of this one show it."""
+        return known_features(self.study, group, more)
+
+    def overlap(
+        self, more: int | Mapping[Any, int] | None = None, level: float | None = None
+    ) -> Table:
+        """Each pair's shared features, and their Jaccard and Sørensen indices, with intervals.
+
+        They are for the units in hand and `more` further ones: one number for every group, or a
+        number for each group that is to be paired. By default every group doubles.
+        """
+        return overlap(self.study, more, self.level if level is None else level)
+
+    def allocate(self, budget: float, costs: Mapping[Any, float] | None = None) -> Allocation:
+        """Share a budget among the groups, to find the most features new to the study.
+
+        `costs` is that of one unit, by group. One left out is 1, so by default `budget` is units.
+        """
+        return allocate(self.study, budget, costs, self.level)
+
+    def classify(self, units: Any) -> Floats:
+        """Units × groups, in the groups' order: the probability that a unit came from each.
+
+        Give an `Incidence`, a table of units, the labels of one unit's features, or an `Abundance`.
+        Features never seen before are allowed. Each group is as likely beforehand as its share of
+        the units in hand.
+        """
+        order = [self.study.positions[name] for name in self.data]
+        return self._classifier.probabilities(units)[:, order]
+
+    @cached_property
+    def outlooks(self) -> dict[Any, Outlook]:
+        """The groups' forecasts at the chosen horizons."""
+        return {name: fit.outlook(self.more, self.level) for name, fit in self.fits.items()}
+
+    @cached_property
+    def comparison(self) -> Table:
+        """The groups' features at equal size and at equal coverage."""
+        return compare(self.data, self.level)
 
     @property
-    def draws(self) -> dict[str, Floats]:
-        """For each group, draws × horizons of the number of new features."""
+    def draws(self) -> dict[Any, Floats]:
+        """For each group, draws × horizons of the number of features new to it."""
         return {name: outlook.new.draws for name, outlook in self.outlooks.items()}
 
+    @cached_property
+    def summary(self) -> Summary:
+        """The tables that are printed."""
+        return Summary(self)
+
     def table(self) -> Table:
-        tables = {name: outlook.table() for name, outlook in self.outlooks.items()}
-        first = next(iter(tables.values()))
-        columns = {
-            key: np.concatenate([table.columns[key] for table in tables.values()])
-            for key in first.columns
-        }
-        names = [name for name, table in tables.items() for _ in range(len(table))]
-        return replace(first, columns={"group": names, **columns}, lead=(), notes=())
+        return self.summary.new_to_groups()
 
     def tables(self) -> list[Table]:
-        shared = set.intersection(*(set(data.notes) for data in self.data.values()))
-        notes = next(iter(self.data.values())).notes
-        opening = f"{counted(len(self.data), 'group')}. In each, new means new to that group."
-        parts = [Table({}, (opening, *(n for n in notes if n in shared)))]
-        for name, data in self.data.items():
-            lead = (f"{name}: {data.summary()}", *(n for n in data.notes if n not in shared))
-            if name in self.problems:
-                parts.append(Table({}, lead, (f"No forecast. {self.problems[name]}",)))
-            else:
-                parts.append(replace(self.outlooks[name].table(), lead=lead))
-        return [*parts, self.comparison]
+        return self.summary.tables()
 
     def to_dict(self) -> dict[str, Any]:
-        groups = {
-            name: self.outlooks[name].to_dict()
-            if name in self.outlooks
-            else {**data.to_dict(), "forecasts": [], "problem": self.problems[name]}
-            for name, data in self.data.items()
-        }
-        return {"groups": groups, "comparison": self.comparison.records()}
+        return self.summary.to_dict()
+
+    @cached_property
+    def _classifier(self) -> Classifier:
+        return Classifier(self.study.require_joint("Classifying units", forecasts=False))
 
 
 def forecast_groups(
-    groups: Mapping[str, Incidence],
+    groups: Mapping[Any, Incidence] | Mapping[Any, Abundance],
     more: ArrayLike | None = None,
     *,
     level: float = 0.9,
     **options: Any,
 ) -> GroupForecasts:
-    """Forecast each group, and compare them. A group too small to forecast stops no other.
+    """Forecast several groups in one fit, which learns how alike they are.
 
-    `more` and `level` are those of `Forecast.outlook`; other options go to `forecast`.
+    Features are matched by label. A group too small to forecast stops no other, and the methods of
+    the result answer for it by borrowing, even if it has no units: `data.take([])`.
+
+    `more` and `level` are those of `Forecast.outlook`; other options go to `forecast`. With any of
+    those but `ordered=False`, and in time order, each group is forecast alone.
+
+    >>> bog = Incidence.from_counts({"sedge": 9, "moss": 4, "fern": 1, "sundew": 1}, n_units=10)
+    >>> wood = Incidence.from_counts({"oak": 8, "fern": 6, "moss": 2, "ivy": 1}, n_units=10)
+    >>> joint = forecast_groups({"bog": bog, "wood": wood})
+    >>> joint.new_features({"bog": 30}).mean() < joint.new_to("bog", 30).mean()
+    True
     """
     level = interval_level(level)
     more = None if more is None else as_counts(more, "the number of further units")
-    fits, problems = {}, {}
+    if not isinstance(groups, Mapping):
+        raise InputError(
+            f"The groups must be a mapping by name, not {type(groups).__name__}. Make one with "
+            "read_groups or Incidence.split."
+        )
     for name, data in groups.items():
-        try:
-            fits[name] = forecast(data, **options)
-        except InputError as error:
-            problems[name] = str(error)
+        if not isinstance(data, Incidence | Abundance):
+            raise InputError(
+                f"Group {name!r} is a {type(data).__name__}, but it must be an Incidence or an "
+                "Abundance."
+            )
+    study = Study(dict(groups), options)
+    problems = {name: fit for name, fit in study.alone.items() if isinstance(fit, str)}
+    fits = {
+        name: replace(fit, arrivals=study.arrivals(name))
+        for name, fit in study.alone.items()
+        if isinstance(fit, Forecast)
+    }
     if not fits:
         why = next((f" For {name!r}: {problem}" for name, problem in problems.items()), "")
         raise InputError(f"No group can be forecast.{why}")
-    outlooks = {name: fit.outlook(more, level) for name, fit in fits.items()}
-    return GroupForecasts(groups, fits, outlooks, problems, _compare(groups, level))
-
-
-def _compare(every: Mapping[str, Incidence], level: float) -> Table:
-    """Rarefy every group to the smallest size among them, and to the lowest coverage."""
-    groups = {n: d for n, d in every.items() if d.n_units >= _FEWEST_COMPARED and d.n_features}
-    # No group can be thinned below the coverage of its first unit.
-    floor = max((float(coverage(data.spectrum, 1)) for data in groups.values()), default=0)
-    reached = {name: float(coverage(data.spectrum, data.n_units)) for name, data in groups.items()}
-    by_coverage = {name: data for name, data in groups.items() if reached[name] >= floor}
-    if len(groups) < 2:
-        return Table({}, (f"A comparison needs two groups of {_FEWEST_COMPARED} units or more.",))
-    size = min(data.n_units for data in groups.values())
-    share = min(reached[name] for name in by_coverage)
-    bases: list[tuple[str, Mapping[str, Incidence], dict[str, Any]]] = [
-        ("size", groups, {"sizes": size}),
-        ("coverage", by_coverage, {"coverage": share}),
-    ]
-    left_out = ", ".join(map(str, (name for name in every if name not in by_coverage)))
-    rows = []
-    for basis, members, point in bases:
-        for name, data in members.items():
-            at = rarefy(data, orders=[0], level=level, **point)
-            values = (at.sizes, at.coverage, at.diversity, at.low, at.high)
-            rows.append((basis, name, *(value.item() for value in values)))
-    names = ("equal", "group", "units", "coverage", "features", "low", "high")
-    return Table(
-        dict(zip(names, map(list, zip(*rows, strict=True)), strict=True)),
-        lead=(
-            f"The groups, thinned to equal size ({counted(size, 'unit')}) and to equal coverage "
-            f"({share:.1%}):",
-        ),
-        notes=(f"Too thinly sampled for one or both comparisons: {left_out}.",) * bool(left_out),
-        headings=interval_headings(level),
-        formats={"coverage": ".1%"} | dict.fromkeys(("units", "features", "low", "high"), ",.1f"),
-        max_rows=len(rows),
-    )
+    return GroupForecasts(study.groups, fits, problems, more, level, study)

@@ -4,6 +4,7 @@ from .curves import discovery as discovery
 from .frequencies import spectrum as spectrum
 from .genes import pangenome as pangenome
 from .goals import plan as plan
+from .groups import group_plan as group_plan
 from .hill import diversity as diversity
 from .loadings import components as components
 from .pooling import shrinkage as shrinkage

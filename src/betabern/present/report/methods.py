@@ -6,6 +6,7 @@ from betabern import __version__
 from betabern.common.text import counted, percent
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.models.draws import N_DRAWS
+from betabern.discovery.models.populations.curves import GroupCurves
 
 _MODELS = {
     "bending": "a beta process whose discount may change with a feature's rarity, fitted to the "
@@ -32,7 +33,13 @@ def methods(fits: Collection[Forecast], level: float) -> str:
         f"The model of the features' probabilities was {_MODELS[fit.model]}.",
         _ORDERS[frozenset(each.ordered for each in fits)],
     ]
-    if len(fits) > 1:
+    if isinstance(fit.arrivals.curves, GroupCurves):
+        sentences.append(
+            "The groups were fitted jointly, after the hierarchical beta process. Features unseen "
+            "in any group followed one fit of all units, at each group's own rate. A beta-binomial "
+            "regression on a feature's frequency in the other groups gave its chance of showing."
+        )
+    elif len(fits) > 1:
         sentences.append("Each group was fitted by itself.")
     if fit.min_count > 1:
         sentences.append(f"Only features seen in at least {fit.min_count:,} units were fitted.")

@@ -20,8 +20,8 @@ from betabern.discovery.outlook import Outlook
 from betabern.incidence.data import Incidence
 from betabern.present import plots
 from betabern.present.destination import check_output
-from betabern.present.plots.curves import largest
 from betabern.present.report.goals import planning_table
+from betabern.present.report.groups import sections
 from betabern.present.report.markup import bullets, document, element, figure, folded, grid
 from betabern.present.report.methods import methods
 
@@ -57,8 +57,8 @@ def write_report(
     check_output(path, (".html", ".htm"))
     if isinstance(fit, GroupForecasts):
         fits = list(fit.fits.values())
-        level = next(iter(fit.outlooks.values())).level if level is None else level
-        summary, body = counted(len(fit.data), "group"), [*_groups(fit, more, level)]
+        level = fit.level if level is None else level
+        summary, body = counted(len(fit.data), "group"), [*sections(fit, more, level, _one)]
     else:
         fits, level = [only := as_forecast(fit)], 0.9 if level is None else level
         summary, body = only.data.summary(), [*_one(only, only.outlook(more, level), more)]
@@ -150,37 +150,3 @@ def _reading(fit: Forecast, level: float) -> Iterator[str]:
         "The frequency spectrum, and what the fit expects of it.",
         "How many features were seen in one unit, in two, and so on, beside what the fit expects.",
     )
-
-
-def _groups(groups: GroupForecasts, more: ArrayLike | None, level: float) -> Iterator[str]:
-    outlooks = {
-        name: fit.outlook(groups.outlooks[name].new.more if more is None else more, level)
-        for name, fit in groups.fits.items()
-    }
-    detailed = largest(groups.fits)
-    yield '<div class="answer">'
-    for name in detailed:
-        yield f"<p>{element('strong', f'{name}.')} {element('span', outlooks[name].sentence())}</p>"
-    yield "</div>"
-    yield bullets([f"{name}: no forecast. {why}" for name, why in groups.problems.items()])
-    yield figure(
-        lambda ax: plots.discovery(groups, more, level=level, ax=ax),
-        "Each group's curve of discovery. The tables that follow have their numbers.",
-        "Features seen so far in each group, up to its filled mark, and the forecast.",
-    )
-    yield element("h2", "The groups on an equal footing")
-    yield from (element("p", text) for text in groups.comparison.lead)
-    yield grid(groups.comparison)
-    yield from (element("p", text, "aside") for text in groups.comparison.notes)
-    for name in detailed:
-        yield element("h2", f"Group {name}")
-        yield from _one(groups.fits[name], outlooks[name], more, "h3")
-    if others := [name for name in outlooks if name not in detailed]:
-        yield element("h2", "The smaller groups")
-        yield element("p", f"Only the {len(detailed)} largest groups are planned and backtested.")
-    for name in others:
-        outlook = outlooks[name]
-        yield element("h3", f"Group {name}")
-        yield element("p", f"{outlook.data.summary()}. {outlook.sentence()}")
-        yield grid(_horizons(outlook))
-        yield bullets((*outlook.data.notes, *outlook.notes))

@@ -1,0 +1,63 @@
+"""How much each pair of groups shares, now and after further units."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from betabern.common.checks import as_count
+from betabern.common.errors import InputError
+from betabern.common.table import Table
+from betabern.common.text import percent
+from betabern.discovery.groups.study import Study
+from betabern.discovery.models.prediction import interval_level, quantile_of
+
+_MOST_GROUPS = 50
+_MEASURES = {"shared": "shared", "jaccard": "Jaccard", "sorensen": "Sørensen"}
+_ENDS = ("", "_low", "_high")
+
+
+def overlap(study: Study, more: int | Mapping[Any, int] | None, level: float) -> Table:
+    """A row for each pair: see `GroupForecasts.overlap`."""
+    level, joint = interval_level(level), study.require_joint("The overlap of groups")
+    if not isinstance(more, Mapping):
+        more = {name: data.n_units if more is None else more for name, data in study.groups.items()}
+    if len(more) > _MOST_GROUPS:
+        raise InputError(
+            f"There are {len(more):,} groups to pair, but the limit is {_MOST_GROUPS}. Name some, "
+            "each with its further units."
+        )
+    more = {name: as_count(units, "the number of further units") for name, units in more.items()}
+    new = {name: study.arrivals(name).found(units) for name, units in more.items()}
+    rows = []
+    for pair in combinations(more, 2):
+        groups, data = (
+            [study.position(name) for name in pair],
+            [study.groups[name] for name in pair],
+        )
+        seen = np.count_nonzero(joint.counts.row(groups[0])[joint.counts.seen_in(groups[1])[0]])
+        first, second = (part.n_features + new[name] for part, name in zip(data, pair, strict=True))
+        further = {group: float(more[name]) for group, name in zip(groups, pair, strict=True)}
+        shared = np.minimum(seen + study.count_shared(further)[0], np.minimum(first, second))
+        total = np.maximum(first + second, 1)
+        draws = np.column_stack([shared, shared / (total - shared), 2 * shared / total])
+        counts, *ratios = quantile_of(draws, [0.5, (1 - level) / 2, (1 + level) / 2]).T
+        sizes = (part.n_units + more[name] for part, name in zip(data, pair, strict=True))
+        rows.append((*pair, *sizes, seen, *map(int, counts), *np.ravel(ratios)))
+
+    words, measures = study.words, [measure + end for measure in _MEASURES for end in _ENDS]
+    names = ["group", "other", "units", "other_units", "shared_now", *measures]
+    return Table(
+        {name: [row[at] for row in rows] for at, name in enumerate(names)},
+        lead=(
+            f"The {words.features} that each pair will share at these numbers of {words.units}, "
+            f"with {percent(level)} intervals:",
+        ),
+        headings={name: name.rpartition("_")[2] for name in measures}
+        | _MEASURES
+        | {"units": words.units, "other_units": words.units, "shared_now": "now"},
+        formats=dict.fromkeys(measures[3:], ".2f"),
+    )

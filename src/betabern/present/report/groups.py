@@ -1,0 +1,63 @@
+"""The sections of a report on several groups."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from numpy.typing import ArrayLike
+
+from betabern.common.table import Table
+from betabern.discovery.groups.forecasting import GroupForecasts
+from betabern.present import plots
+from betabern.present.plots.canvas import largest
+from betabern.present.report.markup import bullets, element, figure, grid
+
+
+def sections(
+    groups: GroupForecasts,
+    more: ArrayLike | None,
+    level: float,
+    details: Callable[..., Iterator[str]],
+) -> Iterator[str]:
+    """The study, then its groups. `details` writes the sections on one forecast."""
+    groups = replace(groups, more=groups.more if more is None else more, level=level)
+    summary, words = groups.summary, groups.study.words
+    detailed = largest({name: fit.data.n_units for name, fit in groups.fits.items()})
+    if summary.is_joint:
+        yield element("p", summary.sentence(), "answer")
+    yield element("p", summary.opening()[0])
+    yield figure(
+        lambda ax: plots.discovery(groups, more, level=level, ax=ax),
+        "Each group's curve of discovery. The tables that follow have their numbers.",
+        f"The {words.features} seen in each group, up to its filled mark, and the forecast of "
+        "those new to that group.",
+    )
+    yield from _table(summary.all_groups())
+    if summary.is_joint:
+        yield element("h2", "New to the whole study")
+        yield from _table(summary.whole_study)
+        yield from _table(groups.allocate(groups.summary.n_units // 2 or 1).table())
+    if summary.is_paired:
+        yield element("h2", "What the groups share")
+        yield from _table(groups.overlap())
+    yield element("h2", "The groups on an equal footing")
+    yield from _table(groups.comparison)
+    for name in detailed:
+        yield element("h2", f"Group {name}")
+        yield element(
+            "p",
+            "In this section, new means new to this group. The backtest and the spectrum use its "
+            f"own {words.units} alone.",
+            "aside",
+        )
+        yield from details(groups.fits[name], groups.outlooks[name], more, "h3")
+    if len(detailed) < len(groups.fits):
+        text = f"Only the {len(detailed)} largest groups are planned and backtested."
+        yield element("p", text, "aside")
+
+
+def _table(table: Table) -> Iterator[str]:
+    yield from (element("p", text) for text in table.lead)
+    yield grid(replace(table, columns={k: v for k, v in table.columns.items() if k != "mean"}))
+    yield bullets(table.notes)
