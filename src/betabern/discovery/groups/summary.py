@@ -109,7 +109,8 @@ class Summary:
         remarks: dict[str, list[Any]] = {}
         for name in result.data:
             fit = result.fits.get(name)
-            for note in fit.notes if fit else [f"No forecast. {result.problems[name]}"]:
+            read = (note for note in result.data[name].notes if note not in self._common_notes)
+            for note in (*read, *(fit.notes if fit else [f"no forecast. {result.problems[name]}"])):
                 remarks.setdefault(note, []).append(name)
         notes = [f"{_some(names, len(result.data))}: {note}" for note, names in remarks.items()]
         if len(notes) > FEW:

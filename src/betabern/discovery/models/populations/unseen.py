@@ -86,7 +86,7 @@ class Unseen:
         return first @ self.curve.unseen / (chances @ self.curve.unseen + 1e-300)
 
     def missed(self, group: int, chances: Floats, others: Ints) -> Floats:
-        """Others × rates: the chance that `group`, with its `chances`, misses what another finds."""
+        """Others × `RATES`: the chance that `group` misses what another finds."""
         sharing = np.minimum(self.sharing[others, group], 1 / self.height[group])
         return np.maximum(1 - np.outer(sharing, chances), 1e-9)
 
