@@ -66,8 +66,12 @@ def cut_below(spectrum: Spectrum, min_count: int = 1) -> int | None:
     Whatever the features' probabilities, Qᵣ / C(n, r) is log-convex in r. A filter breaks that.
     """
     n, cut = spectrum.n_units, None
+    rare = spectrum.times <= _DEEPEST_CUT
+    seen = np.bincount(spectrum.times[rare], spectrum.features[rare], _DEEPEST_CUT + 1).tolist()
     for r in range(min_count + 1, min(_DEEPEST_CUT, n // 2)):
-        below, at, above = (spectrum.seen(times) for times in (r - 1, r, r + 1))
+        below, at, above = seen[r - 1 : r + 2]
+        if at <= max(seen[min_count:r]):
+            continue
         bound = (r + 1) * (n - r + 1) / (r * (n - r))
         excess = np.log((at + 0.5) ** 2 / ((below + 0.5) * (above + 0.5) * bound))
         chance = np.sqrt(4 / (at + 0.5) + 1 / (below + 0.5) + 1 / (above + 0.5))

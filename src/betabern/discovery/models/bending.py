@@ -126,7 +126,8 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
     for shape in shapes(constants):
         mean, root = prior(shape, constants, commonest)
         level = np.log((rare.features[:3].sum() + 0.5) / counts.means(mean)[:3].sum())
-        modes.append(Mode(counts, mean + level, root))
+        rival = max((mode.log_evidence for mode in modes), default=-np.inf)
+        modes.append(Mode(counts, mean + level, root, rival))
     f = mix(modes, log_weights, "bending", curved=True)
 
     # However much data there is, the curve beyond it may lean: tilt it, keeping the rarest class.

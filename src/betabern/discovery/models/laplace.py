@@ -52,7 +52,8 @@ class Counts:
 class Mode:
     """The most probable log intensity, found by Fisher scoring, and the normal law around it."""
 
-    def __init__(self, counts: Counts, mean: Floats, root: Floats) -> None:
+    def __init__(self, counts: Counts, mean: Floats, root: Floats, rival: float = -np.inf) -> None:
+        """The search is given up once the log evidence plainly cannot reach `rival`."""
         self.counts, self._mean, self._root = counts, mean, root
         z = np.zeros(root.shape[1])
         height = self._height(z)
@@ -69,7 +70,7 @@ class Mode:
                 step /= 2
             if (rise := reached - height) > 0:
                 z, height = z + step, reached
-            if not aim_at_logs and rise < 1e-2:
+            if not aim_at_logs and (rise < 1e-2 or height + 10 * rise < rival):
                 break
             aim_at_logs &= rise > 1
         self._linearise(z)
