@@ -32,6 +32,8 @@ ONE_SAMPLE = {
     "labels last, semicolons": "n;Art\n7;oak\n2;elm\n2;ash\n1;fir\n1;yew\n1;box\n",
     "labels with no header": "oak\t7\nelm\t2\nash\t2\nfir\t1\nyew\t1\nbox\t1\n",
     "repeated labels": "species,count\noak,4\nelm,2\nash,2\nfir,1\noak,3\nyew,1\nbox,1\n",
+    "with family and notes": "family,species,n,notes\n"
+    + "".join(f"Rosaceae,tree {at},{n},ok\n" for at, n in enumerate(COUNTS)),
     "numbered features": "otu,reads\n1,7\n2,2\n3,2\n4,1\n5,1\n6,1\n",
     "R's vector": '"","x"\n"1",7\n"2",2\n"3",2\n"4",1\n"5",1\n"6",1\n',
     "R's frame": ",species,n\n1,oak,7\n2,elm,2\n3,ash,2\n4,fir,1\n5,yew,1\n6,box,1\n",
@@ -103,6 +105,7 @@ def test_incidence_frequencies_in_columns_of_unequal_length(save):
         ("site,oak,elm\np,1,1\nq,1,0\n", "not how many individuals"),
         ("species,count\noak,3\nelm,-1\n", "line 3.*-1"),
         ("species,count\noak,3\n,4\nelm,1\n", "line 3.*blank"),
+        ("species,count\noak,3\nash,NA\nelm,1\n", "line 3.*--blank absent"),
         ("kind,count\nbog,5\nbog,1\nwood,3\n", "--by.*--feature"),
         ("times,features\n1,3\n1,2\n", "listed twice"),
         ("1,4\n2,9\n3,1\n4,7\n", "--format spectrum or --format counts"),

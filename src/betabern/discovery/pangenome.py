@@ -115,8 +115,8 @@ class Pangenome(Result):
         """Heaps' law in plain words."""
 
         def stated(value: float, ends: tuple[float, float]) -> str:
-            span = f" ({percent(self.level)} interval {ends[0]:.3f} to {ends[1]:.3f})"
-            return f"{value:.3f}{span if np.isfinite(ends).all() else ''}"
+            span = f" ({percent(self.level)} interval {ends[0]:z.3f} to {ends[1]:z.3f})"
+            return f"{value:z.3f}{span if np.isfinite(ends).all() else ''}"
 
         heaps = f"Heaps' exponent γ is {stated(self.heaps_exponent, self.heaps_interval)}."
         if not np.isfinite(self.decay_exponent):

@@ -25,7 +25,7 @@ from betabern.readers.tables import TableReader
 ALL = "all"
 """The `by` that pools every unit."""
 
-_APPLY = ("format", "feature", "value", "ignore", "sheet", "header", "units_in", "by")
+_APPLY = ("format", "feature", "value", "ignore", "sheet", "header", "units_in", "blank", "by")
 
 
 def read_abundance(path: Paths, **options: Any) -> Abundance:
@@ -126,16 +126,14 @@ def _read_tallies(
     if is_columns:
         return tallies.read_columns(cells, found.numbers)
     if not column:
-        return tallies.read_sample(cells, found, options.format)
+        return tallies.read_sample(cells, found, options)
     codes = cells[column]
     if not codes.all():
         raise InputError(f"{cells.where(int(np.argmin(codes)), column)} is blank. Name its group.")
     order = np.argsort(codes, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
     return {
-        cells.text(int(rows[0]), column): tallies.read_sample(
-            cells.take(rows), found, options.format
-        )
+        cells.text(int(rows[0]), column): tallies.read_sample(cells.take(rows), found, options)
         for rows in sorted(parts, key=lambda rows: rows[0])
     }
 

@@ -64,7 +64,7 @@ class Bootstrap:
         drawn = statistic(self.replicates)
         finite = np.isfinite(drawn).all(axis=0) & np.isfinite(values)
         drawn = np.where(finite, drawn, 0)
-        slopes = np.tensordot(self.excess, drawn, 1) / max(self.excess @ self.excess, 1)
+        slopes = np.tensordot(self.excess, drawn, 1) / max(float(self.excess @ self.excess), 1)
         residuals = drawn - np.multiply.outer(self.excess, slopes)
         return np.where(finite, residuals.std(axis=0, ddof=1), np.inf)
 

@@ -44,7 +44,7 @@ def pangenome(result: genes.Pangenome | Forecast | Incidence, *, ax: Axes | None
             sizes[past], values[past], color=colour, linewidth=2, marker=marker, markevery=[-1]
         )
         for at, anchor in ((past.sum() - 1, "center"), (-1, "right")):
-            place = {"textcoords": "offset points", "ha": anchor, "color": colour}
+            place: dict[str, Any] = {"textcoords": "offset points", "ha": anchor, "color": colour}
             ax.annotate(number(round(values[at])), (sizes[at], values[at]), (0, 7), **place)
     entries["forecast"] = Line2D([], [], color=GREY, linestyle=_FORECAST)
     entries[f"{percent(found.level)} interval"] = Patch(color=GREY, alpha=0.25, lw=0)

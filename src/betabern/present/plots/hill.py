@@ -74,7 +74,9 @@ def diversity(
     canvas.rate_ticks(panels[-1].yaxis)
     _name_x(panels[-1], words.units)
 
-    entries = list(zip(drawn, lines, strict=True)) if isinstance(data, Mapping) else []
+    entries: list[tuple[Any, Any]] = []
+    if isinstance(data, Mapping):
+        entries += zip(drawn, lines, strict=True)
     entries += [
         ("rarefied", Line2D([], [], color=GREY)),
         ("extrapolated", Line2D([], [], color=GREY, linestyle=_EXTRAPOLATED)),

@@ -13,18 +13,26 @@ from betabern.incidence.abundance import Abundance, not_individuals
 from betabern.incidence.data import Incidence
 from betabern.incidence.units.nouns import noun_of, renamed
 from betabern.readers.guess.tallies import Tallies, is_spectrum, no_count_heading
+from betabern.readers.options import Options
 from betabern.readers.table.amounts import BLANK, MARK
 from betabern.readers.table.cells import Cells
 
 
-def read_sample(cells: Cells, tallies: Tallies, format: str | None) -> Abundance:
+def read_sample(cells: Cells, tallies: Tallies, options: Options) -> Abundance:
     """The one sample that the table holds."""
+    if options.blank != "absent":
+        for column in tallies.numbers:
+            if (blank := cells.amounts.kinds[cells[column]] == BLANK).any():
+                raise InputError(
+                    f"{cells.where(int(np.argmax(blank)), column)} has no number. Fill it in, or "
+                    "give --blank absent if it means 0."
+                )
     if tallies.kind == "line":
         counts = np.concatenate([whole_numbers(cells, column) for column in tallies.numbers])
         labels = tallies.numbers if any(cells.headings.values()) else None
         return _noted(Abundance.from_counts(counts, features=labels), cells, _EACH_NUMBER)
     if tallies.kind == "pairs":
-        return _read_pairs(cells, tallies.numbers, format)
+        return _read_pairs(cells, tallies.numbers, options.format)
     if tallies.label is None:
         (column,) = tallies.numbers
         return _noted(Abundance.from_counts(whole_numbers(cells, column)), cells, _EACH_NUMBER)

@@ -16,6 +16,7 @@ from betabern.readers.table.cells import Cells
 from betabern.readers.table.spelling import is_unnamed, listed, squeezed, words
 
 _OF_UNITS = (Role.UNIT, Role.TIME)
+_HIGHER_RANKS = {"kingdom", "phylum", "class", "family"}
 _TIMES = {"r", "k", "j", "m", "times", "timesseen", "multiplicity", "occurrences", "copies"}
 _NO_COUNTS = {"cover", "percent", "percentage", "pct", "biomass", "relative", "proportion"}
 _NO_COUNTS |= {"tpm", "fpkm", "rpkm", "cpm"}
@@ -47,6 +48,11 @@ def find_tallies(cells: Cells, options: Options) -> Tallies | None:
     columns = [column for column in cells.columns if column not in left_out]
     label = options.feature and cells.column(options.feature, "--feature")
     value = options.value and cells.column(options.value, "--value")
+    texts = [column for column in columns if not cells.is_numeric(column)]
+    asides = [column for column in texts if names.is_remark(column)]
+    if any(names.role(column) is Role.FEATURE for column in texts):
+        asides += [column for column in texts if squeezed(column) in _HIGHER_RANKS]
+    columns = [column for column in columns if column not in asides]
     rest = [column for column in columns if column not in (label, value)]
     has_units = any(names.role(column) in _OF_UNITS for column in rest)
     if label and (not has_units or options.format == "counts"):
