@@ -72,11 +72,11 @@ class GroupDescriptions(Result):
             headings={
                 "units": words.units,
                 **ends,
-                "equal_coverage": f"at {self.coverage:.1%}",
+                "equal_coverage": f"at {self.coverage:{self._share_format}}",
                 "equal_low": "low",
                 "equal_high": "high",
             },
-            formats={"coverage": ".1%", **dict.fromkeys(hills, ",.1f")},
+            formats={"coverage": self._share_format, **dict.fromkeys(hills, ",.1f")},
         )
 
     def tables(self) -> list[Table]:
@@ -107,6 +107,11 @@ class GroupDescriptions(Result):
             }
         }
 
+    @property
+    def _share_format(self) -> str:
+        """With enough decimals to tell the coverage from 100%."""
+        return f".{np.clip(int(-np.log10(max(1 - self.coverage, 1e-9))), 1, 4)}%"
+
     def _reading_notes(self) -> list[str]:
         """What was noted in reading every group."""
         first, *others = (part.data.notes for part in self.groups.values())
@@ -114,9 +119,9 @@ class GroupDescriptions(Result):
 
     def _notes(self) -> tuple[str, ...]:
         notes = [
-            f"Compare groups at equal coverage: at {self.coverage:.1%}, each sample is as complete "
-            "as the others. The estimate is for the whole population; for order 0 it tends to "
-            "be low."
+            f"Compare groups at equal coverage: at {self.coverage:{self._share_format}}, each "
+            "sample is as complete as the others. The estimate is for the whole population; for "
+            "order 0 it tends to be low."
         ]
         far = [n for n, at in self.at_coverage.items() if at.sizes[0] > 2.001 * max(at.n_units, 1)]
         cut = [name for name, part in self.groups.items() if cut_caution(part.data.spectrum)]

@@ -10,6 +10,7 @@ from betabern.discovery.classical import bootstrap
 from betabern.discovery.classical.diversity import diversity, rarefy
 from betabern.discovery.classical.richness import richness
 from betabern.incidence.abundance import Abundance
+from betabern.incidence.data import Incidence
 from betabern.readers.abundance import read_abundances
 
 
@@ -55,3 +56,15 @@ def test_billions_of_individuals_cost_what_their_spectrum_does():
     assert_allclose(curve.diversity[0, 0], (1 - missed) @ sample.spectrum.features, rtol=1e-7)
     assert (curve.high - curve.low > 0).all()
     assert (curve.high - curve.low < 1e-3 * curve.diversity).all()
+
+
+def test_bands_of_a_pooled_sample_allow_for_clumps():
+    """A band that holds 90% of the time holds under 22 times of 30 with a chance of 0.2%."""
+    rng, means, held = np.random.default_rng(0), 60 / np.arange(1, 31), []
+    truth = means.sum() ** 2 / (means**2).sum()
+    for _ in range(30):
+        pooled = Incidence.from_matrix(rng.poisson(rng.exponential(means, (40, 30)))).abundance()
+        both = diversity(pooled), diversity(Abundance.from_counts(pooled.counts))
+        held.append([abs(found.estimate[2] - truth) < 1.96 * found.se[2] for found in both])
+    with_units, without = np.sum(held, axis=0)
+    assert with_units >= 22 > without

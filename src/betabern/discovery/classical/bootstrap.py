@@ -1,18 +1,24 @@
-"""Bootstrap standard errors, from fresh samples of the population that a spectrum suggests."""
+"""Bootstrap standard errors, from fresh samples of the population that a spectrum suggests.
+
+Individuals pooled from several units come in clumps, which such samples lack. There, the units are
+also left out in turn, and the larger of the two errors stands.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import softmax, xlog1py
 
 from betabern.common.checks import Floats, Ints, Seed, as_count, require
 from betabern.discovery.classical.spectra import Sample, Spectra, likely_range, spectrum_of
-from betabern.incidence.abundance import AbundanceSpectrum
+from betabern.incidence.abundance import Abundance, AbundanceSpectrum
 
 _MOST_REPLICATES = 10_000
+_MOST_LEFT_OUT = 20  # more units than this are left out in as many batches
 _MOST_DEALT = 2_000  # features among which individuals are dealt one multinomial at a time
 _NEARLY_POISSON = 100  # a binomial with this many times the trials and the same mean
 
@@ -66,7 +72,27 @@ class Bootstrap:
         drawn = np.where(finite, drawn, 0)
         slopes = np.tensordot(self.excess, drawn, 1) / max(float(self.excess @ self.excess), 1)
         residuals = drawn - np.multiply.outer(self.excess, slopes)
-        return np.where(finite, residuals.std(axis=0, ddof=1), np.inf)
+        variance = residuals.var(axis=0, ddof=1)
+        if len(self._remainders) > 1:
+            without = np.concatenate([statistic(rest) for rest in self._remainders])
+            finite &= np.isfinite(without).all(axis=0)
+            jackknife = (len(without) - 1) * np.where(finite, without, 0).var(axis=0)
+            variance = np.maximum(variance, jackknife)
+        return np.where(finite, np.sqrt(variance), np.inf)
+
+    @cached_property
+    def _remainders(self) -> list[Spectra]:
+        """A pooled sample without each batch of its units."""
+        units = self.data.pooled_from if isinstance(self.data, Abundance) else None
+        if units is None or (values := units.values) is None:
+            return []
+        filled = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(values.indptr)))
+        total, batches = (
+            values.sum(axis=0),
+            np.array_split(filled, min(len(filled), _MOST_LEFT_OUT)),
+        )
+        rests = (Abundance.from_counts(total - values[batch].sum(axis=0)) for batch in batches)
+        return [Spectra.of(rest.spectrum) for rest in rests if rest.n_individuals > 1]
 
 
 def _population(sample: Spectra) -> tuple[Ints, Floats]:

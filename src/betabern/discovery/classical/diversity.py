@@ -23,7 +23,8 @@ from betabern.discovery.classical.bootstrap import Bootstrap
 from betabern.discovery.classical.hill import hill_at, hill_at_coverage
 from betabern.discovery.classical.rarefaction import as_coverages, as_sizes, coverage_at, size_at
 from betabern.discovery.classical.richness import normal_quantile, richness
-from betabern.discovery.classical.spectra import Sample, Spectra, words_of
+from betabern.discovery.classical.spectra import Sample, Spectra, spectrum_of, words_of
+from betabern.incidence.abundance import AbundanceSpectrum
 
 ORDER_NAMES = ("richness", "Shannon", "Simpson")
 
@@ -175,6 +176,8 @@ def rarefy_with(
     low, high = _below(values, reach).clip(0), values + reach
     # More units cannot show fewer features than those in hand.
     floor = sample.n_features * np.outer(wanted == 0, points > sample.n_units)
+    if isinstance(spectrum_of(bootstrap.data), AbundanceSpectrum):  # one individual is one feature
+        floor = np.maximum(floor, values[:-1].clip(max=1))
     shares = (values[-1], low[-1], high[-1].clip(max=1))
     hills = (values[:-1], np.maximum(low[:-1], floor), high[:-1])
     return Rarefaction(

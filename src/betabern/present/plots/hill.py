@@ -98,7 +98,7 @@ def _sizes(data: Sample) -> Floats:
 def _band(curve: Rarefaction, row: int) -> tuple[Floats, Floats, Floats]:
     """A curve and its ends. Holding the lower end at the count seen would notch the band."""
     values, high = curve.diversity[row], curve.high[row]
-    return values, (2 * values - high).clip(0), high
+    return values, np.maximum(2 * values - high, curve.low[row].clip(max=1)), high
 
 
 def _draw(
@@ -126,6 +126,7 @@ def _name_x(ax: Axes, units: str | None) -> None:
     ax.set_xlim(left=0)
     if units:
         canvas.count_ticks(ax.xaxis)
+        ax.locator_params("x", nbins=4)  # long numbers would touch in a narrow panel
     else:
         ax.set_xlim(right=min(ax.get_xlim()[1], 1.03))
         canvas.rate_ticks(ax.xaxis)
