@@ -5,7 +5,7 @@ suppressMessages({library(iNEXT); library(vegan)})
 spectrum <- read.table(file("stdin"))
 x <- as.numeric(rep(spectrum[[1]], spectrum[[2]]))
 if (identical(commandArgs(TRUE), "time")) {
-  cat(system.time(iNEXT(x, q = 0:2, datatype = "abundance"))[["elapsed"]], "\n")
+  cat(system.time(iNEXT(x, q = c(0, 1, 2), datatype = "abundance"))[["elapsed"]], "\n")
 } else {
   show <- function(values) cat(sprintf("%.15g", values), "\n")
   sizes <- c(2, floor(sum(x) / 3), sum(x), 2 * sum(x))

@@ -1,4 +1,4 @@
-"""Draw the pictures of the README and docs/plots.md: python docs/images/make_plots.py"""
+"""Draw the pictures of the README and the guides: python docs/images/make_plots.py"""
 
 from pathlib import Path
 
@@ -27,6 +27,13 @@ def discovery(fit):
     ax.texts[0].set_text(f"{fit.data.n_features} species\nin {fit.data.n_units} plots")
     ax.set_ylim(80, 285)
     save(figure, "discovery.png", 130)
+
+
+def diversity():
+    folder = HERE.parents[1] / "examples"
+    options = {"metadata": folder / "mite_cores.csv", "words": "mite,species"}
+    panels = plots.diversity(bb.read_abundances(folder / "mite.csv", "Shrub", **options))
+    save(panels[0].figure, "diversity.png", 100)
 
 
 def gallery(fit):
@@ -58,4 +65,5 @@ if __name__ == "__main__":
     plt.rcParams.update({"font.size": 9.5, "axes.titlesize": 10.5})
     forecast = bb.forecast(bb.read_incidence(HERE.parents[1] / "examples" / "bci.csv"))
     discovery(forecast)
+    diversity()
     gallery(forecast)
