@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from betabern.common.checks import Floats, as_count, as_counts
+from betabern.common.checks import Floats, Ints, as_count, as_counts
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.discovery.cautions import cut_caution, order_caution, order_p_value
-from betabern.discovery.known import KnownFeatures, known_features, log_probabilities
+from betabern.discovery.known import Known, KnownFeatures, average_units
 from betabern.discovery.levelling import Levelling, levelling_off
 from betabern.discovery.models.arrivals import Arrivals
 from betabern.discovery.models.draws import N_DRAWS
@@ -27,6 +27,8 @@ from betabern.discovery.models.prediction import Prediction
 from betabern.discovery.models.time.fitting import fit_time
 from betabern.discovery.outlook import Outlook
 from betabern.discovery.settings import Settings, checked_settings
+from betabern.discovery.surprise import log_probabilities
+from betabern.discovery.timeline import units_until
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
@@ -66,7 +68,7 @@ class Forecast(Result):
         With `times`, only those that exactly this many of the further units show. `effort` is each
         further unit's effort: one number, or `more` of them.
         """
-        horizons = as_counts(more, "the number of further units")
+        horizons = _horizons(more)
         if effort is not None:
             if np.ndim(effort) and (horizons != np.size(effort)).any():
                 raise InputError(
@@ -74,17 +76,13 @@ class Forecast(Result):
                     f"{horizons.tolist()}. Give one effort for all, or one for each."
                 )
             return self.at_effort(effort).new_features(more, times)
-        if horizons.size > _MOST_HORIZONS:
-            raise InputError(
-                f"There are {horizons.size:,} horizons, but the limit is {_MOST_HORIZONS:,}. "
-                "Ask for fewer: the curve is smooth between them."
-            )
         if times is None:
             return self.arrivals.predict(horizons)
+        self._need_repeats("how often each will show")
         times = as_count(times, "times", least=1)
         shares = np.zeros((N_DRAWS, horizons.size))
         for at in np.flatnonzero(horizons >= times):
-            alike = max(self._average_units(int(horizons.flat[at])), times)
+            alike = max(average_units(self.arrivals.curves, int(horizons.flat[at])), times)
             shares[:, at] = self.posterior.share_seen(alike, times)
         return self.arrivals.predict_share(horizons, shares)
 
@@ -97,16 +95,29 @@ class Forecast(Result):
         curves = self.effort.of_further_units(self.posterior, effort)
         return replace(self, arrivals=replace(self.arrivals, curves=curves))
 
-    def _average_units(self, more: int) -> int:
-        """How many average units in hand `more` further ones are worth."""
-        return max(round(more * self.arrivals.curves.typical_worth), min(more, 1))
-
     def known_features(self, more: int = 1) -> KnownFeatures:
-        """For each feature seen so far, the chance that `more` further units show it again."""
-        more = as_count(more, "the number of further units")
-        return replace(
-            known_features(self.data, self.posterior, self._average_units(more)), more=more
-        )
+        """For each feature seen so far, the chance that `more` further units show it again.
+
+        In time order it depends on when the feature showed, and not only on how often.
+        """
+        return self._known.features(as_count(more, "the number of further units"))
+
+    def active_features(self, more: ArrayLike) -> Prediction:
+        """The number of distinct features, known or new, that `more` further units show."""
+        return self._known.active(_horizons(more))
+
+    @cached_property
+    def _known(self) -> Known:
+        self._need_repeats("which of them show again")
+        return Known(self.data, self.model, self.posterior, self.arrivals)
+
+    def _need_repeats(self, wanted: str) -> None:
+        if isinstance(self.data, Incidence) and not self.data.store.has_repeats:
+            words = self.data.words
+            raise InputError(
+                f"These data hold only the number of new {words.features} in each {words.unit}, so "
+                f"they cannot say {wanted}. Give the whole log instead."
+            )
 
     def core_features(self, more: ArrayLike, share: float = 1.0) -> Prediction:
         """The number of features that are in this share of all the units, after `more` further."""
@@ -121,6 +132,7 @@ class Forecast(Result):
         """
         if isinstance(self.data, Abundance):
             raise InputError("Only a forecast of units can score units. Leave out --abundance.")
+        self._need_repeats("what is unusual")
         scores = log_probabilities(self.data, self.posterior, self.arrivals.mean(1.0), units)
         return scores if isinstance(units, Incidence) else float(scores[0])
 
@@ -131,6 +143,7 @@ class Forecast(Result):
 
     def coverage_by_draw(self, more: Floats) -> Floats:
         """`coverage`, with each draw's own number of further units."""
+        self._need_repeats("the coverage")
         size = self.data.spectrum.n_presences / self.data.n_units
         size *= self.arrivals.curves.typical_worth
         return np.maximum(1 - self.arrivals.rate(more) / size, 0)
@@ -141,6 +154,10 @@ class Forecast(Result):
             self.arrivals, self.data.spectrum, level, bool(self._cut), self.data.words
         )
 
+    def units_until(self, date: Any) -> int:
+        """How many further days, weeks or other periods it takes to cover this date."""
+        return units_until(self.data, date)
+
     def outlook(self, more: ArrayLike | None = None, level: float = 0.9) -> Outlook:
         """The forecast in a table and in words: by default at 1, n/2, n, 2n and 5n more units."""
         n = self.data.n_units
@@ -148,7 +165,8 @@ class Forecast(Result):
         if not horizons.size:
             raise InputError("There is no horizon. Give a number of further units.")
         new, levelling = self.new_features(horizons), self.levelling_off(level)
-        return Outlook(self.data, new, level, levelling, self.notes, self.settings.to_dict())
+        settings = self.settings.to_dict()
+        return Outlook(self.data, new, level, levelling, self.notes, settings, self.arrivals)
 
     @cached_property
     def order_p_value(self) -> float:
@@ -226,6 +244,16 @@ def forecast(
     room = np.inf if settings.pool_size is None else settings.pool_size - data.n_features
     arrivals = Arrivals(curves or posterior, room, one_each=isinstance(data, Abundance))
     return Forecast(data, settings, posterior, arrivals, efforts)
+
+
+def _horizons(more: ArrayLike) -> Ints:
+    horizons = as_counts(more, "the number of further units")
+    if horizons.size > _MOST_HORIZONS:
+        raise InputError(
+            f"There are {horizons.size:,} horizons, but the limit is {_MOST_HORIZONS:,}. "
+            "Ask for fewer: the curve is smooth between them."
+        )
+    return horizons
 
 
 _threads = cache(ThreadpoolController)

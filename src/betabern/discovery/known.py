@@ -1,24 +1,26 @@
-"""What the fit says of features already seen, and of whole new units."""
+"""What a fit says of the features already seen: which show again, and how many will be active."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from betabern.common.checks import Floats, Ints
-from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import counted
-from betabern.discovery.models.draws import N_DRAWS
-from betabern.discovery.models.plain import PlainPosterior, fit_plain
-from betabern.discovery.models.posterior import Posterior
+from betabern.common.words import Words
+from betabern.discovery.models.arrivals import Arrivals
+from betabern.discovery.models.draws import N_DRAWS, normal
+from betabern.discovery.models.exchangeable import Model
+from betabern.discovery.models.posterior import Curves, Posterior
+from betabern.discovery.models.prediction import Prediction
+from betabern.discovery.models.time.constants import ReturnConstants
+from betabern.discovery.models.time.curves import TimeCurves
+from betabern.discovery.models.time.returns import Examples, Returns, recency
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
-from betabern.incidence.spectrum import Spectrum
-
-_BLOCK_UNITS = 128  # their scores under every draw stay in the processor's cache
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,7 +31,9 @@ class KnownFeatures(Result):
         features: The labels, as in the data.
         counts: In how many units each was seen.
         chance: Its chance of showing again.
-        draws: Draws × the distinct counts, in rising order: that chance under each draw.
+        draws: Draws × classes of features: that chance under each draw. The classes are the
+            distinct counts in rising order or, in time order, the distinct chances.
+        classes: Each feature's column of `draws`.
     """
 
     more: int
@@ -37,92 +41,80 @@ class KnownFeatures(Result):
     counts: Ints
     chance: Floats
     draws: Floats
+    classes: Ints
+    words: Words
 
     def table(self) -> Table:
+        words = self.words
+        lead = (
+            f"The chance that each {words.feature} shows again in {words.count_units(self.more)}. "
+            f"About {self.chance.sum():,.0f} of the {len(self.chance):,} should."
+        )
         return Table(
             {"feature": self.features, "count": self.counts, "chance": self.chance},
-            lead=(f"The chance that each feature shows again in {counted(self.more, 'unit')}:",),
+            lead=(lead,),
+            headings={"feature": words.feature},
             formats={"chance": ".1%"},
             max_rows=20,
         )
 
 
-def known_features(data: Incidence, posterior: Posterior, more: int) -> KnownFeatures:
-    """Features with the same count have the same chance."""
-    draws = _chances(data.spectrum, posterior, more)
-    classes = np.searchsorted(data.spectrum.times, data.counts)
-    return KnownFeatures(more, data.features, data.counts, draws.mean(axis=0)[classes], draws)
+@dataclass(frozen=True, eq=False)
+class Known:
+    """A fit's answers on known features. Only in time order does more than their count matter."""
+
+    data: Incidence | Abundance
+    model: Model
+    posterior: Posterior
+    arrivals: Arrivals
+
+    def features(self, more: int) -> KnownFeatures:
+        """Each one's chance of showing in `more` further units."""
+        data, (draws, classes) = self.data, self._chances(more)
+        if classes is None:
+            classes = np.searchsorted(data.spectrum.times, data.counts)
+        chance = draws.mean(axis=0)[classes]
+        return KnownFeatures(more, data.features, data.counts, chance, draws, classes, data.words)
+
+    def active(self, more: Ints) -> Prediction:
+        """How many distinct features, known or new, the further units show."""
+        horizons, order = np.unique(more.ravel(), return_inverse=True)
+        again = np.reshape([self._again(int(units)) for units in horizons], (-1, N_DRAWS))
+        totals = np.maximum.accumulate(again)[order].T.reshape(N_DRAWS, *more.shape)
+        totals += self.arrivals.predict(more).draws
+        if self.arrivals.one_each:
+            totals = np.minimum(totals, more)
+        paths = totals.reshape(N_DRAWS, -1)
+        return Prediction(more, totals, totals, lambda size, rng: rng.choice(paths, size))
+
+    def _again(self, more: int) -> Floats:
+        """Draws of how many known features show again."""
+        chance, classes = self._chances(more)
+        sizes = self.data.spectrum.features if classes is None else np.bincount(classes)
+        if more:  # the further units may be richer or poorer than most
+            effort = self.arrivals.effort(float(more))[:, None]
+            raised = chance * effort / effort.mean()
+            chance = raised / (raised + 1 - chance)
+        spread = np.sqrt((chance * (1 - chance)).clip(0) @ sizes)
+        return np.round(chance @ sizes + spread * normal("again")).clip(0, self.data.n_features)
+
+    def _chances(self, more: int) -> tuple[Floats, Ints | None]:
+        """Draws × classes, and each feature's class unless that is its count."""
+        data, curves = self.data, self.arrivals.curves
+        if isinstance(curves, TimeCurves) and isinstance(data, Incidence):
+            activity = curves.activity(np.full(N_DRAWS, float(more)))
+            return self._returns.chances(data, self.posterior, activity)
+        return self.posterior.chance_again(data.spectrum.times, average_units(curves, more)), None
+
+    @cached_property
+    def _returns(self) -> Returns:
+        data, curves = self.data, self.arrivals.curves
+        assert isinstance(curves, TimeCurves)
+        assert isinstance(data, Incidence)
+        examples = Examples.within(data, self.model)
+        return Returns.fit(examples, recency(data.matrix), curves.turnover, ReturnConstants())
 
 
-def log_probabilities(
-    data: Incidence, posterior: Posterior, means: Floats, units: Incidence | Iterable[Hashable]
-) -> Floats:
-    """For each unit, or for one given as its features, ln P(exactly these features).
-
-    `means` holds, for each draw, the mean number of new features in the next unit. A new feature
-    is one of `effective_unseen` equally likely ones. If only their number were scored, a unit
-    would look more usual for each known feature that it swapped for a new one.
-    """
-    spectrum, each = data.spectrum, means / effective_unseen(posterior)
-    chance = _chances(spectrum, posterior, 1).clip(1e-300, 1 - 1e-15)
-    none, log_odds = np.log1p(-chance) @ spectrum.features, np.log(chance) - np.log1p(-chance)
-    with np.errstate(divide="ignore"):  # a pool that is used up has no new feature
-        terms = np.vstack([log_odds.T, np.log(each)])
-    tallies = _tallies(data, units)
-    scores = np.empty(tallies.shape[0])
-    for start in range(0, len(scores), _BLOCK_UNITS):
-        block = slice(start, start + _BLOCK_UNITS)
-        joint = tallies[block] @ terms + (none - means)
-        scores[block] = _log_mean_exp(joint)
-    return scores
-
-
-def _log_mean_exp(logs: Floats) -> Floats:
-    """Along each row. SciPy's logsumexp takes several times as long."""
-    peak = logs.max(axis=1, initial=np.finfo(float).min, keepdims=True)
-    with np.errstate(divide="ignore"):  # an impossible unit
-        return np.log(np.exp(logs - peak).mean(axis=1)) + peak[:, 0]
-
-
-def _tallies(data: Incidence, units: Incidence | Iterable[Hashable]) -> csr_array:
-    """For each unit, how many of its features have each count in `data`, and last, are new."""
-    if isinstance(units, Incidence):
-        labels, shown = units.features, units.matrix
-    else:
-        labels = list(_labels(units))
-        shown = csr_array(np.ones((1, len(labels)), dtype=bool))
-    times = data.spectrum.times
-    class_of = dict(zip(data.features, np.searchsorted(times, data.counts).tolist(), strict=True))
-    classes = np.array([class_of.get(label, len(times)) for label in labels], dtype=int)
-    cells = np.ones(len(labels)), classes, np.arange(len(labels) + 1)
-    return shown @ csr_array(cells, (len(labels), len(times) + 1))
-
-
-def _labels(unit: Iterable[Hashable]) -> set[Hashable]:
-    """A unit's features. A row of 0s and 1s, or a table, must not pass for a list of labels."""
-    keyed = hasattr(unit, "keys") or hasattr(unit, "columns")
-    flat = not keyed and not isinstance(unit, str | bytes) and getattr(unit, "ndim", 1) == 1
-    labels = list(unit) if flat else []
-    flat = flat and all(isinstance(label, Hashable) for label in labels)
-    if not flat or len(set(labels)) < len(labels):
-        raise InputError(
-            "A unit is a list of the features that it shows, each once, such as ['oak', 'elm']. "
-            "To score the rows of a table, give Incidence.from_matrix(table)."
-        )
-    return set(labels)
-
-
-def effective_unseen(posterior: Posterior) -> float:
-    """(Σp)²/Σp² over the unseen features: how many equally likely ones would repeat as often."""
-    now, after_one = (posterior.rate(np.full(N_DRAWS, more)) for more in (0.0, 1.0))
-    return max(float(np.median(now**2 / np.maximum(now - after_one, 1e-15 * now + 1e-300))), 1.0)
-
-
-def _chances(spectrum: Spectrum, posterior: Posterior, more: int) -> Floats:
-    """Draws × counts. The bending model fits the rare end only, so the plain one gives the rest."""
-    times = spectrum.times
-    if isinstance(posterior, PlainPosterior):
-        return posterior.chance_again(times, more)
-    rare = times <= min(12, spectrum.n_units / 2)
-    common = fit_plain(spectrum).chance_again(times[~rare], more)
-    return np.hstack([posterior.chance_again(times[rare], more), common])
+def average_units(curves: Curves, more: int) -> int:
+    """How many average units in hand `more` further ones are worth."""
+    return max(round(more * curves.typical_worth), min(more, 1))

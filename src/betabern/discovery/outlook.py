@@ -8,11 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from betabern.common.checks import Floats
 from betabern.common.table import Result, Table
-from betabern.common.text import counted, number, percent
+from betabern.common.text import number, percent
 from betabern.discovery.levelling import Levelling
-from betabern.discovery.models.prediction import Prediction
+from betabern.discovery.models.arrivals import Arrivals
+from betabern.discovery.models.prediction import Prediction, interval_of, quantile_of
+from betabern.discovery.models.time.curves import Silence, TimeCurves
+from betabern.discovery.timeline import Timeline
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
+
+_WORTH_SAYING = 0.1  # the chance of an end from which the answer has two outcomes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,36 +33,61 @@ class Outlook(Result):
         levelling: Whether discovery is levelling off.
         notes: What the forecast assumes.
         settings: The options of the fit.
+        arrivals: The draws behind `new`.
     """
 
-    data: Incidence
+    data: Incidence | Abundance
     new: Prediction
     level: float
     levelling: Levelling
     notes: tuple[str, ...]
     settings: Mapping[str, Any]
+    arrivals: Arrivals
+
+    @property
+    def chance_next_is_new(self) -> float:
+        """The chance that the very next unit shows any new feature."""
+        return float(np.mean(self.arrivals.found(1.0) > 0))
 
     def sentence(self) -> str:
         """The answer at the horizon nearest to as many units again."""
-        more = self.new.more
-        at = int(np.argmin(np.abs(np.log((more + 1e-99) / self.data.n_units))))
-        median, (low, high) = self.new.median()[at], self.new.interval(self.level)
-        amount = f"about {counted(median, 'new feature')}" if median else "no new feature"
-        span = f"{number(low[at])} to {number(high[at])}" if high[at] > low[at] else number(low[at])
+        words, timeline = self.data.words, Timeline.of(self.data)
+        at = int(np.argmin(np.abs(np.log((self.new.more + 1e-99) / self.data.spectrum.n_units))))
+        more, draws = self.new.more[at], self.new.draws[:, at]
+        through = timeline.phrase("through", more) if timeline else ""
+        horizon = words.count_units(more, "more") + (f", {through}" if through else "")
+        seen = f"beyond the {number(self.data.n_features)} seen so far"
+        if silence := self._silence:
+            amount, span = self._amount(draws[~silence.ended])
+            return (
+                f"The last {words.count_units(silence.length)} brought no new {words.features} "
+                f"{seen}, so there are two outcomes. If that is only a pause "
+                f"({rough_chance(1 - silence.chance_ended)} chance), then in {horizon}, expect "
+                f"{amount} ({percent(self.level)} interval: {span}). If they have stopped for good "
+                f"({rough_chance(silence.chance_ended)} chance), expect none."
+            )
+        amount, span = self._amount(draws)
         return (
-            f"In {counted(more[at], 'more unit')}, expect {amount} beyond the "
-            f"{number(self.data.n_features)} seen so far. The chance is at least "
+            f"In {horizon}, expect {amount} {seen}. The chance is at least "
             f"{percent(self.level)} that the number will be {span}."
         )
 
     def table(self) -> Table:
-        table = self.new.table(self.level)
+        table, words, timeline = self.new.table(self.level), self.data.words, Timeline.of(self.data)
+        dates = {"through": [timeline.iso(more) for more in self.new.more]} if timeline else {}
+        total = self.data.n_features + self.new.median()
+        headings = {
+            "more": f"more {words.units}",
+            "median": f"new {words.features}",
+            "total": f"{words.features} in all",
+        }
+        levelling = () if self._silence else (self.levelling.sentence(),)
         return replace(
             table,
-            columns={**table.columns, "total": self.data.n_features + self.new.median()},
-            headings={**table.headings, "median": "new features", "total": "features in all"},
+            columns={"more": self.new.more, **dates, **table.columns, "total": total},
+            headings={**table.headings, **headings},
             lead=(self.data.summary(), *self.data.notes),
-            notes=(self.sentence(), self.levelling.sentence(), *self.notes),
+            notes=(self.sentence() + self._next_unit(), *levelling, *self.notes),
             formats={"mean": ",.1f"},
         )
 
@@ -66,6 +98,34 @@ class Outlook(Result):
             "level": self.level,
             "forecasts": self.table().records(),
             "summary": self.sentence(),
+            "chance_next_is_new": self.chance_next_is_new,
+            **({"chance_ended": self._silence.chance_ended} if self._silence else {}),
             "levelling_off": self.levelling.to_dict(),
             "notes": list(self.notes),
         }
+
+    @property
+    def _silence(self) -> Silence | None:
+        """A silence at the end of the record that may well be for good."""
+        curves = self.arrivals.curves
+        silence = curves.silence if isinstance(curves, TimeCurves) else None
+        return silence if silence and silence.chance_ended >= _WORTH_SAYING else None
+
+    def _amount(self, draws: Floats) -> tuple[str, str]:
+        """The median and the interval of these counts, in words."""
+        words = self.data.words
+        median, low, high = map(int, (quantile_of(draws, 0.5), *interval_of(draws, self.level)))
+        amount = f"about {words.count_features(median, 'new')}"
+        span = f"{number(low)} to {number(high)}" if high > low else number(low)
+        return amount if median else f"no new {words.feature}", span
+
+    def _next_unit(self) -> str:
+        """A sentence on the next unit, unless it is all but sure to show something new."""
+        chance, unit = self.chance_next_is_new, self.data.words.unit
+        said = f" The chance that the next {unit} shows anything new is {rough_chance(chance)}."
+        return said if chance <= 0.99 else ""
+
+
+def rough_chance(chance: float) -> str:
+    """A chance to the nearest percent, which never claims certainty."""
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,13 @@ from betabern.common.checks import (
 )
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table, plain
-from betabern.common.text import counted, number, percent
+from betabern.common.text import number, percent
 from betabern.discovery.forecasting import Forecast, as_forecast
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
+from betabern.discovery.outlook import rough_chance
+from betabern.discovery.timeline import Timeline
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
 _NEVER = 10**6  # times the units in hand
@@ -63,6 +67,15 @@ class Plan(Result):
         low, high = interval_of(self.draws, level)
         return float(low), float(high)
 
+    def date(self, chance: float = 0.5) -> date | None:
+        """The date by which the goal has this chance, if the units are dates and it ever has."""
+        return self.timeline and self.timeline.date(self.ppf(chance))
+
+    @property
+    def timeline(self) -> Timeline | None:
+        """The dates of the further units, if they have any."""
+        return Timeline.of(self.fit.data)
+
     def cdf(self, more: ArrayLike) -> Any:
         """The chance that this many further units reach the goal."""
         units = np.minimum(as_floats(more, "more"), LARGEST_COUNT)
@@ -80,24 +93,26 @@ class Plan(Result):
         chance = self.chance_never
         if chance == 1:
             return f"The goal of {self.goal} is out of reach."
-        share = "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
-        never = f"The chance that no number of units reaches it is {share}."
+        words, timeline = self.fit.data.words, self.timeline
+        never = f"The chance that no number of {words.units} reaches it is {rough_chance(chance)}."
         if np.isinf(self.median()):
             return f"The goal of {self.goal} is probably out of reach. {never}"
         span = f"{number(low)} to {number(high)}" if high < np.inf else f"{number(low)} or more"
-        return (
-            f"To reach {self.goal}, expect to need about {counted(self.median(), 'more unit')} "
-            f"({percent(self.level)} interval: {span}). {never}"
-        )
+        needed = f"about {words.count_units(self.median(), 'more')}"
+        needed += f" ({percent(self.level)} interval: {span})"
+        if timeline and (by := timeline.phrase("by", self.median())):
+            return f"Expect {self.goal} {by}, after {needed}. {never}"
+        return f"To reach {self.goal}, expect to need {needed}. {never}"
 
     def table(self) -> Table:
         chances = np.array([0.05, 0.25, 0.5, 0.75, 0.9, 0.95])
-        data = self.fit.data
+        data, more, timeline = self.fit.data, quantile_of(self.draws, chances), self.timeline
+        dates = {"by": [timeline.iso(units) for units in more]} if timeline else {}
         return Table(
-            {"chance": chances, "more": quantile_of(self.draws, chances)},
+            {"chance": chances, "more": more, **dates},
             lead=(data.summary(), *data.notes),
             notes=(self.sentence(), *self.fit.notes),
-            headings={"chance": f"chance of {self.goal}", "more": "more units"},
+            headings={"chance": f"chance of {self.goal}", "more": f"more {data.words.units}"},
             formats={"chance": ".0%"},
             infinity="never",
         )
@@ -109,6 +124,7 @@ class Plan(Result):
             "goal": self.goal,
             "level": self.level,
             **plain({"median": self.median(), "low": low, "high": high}),
+            **({"date": self.timeline.iso(self.median())} if self.timeline else {}),
             "chance_never": self.chance_never,
             "quantiles": self.table().records(),
             "summary": self.sentence(),
@@ -117,7 +133,7 @@ class Plan(Result):
 
 
 def plan(
-    data: Incidence | Forecast,
+    data: Incidence | Abundance | Forecast,
     *,
     features: int | None = None,
     coverage: float | None = None,
@@ -138,7 +154,7 @@ def plan(
     if (features is None) == (coverage is None):
         raise InputError("A plan needs one goal: give either features or coverage.")
     fit, level = as_forecast(data), interval_level(level)
-    limit = min(float(_NEVER) * fit.data.n_units, LARGEST_COUNT)
+    limit = min(float(_NEVER) * fit.data.spectrum.n_units, LARGEST_COUNT)
     if coverage is not None:
         share = as_one_level(coverage, "coverage")
         units = _first(lambda more: fit.coverage_by_draw(more) >= share, limit)
@@ -146,8 +162,8 @@ def plan(
 
     total = as_count(features or 0, "features")
     arrivals, wanted = fit.arrivals, total - fit.data.n_features
-    units = _first(lambda more: arrivals.counts(arrivals.mean(more)) >= wanted, limit)
-    return Plan(fit, counted(total, "feature"), units, level)
+    units = _first(lambda more: arrivals.found(more) >= wanted, limit)
+    return Plan(fit, fit.data.words.count_features(total), units, level)
 
 
 def _first(reached: Callable[[Floats], NDArray[np.bool_]], limit: float) -> Floats:

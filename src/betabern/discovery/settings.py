@@ -54,6 +54,14 @@ def checked_settings(
             "A forecast in time takes each unit's effort from the calendar. Give --ordered or "
             "--effort, but not both."
         )
+    if isinstance(data, Incidence) and not data.store.has_repeats:
+        if (ordered is not None and not ordered) or effort is not None:
+            raise InputError(
+                f"These data hold only the number of new {data.words.features} in each "
+                f"{data.words.unit}, so the forecast must follow their order. Leave out "
+                "--no-ordered and --effort."
+            )
+        ordered = True
     if ordered is None:
         ordered = isinstance(data, Incidence) and data.dated and effort is None
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import special, stats
 
 import betabern as bb
-from betabern.discovery.known import effective_unseen
 from betabern.discovery.models import plain
+from betabern.discovery.surprise import effective_unseen
 
 N, MORE, RUNS, FALSE_ALARM = 12, 30, 250, 1e-3
 

@@ -13,22 +13,26 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from betabern.common.checks import Floats, Ints, as_counts
-from betabern.common.text import counted, number, percent
+from betabern.common.text import number, percent
+from betabern.common.words import Words
 from betabern.discovery.classical.rarefaction import expected_features
 from betabern.discovery.forecasting import Forecast, as_forecast
 from betabern.discovery.groups.forecasting import GroupForecasts
 from betabern.discovery.scoring import discovered
+from betabern.discovery.timeline import Timeline
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, COLOURS, GREY, INK, MARKERS
-from betabern.present.plots.lettering import named_key
+from betabern.present.plots.lettering import name_axis, name_point, named_key
+from betabern.present.plots.timeline import date_axis
 
-_FAR = 30  # a horizon of this many times the units in hand calls for a logarithmic axis
+_FAR = 30  # a horizon of this many times the units in hand calls for logarithmic axes
 _FORECAST = (0, (4, 2))
 
 
 def discovery(
-    fit: Forecast | Incidence | GroupForecasts | Mapping[Any, Forecast | Incidence],
+    fit: Forecast | Incidence | Abundance | GroupForecasts | Mapping[Any, Forecast | Incidence],
     more: ArrayLike | None = None,
     *,
     level: float = 0.9,
@@ -51,27 +55,32 @@ def discovery(
         if not groups:
             raise canvas.wrong_kind("discovery", groups, "at least one group")
         curves = {
-            name: _Curve.of(as_forecast(groups[name]), more, level) for name in largest(groups)
+            name: Curve.of(as_forecast(groups[name]), more, level) for name in largest(groups)
         }
         ax = canvas.prepare(ax)
         _draw_groups(ax, curves, level)
         if len(curves) < len(groups):
             canvas.remark(ax, f"the {len(curves)} largest of {len(groups):,} groups")
     else:
-        curves = {"": _Curve.of(as_forecast(groups), more, level)}
+        curves = {"": Curve.of(as_forecast(groups), more, level)}
         ax = canvas.prepare(ax)
         _draw_one(ax, curves[""], level)
 
     end = max(curve.ahead[-1] for curve in curves.values())
+    top = max(curve.high[-1] for curve in curves.values())
+    bottom = max(min(curve.seen[1] for curve in curves.values()) / 2, 0.8)
     if end > _FAR * max(curve.ahead[0] for curve in curves.values()):
-        ax.set(xscale="log", xlim=(1, end**1.04))
+        # With both axes logarithmic, a power law is straight and a pool that runs out bends down.
+        ax.set(xscale="log", xlim=(1, end**1.04), yscale="log", ylim=(bottom, 2.5 * top))
     else:
-        ax.set_xlim(0, 1.04 * end)
-    timed = all(curve.ordered for curve in curves.values())
-    ax.set(xlabel="units, in time order" if timed else "units", ylabel="features")
-    ax.set_ylim(0, 1.16 * max(curve.high[-1] for curve in curves.values()))
+        ax.set(xlim=(0, 1.04 * end), ylim=(0, 1.16 * top))
+    timed, first = all(curve.ordered for curve in curves.values()), next(iter(curves.values()))
+    name_axis(ax.xaxis, first.words.units + ", in time order" * timed)
+    name_axis(ax.yaxis, first.words.features)
     canvas.count_ticks(ax.xaxis)
     canvas.count_ticks(ax.yaxis)
+    if len(curves) == 1:
+        date_axis(ax, first.timeline, now=first.ahead[0])
     return ax
 
 
@@ -83,7 +92,7 @@ def largest(groups: Mapping[Any, Forecast | Incidence]) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class _Curve:
+class Curve:
     """Totals of features at numbers of units. `marks` are positions in the part `ahead`."""
 
     ordered: bool
@@ -94,16 +103,18 @@ class _Curve:
     low: Ints
     high: Ints
     marks: Ints
+    words: Words
+    timeline: Timeline | None
 
     @classmethod
-    def of(cls, fit: Forecast, more: ArrayLike | None, level: float) -> _Curve:
-        data, n = fit.data, fit.data.n_units
+    def of(cls, fit: Forecast, more: ArrayLike | None, level: float) -> Curve:
+        data, n = fit.data, fit.data.spectrum.n_units
         marked = np.unique(as_counts([n, 2 * n] if more is None else more, "more"))
         # Counts are whole, so with many horizons a slow curve would look like a staircase.
         horizons = np.union1d(_spaced(marked.max(initial=1), 8, start=n / 8), marked)
         new = fit.new_features(horizons)
         totals = (data.n_features + counts for counts in (new.median(), *new.interval(level)))
-        if fit.ordered:
+        if fit.ordered and isinstance(data, Incidence):
             units = _spaced(n, 600)
             seen = np.append(0, discovered(data))[units]
         else:
@@ -111,7 +122,10 @@ class _Curve:
             seen = expected_features(data.spectrum, units)
         median, low, high = totals
         marks = np.searchsorted(horizons, marked[marked > 0])
-        return cls(fit.ordered, units, seen, n + horizons, median, low, high, marks)
+        timeline = Timeline.of(data) if fit.ordered else None
+        return cls(
+            fit.ordered, units, seen, n + horizons, median, low, high, marks, data.words, timeline
+        )
 
 
 def _spaced(end: int, points: int, start: float = 1) -> Ints:
@@ -122,13 +136,14 @@ def _spaced(end: int, points: int, start: float = 1) -> Ints:
     return np.unique(steps.round().astype(np.int64))
 
 
-def _draw_one(ax: Axes, curve: _Curve, level: float) -> None:
+def _draw_one(ax: Axes, curve: Curve, level: float) -> None:
     band = ax.fill_between(curve.ahead, curve.low, curve.high, color=BAND, linewidth=0)
     (seen,) = ax.plot(curve.units, curve.seen, color=INK, linewidth=2)
     (ahead,) = ax.plot(curve.ahead, curve.median, color=BLUE, linewidth=2, linestyle=_FORECAST)
     now, so_far = curve.ahead[0], curve.median[0]
     ax.plot(now, so_far, "o", color=INK, zorder=3)
-    _annotate(ax, f"{number(so_far)} seen\nin {counted(now, 'unit')}", (now, so_far), INK, "left")
+    lines = [f"{number(so_far)} seen", f"in {curve.words.count_units(now)}"]
+    _annotate(ax, lines, (now, so_far), INK, "left")
 
     last, narrow = np.inf, canvas.width_of(ax) < 4
     for at in curve.marks[::-1]:
@@ -140,10 +155,9 @@ def _draw_one(ax: Axes, curve: _Curve, level: float) -> None:
         last = units
         ax.errorbar(units, median, [[median - low], [high - median]], color=BLUE, fmt="o", lw=1)
         span = f"({number(low - so_far)} to {number(high - so_far)})"
-        gain = ("\n" if narrow or len(span) > 18 else " ").join(
-            [f"+{number(median - so_far)}", span]
-        )
-        _annotate(ax, gain, (units, high), BLUE, "right")
+        gain = f"+{number(median - so_far)}"
+        lines = [gain, span] if narrow or len(span) > 18 else [f"{gain} {span}"]
+        _annotate(ax, lines, (units, high), BLUE, "right")
     entries = {
         "seen" if curve.ordered else "seen, mean over all orders": seen,
         "forecast": ahead,
@@ -152,21 +166,21 @@ def _draw_one(ax: Axes, curve: _Curve, level: float) -> None:
     canvas.key(ax, entries)
 
 
-def _annotate(ax: Axes, text: str, point: tuple[Any, Any], colour: str, anchor: str) -> None:
+def _annotate(ax: Axes, lines: list[str], point: tuple[Any, Any], colour: str, anchor: str) -> None:
     """A rising curve leaves room below and right of a point, and above and left of it."""
     below = anchor == "left"
-    ax.annotate(
-        text,
+    name_point(
+        ax,
+        lines,
         point,
         (3, -9) if below else (4, 4),
-        textcoords="offset points",
         ha=anchor,
         va="top" if below else "bottom",
         color=colour,
     )
 
 
-def _draw_groups(ax: Axes, curves: Mapping[Any, _Curve], level: float) -> None:
+def _draw_groups(ax: Axes, curves: Mapping[Any, Curve], level: float) -> None:
     lines: list[Any] = []
     for curve, colour, marker in zip(curves.values(), COLOURS, MARKERS, strict=False):
         ax.fill_between(curve.ahead, curve.low, curve.high, color=colour, alpha=0.16, linewidth=0)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
-from betabern.common.text import counted, percent
+from betabern.common.text import percent
 from betabern.discovery.budget import Budget
 from betabern.discovery.models.prediction import interval_of, quantile_of
 from betabern.discovery.planning import Plan
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK
+from betabern.present.plots.lettering import name_axis, name_point
+from betabern.present.plots.timeline import date_axis
 
 
 def plan(result: Plan | Budget, *, ax: Axes | None = None) -> Axes:
@@ -26,11 +28,12 @@ def plan(result: Plan | Budget, *, ax: Axes | None = None) -> Axes:
 
 
 def _draw_goal(ax: Axes, goal: Plan) -> None:
+    data, timeline = goal.fit.data, goal.timeline
     reached = np.sort(goal.draws[np.isfinite(goal.draws)])
     if reached.any():
         start, middle, end = np.quantile(reached, [0.005, 0.5, 0.97]).clip(1)
     else:
-        start, middle, end = 1, goal.fit.data.n_units, goal.fit.data.n_units
+        start, middle, end = 1, data.spectrum.n_units, data.spectrum.n_units
     if end > 8 * middle:
         ax.set(xscale="log", xlim=(0.7 * start, end))
     else:
@@ -43,13 +46,17 @@ def _draw_goal(ax: Axes, goal: Plan) -> None:
             point = needed, chance
             ax.plot(*point, "o", color=INK)
             ax.vlines(needed, 0, chance, color=GREY, linestyle=":", linewidth=1)
-            words = f"{chance:.0%} by {counted(needed, 'unit')}"
-            ax.annotate(words, point, (7, -4), textcoords="offset points", va="top")
+            by = timeline and timeline.phrase("by", needed)
+            by = by or f"by {data.words.count_units(needed)}"
+            name_point(ax, [f"{chance:.0%} {by}"], point, (7, -4), va="top")
     if goal.chance_never >= 0.01:
         canvas.remark(ax, f"chance that it is never reached: {goal.chance_never:.0%}")
-    ax.set(xlabel="more units", ylabel=f"chance of {goal.goal}", ylim=(-0.01, 1.03))
+    ax.set_ylim(-0.01, 1.03)
+    name_axis(ax.xaxis, f"more {data.words.units}")
+    name_axis(ax.yaxis, f"chance of {goal.goal}")
     canvas.count_ticks(ax.xaxis)
     canvas.rate_ticks(ax.yaxis)
+    date_axis(ax, timeline, now=0)
 
 
 def _draw_budget(ax: Axes, budget: Budget) -> None:

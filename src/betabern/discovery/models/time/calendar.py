@@ -18,9 +18,8 @@ import numpy as np
 from scipy.special import softmax
 
 from betabern.common.checks import Floats, Ints
-from betabern.incidence.units.periods import Times
+from betabern.incidence.units.periods import Times, numbers_of, starts_of
 
-_STEPS = {"hour": ("h", 1), "day": ("D", 1), "week": ("D", 7), "month": ("M", 1), "year": ("Y", 1)}
 _UNITS_IN_FOUR_YEARS = {"hour": 35_064, "day": 1461, "week": 209, "month": 48}
 _MOST_CELLS = 112
 _LEVEL_SDS, _EFFECT_SDS, _NOISE_SDS = (0.05, 0.2, 0.8), (0, 0.1, 0.3, 1.2), (0.04, 0.15, 0.5)
@@ -68,8 +67,10 @@ def fit_calendar(sizes: Floats, times: Times, period: str | None) -> Calendar:
 
 def period_starts(time: np.datetime64, period: str, steps: Ints | int) -> Times:
     """When the periods start that come so many steps after the one that starts at `time`."""
-    code, size = _STEPS[period]
-    return np.asarray(time.astype(f"datetime64[{code}]") + size * steps, "datetime64[h]")
+    number = numbers_of(time, period)
+    starts = starts_of(number + steps, period)
+    # The user's weeks may begin on any day.
+    return starts + (time - starts_of(number, period)) if period == "week" else starts
 
 
 def _cycles(times: Times, period: str) -> Iterator[tuple[str, Ints, Floats]]:

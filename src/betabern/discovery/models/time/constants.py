@@ -33,3 +33,18 @@ class TimeConstants:
     stop_odds: float = 0.05
     long_pause: float = 0.15
     empty_silence: float = 0.15
+
+
+@dataclass(frozen=True)
+class ReturnConstants:
+    """The prior for who comes back.
+
+    Attributes:
+        weights: The mean of the four weights, where all features come and go.
+        weight_sd: The deviation of each.
+        level_sd: The deviation of an error in the log odds that all features share.
+    """
+
+    weights: tuple[float, ...] = (-1.5, -0.8, 0.7, -1.3)
+    weight_sd: float = 0.3
+    level_sd: float = 0.15

@@ -110,8 +110,8 @@ class Future:
         record, totals = self.record, np.cumsum(activity)
         expected = with_turnover(record.shuffled(activity), record.inflow * activity, turnover)
         early = min(int(np.searchsorted(totals, _EARLY_SHARE * totals[-1])) + 1, len(totals) - 1)
-        arrivals = record.arrivals[: len(activity)]
-        return Series.of(arrivals, expected, self.constants.least_unevenness, early)
+        arrivals, skip = record.arrivals[: len(activity)], early if record.overlap else 0
+        return Series.of(arrivals, expected, self.constants.least_unevenness, skip)
 
     @property
     def _inflow_drift(self) -> Drift:
