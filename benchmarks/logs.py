@@ -37,10 +37,9 @@ class Window:
 
 @dataclass(frozen=True)
 class Log:
-    """Units × features in time order. Logs from one source form a family."""
+    """Units × features in time order."""
 
     name: str
-    family: str
     matrix: sparse.csr_array
     first_date: str | None = None
 
@@ -69,7 +68,7 @@ class Log:
 def real_logs(folder):
     """The logs in a folder of NAME.csv.gz, with the columns unit (from 0) and feature.
 
-    Its manifest.json lists {name, source, n_units}, each with a first_date or with time_ordered.
+    Its manifest.json lists {name, n_units}, each with a first_date or with time_ordered.
     """
     for entry in json.loads((Path(folder) / "manifest.json").read_text()):
         if entry.get("first_date") or entry.get("time_ordered"):
@@ -78,21 +77,17 @@ def real_logs(folder):
             cells = rows["unit"].to_numpy(), rows["feature"].rank("dense").to_numpy() - 1
             shape = entry["n_units"], cells[1].max() + 1
             matrix = sparse.csr_array((np.ones(len(rows), bool), cells), shape)
-            yield Log(entry["name"], entry["source"].split("@")[0], matrix, entry.get("first_date"))
+            yield Log(entry["name"], matrix, entry.get("first_date"))
 
 
 def simulated_logs(each=3, rng=2027):
     """Several logs of each kind."""
     rng = np.random.default_rng(rng)
-    return [
-        Log(kind, "simulated", simulate(kind, rng), "2024-01-01")
-        for kind in KINDS
-        for _ in range(each)
-    ]
+    return [Log(kind, simulate(kind, rng), "2024-01-01") for kind in KINDS for _ in range(each)]
 
 
 def simulate(kind, rng, days=200):
-    """Visitors with uneven rates. Some are always there, and others join, stay a while and leave."""
+    """Visitors with uneven rates. Some are always there; others join, stay a while and leave."""
     day, size = np.arange(days), np.exp(rng.uniform(np.log(3), np.log(40)))
     weekend = np.where(day % 7 >= 5, rng.choice([0.2, 0.7, 1, 1.4]), 1)
     busy = weekend * rng.lognormal(0, rng.uniform(0.02, 0.3), days)

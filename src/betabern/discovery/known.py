@@ -16,7 +16,7 @@ from betabern.discovery.models.draws import N_DRAWS, normal
 from betabern.discovery.models.exchangeable import Model
 from betabern.discovery.models.posterior import Curves, Posterior
 from betabern.discovery.models.prediction import Prediction
-from betabern.discovery.models.time.constants import ReturnConstants
+from betabern.discovery.models.time.constants import SHIPPED_RETURNS
 from betabern.discovery.models.time.curves import TimeCurves
 from betabern.discovery.models.time.returns import Examples, Returns, recency
 from betabern.incidence.abundance import Abundance
@@ -112,7 +112,7 @@ class Known:
         assert isinstance(curves, TimeCurves)
         assert isinstance(data, Incidence)
         examples = Examples.within(data, self.model)
-        return Returns.fit(examples, recency(data.matrix), curves.turnover, ReturnConstants())
+        return Returns.fit(examples, recency(data.matrix), curves.turnover, SHIPPED_RETURNS)
 
 
 def average_units(curves: Curves, more: int) -> int:

@@ -13,9 +13,11 @@ class TimeConstants:
         unforeseen_drift: The deviation, for each unit of ln(1 + time ahead), of changes that the
             record cannot show.
         least_unevenness: What is added to the measured unevenness of neighbouring units.
-        turnover_odds: The odds that features come and go, against a fixed pool.
-        regularity_odds: The odds that they return more regularly than by chance, against the same.
+        turnover_odds: The odds that features come and go, against a fixed pool. The odds that
+            they return more regularly than by chance are the same.
         turnover_scale: The usual share of the features that do either.
+        hidden_inflow: The mean and deviation of the log of the inflow far ahead, over the measured
+            one, which misses features that stay long.
         steady_odds: The odds that newcomers arrive at a level of their own, if all come and go.
         stop_odds: The odds that new features stopped abruptly at some time during the record.
         long_pause: The length of silence from which the end is more likely than a pause.
@@ -27,8 +29,8 @@ class TimeConstants:
     unforeseen_drift: float = 0.22
     least_unevenness: float = 0.03
     turnover_odds: float = 0.6
-    regularity_odds: float = 0.4
     turnover_scale: float = 0.2
+    hidden_inflow: float = 0.4
     steady_odds: float = 5.0
     stop_odds: float = 0.05
     long_pause: float = 0.15
@@ -48,3 +50,6 @@ class ReturnConstants:
     weights: tuple[float, ...] = (-1.5, -0.8, 0.7, -1.3)
     weight_sd: float = 0.3
     level_sd: float = 0.15
+
+
+SHIPPED, SHIPPED_RETURNS = TimeConstants(), ReturnConstants()

@@ -63,7 +63,7 @@ class Drift:
         size: The deviation of the rest, above which the prior falls off.
         trend_odds: The odds of a trend.
         by_age: Whether a trend is a power of the time since the start, and goes on. Otherwise it is
-            exponential, and is followed for a quarter of the record's length.
+            exponential, and is followed for half the record's length.
     """
 
     level_sd: float
@@ -96,7 +96,7 @@ class Drift:
     def _choices(self, times: Floats) -> tuple[Floats, Floats]:
         """The covariance of f at these times for each kind and size, and its log prior."""
         apart = np.abs(times[:, None] - times)
-        trend = np.log1p(times) + 1 if self.by_age else 2 * np.minimum(times, 0.25) + 1
+        trend = np.log1p(times) + 1 if self.by_age else 2 * np.minimum(times, 0.5) + 1
         kinds = [np.exp(-apart / memory) for memory in _MEMORIES]
         kinds.append(np.outer(trend, trend) + kinds[1] / 10)
         odds = np.append(np.full(len(_MEMORIES), 1 / len(_MEMORIES)), self.trend_odds)

@@ -9,7 +9,7 @@ from scipy.special import expit, logsumexp
 
 from betabern.discovery.models.draws import N_DRAWS, uniform
 from betabern.discovery.models.posterior import Posterior
-from betabern.discovery.models.time.constants import TimeConstants
+from betabern.discovery.models.time.constants import SHIPPED, TimeConstants
 from betabern.discovery.models.time.curves import Silence, TimeCurves
 from betabern.discovery.models.time.future import Finds, Future
 from betabern.discovery.models.time.pool import HORIZONS, Pool
@@ -23,7 +23,7 @@ _SUREST_END = 0.98
 def fit_time(data: Incidence, posterior: Posterior, min_count: int = 1) -> TimeCurves:
     """Draws of the future, given the order of the units and the exchangeable fit."""
     pool = Pool.of(posterior, data.n_units)
-    return draw_curves(Record.of(data, min_count), pool, TimeConstants())
+    return draw_curves(Record.of(data, min_count), pool, SHIPPED)
 
 
 def draw_curves(

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from betabern.common.checks import Floats
-from betabern.discovery.models.draws import normals, uniform
+from betabern.discovery.models.draws import normal, normals, uniform
 from betabern.discovery.models.time.constants import TimeConstants
 from betabern.discovery.models.time.drift import MOST_BLOCKS, Drift, Series
 from betabern.discovery.models.time.pool import Pool
@@ -82,6 +82,8 @@ class Future:
         drift = Drift(0, constants.drift_size + share, constants.trend_odds)
         # The exchangeable fit stands in for singletons that were not fitted.
         inflow = record.inflow + (not record.has_singletons) * self.pool.rate_now[:, None]
+        hidden = np.outer(1 + normal("hidden inflow"), self._ahead / (1 + self._ahead))
+        inflow = inflow * np.exp(constants.hidden_inflow * hidden)
         rates = with_turnover(self.pool.finds(activity) / activity, inflow, self.turnover[:, None])
         rates *= np.exp(drift.draw(series, self._ahead, "novelty"))
         rates = np.minimum(rates, record.mean_size)  # every presence is new, at most

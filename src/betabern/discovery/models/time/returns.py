@@ -14,6 +14,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
@@ -57,13 +58,18 @@ class Examples:
             again.append((data.counts > counts)[seen][kept])
         return cls(np.vstack(terms), np.concatenate(again))
 
-    def weights(self, mean: Floats, sd: float, worth: Floats | float | None = None) -> Floats:
-        """The most probable weights under a normal prior, if each example has this `worth`."""
+    def weights(
+        self, mean: Floats, sd: float, worth: Floats | None = None, strength: ArrayLike = 1.0
+    ) -> Floats:
+        """The most probable weights under a normal prior.
+
+        To fit several records at once, give each example's `worth` and its turnover's `strength`.
+        """
         if worth is None:
-            worth = min(1, _MOST_WEIGHT / max(len(self.again), 1)) / len(_CUTS)
-        terms, weights = self.terms, mean
+            worth = np.array(min(1, _MOST_WEIGHT / max(len(self.again), 1)) / len(_CUTS))
+        terms, weights = self.terms * np.reshape(strength, (-1, 1)), mean.copy()
         for _ in range(20):
-            chance = expit(terms[:, 1] + terms @ weights)
+            chance = expit(self.terms[:, 1] + terms @ weights)
             slope = terms.T @ (worth * (self.again - chance)) - (weights - mean) / sd**2
             bend = terms.T * (worth * chance * (1 - chance)) @ terms + np.eye(4) / sd**2
             step = np.linalg.solve(bend, slope)

@@ -27,9 +27,9 @@ def draw_turnover(overlap: Overlap | None, constants: TimeConstants) -> Floats:
     if overlap is None:
         return np.ones(N_DRAWS)
     spread = _SHARES / (_SHARES + constants.turnover_scale) ** 2
-    spread /= spread.sum()
+    spread *= constants.turnover_odds / spread.sum()
     shares = np.concatenate([-_SHARES / 2, [0], _SHARES])
-    priors = np.hstack([constants.regularity_odds * spread, 1, constants.turnover_odds * spread])
+    priors = np.hstack([spread, 1, spread])
     variance = overlap.variance + overlap.expected * np.abs(shares) * (1 - shares) + 1
     misfit = (overlap.seen - (1 - shares) * overlap.expected) ** 2 / variance + np.log(variance)
     return shares[resample(np.log(priors) - misfit / 2)][np.argsort(uniform("turnover"))]
