@@ -33,6 +33,15 @@ def name_axis(axis: Axis, label: str) -> None:
     axis.set_label_text(shown, fontfamily=families)
 
 
+def name_point(
+    ax: Axes, lines: Sequence[str], point: Any, offset: tuple[float, float], **style: Any
+) -> None:
+    """Write lines that may hold a user's words, `offset` points away from a point."""
+    texts, own = zip(*(_lettered(line, 2 * _LONGEST) for line in lines), strict=True)
+    style["fontfamily"] = list(dict.fromkeys(family for some in own for family in some))
+    ax.annotate("\n".join(texts), point, offset, textcoords="offset points", **style)
+
+
 def named_key(ax: Axes, names: Sequence[object], artists: Sequence[Any], **style: Any) -> None:
     """A legend of users' names, which may repeat or begin with an underscore."""
     lettered = [_lettered(name, _LONGEST) for name in names]

@@ -100,7 +100,7 @@ class Returns:
     def chances(
         self, data: Incidence, posterior: Posterior, activity: Floats
     ) -> tuple[Floats, Ints]:
-        """Draws × classes of the chance at these draws of the activity, and each feature's class."""
+        """Draws × classes of the chance, for draws of the activity, and each feature's class."""
         usual = float(np.median(activity[activity > 0])) if activity.any() else 1.0
         log_odds = self.log_odds(count_log_odds(data, posterior, usual))
         steps, classes = np.unique(np.round(log_odds / _ODDS_STEP), return_inverse=True)
