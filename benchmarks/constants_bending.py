@@ -86,8 +86,8 @@ def best_steps(tried, truth, weights):
             np.average(np.abs(median - truth) + score / 6, weights=weights) + RIDGE * steps @ steps
         )
 
-    bounds = [(-1, 1)] * len(START)
-    return minimize(loss, np.zeros(len(START)), bounds=bounds, options={"eps": 1e-3}).x
+    bounds = [(-1, 1)] * len(slope)
+    return minimize(loss, np.zeros(len(slope)), bounds=bounds, options={"eps": 1e-3}).x
 
 
 def refit(folder):
