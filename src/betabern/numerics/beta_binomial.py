@@ -6,7 +6,8 @@ That point is Beta(k + 1, n − k), so both tails are comparisons of two Betas.
 
 import math
 
-from betabern.numerics.compiled import Rows, elementwise, kernel
+from betabern.numerics.elementwise import Rows, elementwise
+from betabern.numerics.kernels import kernel
 from betabern.numerics.two_betas import log_order, log_overlap
 
 _TIE = 1e-13

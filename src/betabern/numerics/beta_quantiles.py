@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, ndtri
 
-from betabern.numerics.compiled import Rows, elementwise, kernel
+from betabern.numerics.elementwise import Rows, elementwise
 from betabern.numerics.incomplete_beta import excess_at, from_logit, log_peak, log_tails
+from betabern.numerics.kernels import kernel
 from betabern.numerics.surface import in_bulk
 
 _MOST_STEPS = 500  # bisection alone would be done by then

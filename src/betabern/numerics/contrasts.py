@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from betabern.numerics.beta_quantiles import logit_quantile
-from betabern.numerics.compiled import Floats, Ints
+from betabern.numerics.elementwise import Floats, Ints
 from betabern.numerics.incomplete_beta import logit_cdf
 
 _TOLERANCE = 1e-12

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from betabern.numerics.beta_binomial import log_mass, quantile
-from betabern.numerics.compiled import Floats
+from betabern.numerics.elementwise import Floats
 
 _END = 2000
 _PANELS = 100

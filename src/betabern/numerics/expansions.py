@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from betabern.numerics.compiled import kernel
+from betabern.numerics.kernels import kernel
 from betabern.numerics.saddle import log_gamma_step
 
 LOG_NEARLY_ONE = math.log(0.95)

@@ -7,7 +7,8 @@ xᵃyᵇ/B(a, b), which is log-concave for all shapes, and the slope of its log 
 import math
 
 from betabern.numerics import expansions
-from betabern.numerics.compiled import Rows, elementwise, fma, kernel
+from betabern.numerics.elementwise import Rows, elementwise
+from betabern.numerics.kernels import fma, kernel
 from betabern.numerics.saddle import deviance, log_complement, log_gamma_rest
 
 EDGE = 600.0

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from betabern.numerics.beta_quantiles import logit_quantile
-from betabern.numerics.compiled import Floats, kernel
+from betabern.numerics.elementwise import Floats
 from betabern.numerics.incomplete_beta import EDGE, excess_at, from_logit, log_drop, log_peak
+from betabern.numerics.kernels import entry
 
 NARROWEST = 1e20
 """With both shapes above this, doubles are too coarse to place the nodes across an arm."""
@@ -46,8 +47,9 @@ def chances_and_losses(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     for _ in range(_MOST_ROUNDS):
         half = np.diff(edges)[:, None] / 2
         offsets = edges[:-1, None] + half * (1 + _NODES)
-        density, slope = _densities(live_a, live_b, anchor, offsets.ravel())
-        density = density.reshape(-1, *offsets.shape) * half
+        values = np.empty((len(live_a) + 1, offsets.size))
+        _densities(live_a, live_b, float(anchor), offsets.ravel(), values)
+        density, slope = values[:-1].reshape(-1, *offsets.shape) * half, values[-1]
         cdf = _cdfs(density)
         rivals = cdf.prod(axis=0) / cdf
         winning = density * rivals
@@ -82,20 +84,19 @@ def _first_edges(start: float, ends: Floats, strength: float) -> Floats:
     return np.unique(np.concatenate(edges))
 
 
-@kernel
-def _densities(a: Floats, b: Floats, anchor: float, offsets: Floats) -> tuple[Floats, Floats]:
-    """The density of each arm's logit at `anchor + offsets`, and dx/dt there.
+@entry
+def _densities(a: Floats, b: Floats, anchor: float, offsets: Floats, density: Floats) -> None:
+    """The density of each arm's logit at `anchor + offsets`, and in a last row dx/dt there.
 
     The sum is rounded too coarsely for a narrow arm, so its excess is worked from the offset.
     """
     x0, y0, _ = from_logit(anchor)
-    density, slope = np.empty((len(a), len(offsets))), np.empty(len(offsets))
     peaks = np.empty(len(a))
     for arm in range(len(a)):
         peaks[arm] = log_peak(a[arm], b[arm])
     for node in range(len(offsets)):
         point = x, y, beyond = from_logit(anchor + offsets[node])
-        slope[node] = 0.0 if beyond else x * y
+        density[-1, node] = 0.0 if beyond else x * y
         near = abs(offsets[node]) < 1
         moved = x0 * y * math.expm1(offsets[node]) if near else 0.0  # x − x₀
         for arm in range(len(a)):
@@ -104,7 +105,6 @@ def _densities(a: Floats, b: Floats, anchor: float, offsets: Floats) -> tuple[Fl
             else:
                 excess = excess_at(a[arm], b[arm], x, y)
             density[arm, node] = math.exp(peaks[arm] - log_drop(a[arm], b[arm], point, excess))
-    return density, slope
 
 
 def _cdfs(density: Floats) -> Floats:

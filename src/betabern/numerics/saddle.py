@@ -6,7 +6,7 @@ and the deviances of counts from their expected values, which are all positive.
 
 import math
 
-from betabern.numerics.compiled import kernel
+from betabern.numerics.kernels import kernel
 from betabern.numerics.rising import SHIFT, STIRLING
 
 _ATANH = tuple(1 / odd for odd in range(33, 1, -2))
@@ -15,14 +15,20 @@ _ATANH = tuple(1 / odd for odd in range(33, 1, -2))
 @kernel
 def log_gamma_rest(z: float) -> float:
     """ln Γ(z) − z ln z + z."""
+    shifted = 0.0
     if z < SHIFT:
-        return math.lgamma(z) - z * math.log(z) + z
+        # Γ(z + 1) = zΓ(z), since Python's lgamma and the compiler's differ in their last digits.
+        steps = math.ceil(SHIFT - z)
+        inverse, product = 1 / (z + steps), 1.0
+        for step in range(steps):
+            product *= (z + step) * inverse
+        shifted, z = -z * math.log(z * inverse) - math.log(product) - steps, z + steps
     inverse = 1 / z
     series, power = 0.0, inverse
     for coefficient in STIRLING:
         series += coefficient * power
         power *= inverse * inverse
-    return 0.5 * math.log(2 * math.pi * inverse) + series
+    return 0.5 * math.log(2 * math.pi * inverse) + series + shifted
 
 
 @kernel

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
-from betabern.numerics.compiled import Floats, kernel
+from betabern.numerics.elementwise import Floats
+from betabern.numerics.kernels import entry, fma
 
 _FEWEST_ROWS = 20_000
 _NARROWEST, _WIDEST = 1e-6, 0.28
@@ -36,7 +37,9 @@ def in_bulk(exact: Callable[..., Any], a: ArrayLike, b: ArrayLike, *settings: Ar
     rough = (sigma < _NARROWEST) | (sigma > _WIDEST)
     point = (2 * sigma / _WIDEST - 1).ravel(), ((b - a) / (a + b)).ravel()
     powers = (_TO_POWERS @ series @ _TO_POWERS.T).reshape(-1, _TERMS, _TERMS)
-    logits = np.array([_polynomial(each, *point) for each in powers])
+    logits = np.empty((len(powers), a.size))
+    for each, values in zip(powers, logits, strict=True):
+        _polynomial(each, *point, values)
     logits = logits.reshape(series.shape[:-2] + a.shape) + np.log(a / b)
     logits[..., rough] = exact(a[rough], b[rough], *settings)
     return logits
@@ -51,16 +54,14 @@ def _fit(exact: Callable[..., Any], settings: tuple[ArrayLike, ...]) -> Floats:
         return _TO_SERIES @ values @ _TO_SERIES.T
 
 
-@kernel
-def _polynomial(powers: Floats, x: Floats, y: Floats) -> Floats:
+@entry
+def _polynomial(powers: Floats, x: Floats, y: Floats, values: Floats) -> None:
     """Horner's rule in two variables."""
-    values = np.empty(len(x))
     for row in range(len(x)):
         total = 0.0
         for i in range(_TERMS):
             inner = 0.0
             for j in range(_TERMS):
-                inner = inner * y[row] + powers[i, j]
-            total = total * x[row] + inner
+                inner = fma(inner, y[row], powers[i, j])
+            total = fma(total, x[row], inner)
         values[row] = total
-    return values

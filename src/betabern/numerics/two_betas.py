@@ -7,7 +7,8 @@ probability; swapping both pairs with each other gives the other tail.
 import math
 
 from betabern.numerics import expansions
-from betabern.numerics.compiled import Rows, elementwise, fma, kernel
+from betabern.numerics.elementwise import Rows, elementwise
+from betabern.numerics.kernels import fma, kernel
 from betabern.numerics.saddle import deviance, log_complement, log_gamma_rest, log_gamma_step
 
 _SMALL_TOTAL = 40.0

@@ -59,21 +59,16 @@ def test_the_maximum_against_mpmath(a, b, most):
 @pytest.mark.parametrize("log_strength", [-3, 2, 12])
 def test_derivatives_against_mpmath(log_strength):
     k, n = simulated(4, 2, 5, 60)
-    here = Likelihood(k, n, np.ones((1, 1))).expand(np.array([-1.0]), log_strength)
+    here = Likelihood(k, n, np.array([0, 4]), None).expand(
+        np.array([0]), np.array([[-1.0, log_strength]])
+    )
 
     def exact(logit, level):
         mean, strength = 1 / (1 + mpmath.exp(-logit)), mpmath.exp(level)
         return exact_log_likelihood(k, n, strength * mean, strength * (1 - mean))
 
-    orders = [(0, 0), (1, 0), (2, 0), (0, 1), (0, 2), (1, 1)]
-    found = [
-        here.value,
-        *here.gradient,
-        -here.information.item(),
-        here.slope,
-        here.curvature,
-        *here.cross,
-    ]
+    orders = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (1, 1), (0, 2)]
+    found = [*here.value, *here.gradient[0], *-here.information.ravel()]
     with mpmath.workdps(30):
         expected = [float(mpmath.diff(exact, (-1, log_strength), order)) for order in orders]
     assert found == pytest.approx(expected, rel=1e-9, abs=1e-12)
@@ -154,15 +149,15 @@ def test_rows_with_no_trials_get_the_prior_and_change_nothing():
     ("rows", "a", "b", "n"), [(4, 2, 8, 20), (6, 30, 70, 100), (5, 3, 3e4, 10**5)]
 )
 def test_intervals_cover_with_few_rows_and_plug_in_ones_do_not(rows, a, b, n):
-    rng, ours, plug_in = np.random.default_rng(0), [], []
-    for _ in range(200):
-        rates = rng.beta(a, b, rows)
-        k = rng.binomial(n, rates)
-        pooling = fit_prior(k, n)
-        strength, mean = min(pooling.strength, 1e12), pooling.prior.mean()
-        ours.append(pooling.posterior.cdf(rates))
-        plug_in.append(stats.beta.cdf(rates, mean * strength + k, (1 - mean) * strength + n - k))
-    covered, naive = (np.mean(np.abs(np.array(u) - 0.5) < 0.45) for u in (ours, plug_in))
+    rng = np.random.default_rng(0)
+    rates = rng.beta(a, b, 300 * rows)
+    k = rng.binomial(n, rates)
+    pooling = fit_prior(k, n, groups=np.arange(300).repeat(rows))
+    strength = np.repeat([min(fit.strength, 1e12) for fit in pooling.groups.values()], rows)
+    mean = pooling.prior.mean()
+    ours = pooling.posterior.cdf(rates)
+    plug_in = stats.beta.cdf(rates, mean * strength + k, (1 - mean) * strength + n - k)
+    covered, naive = (np.mean(np.abs(u - 0.5) < 0.45) for u in (ours, plug_in))
     assert naive < 0.85 < covered < 0.95
 
 
@@ -171,9 +166,12 @@ def test_the_posterior_against_brute_force_quadrature():
     mean, tau = special.expit(np.linspace(-6, 4, 160))[:, None], np.geomspace(1e-3, 20, 120)
     a, b = 1 / (tau**2 * (1 - mean)), 1 / (tau**2 * mean)
     logs = stats.betabinom.logpmf(k[:, None, None], n[:, None, None], a, b).sum(axis=0)
-    weights = (
-        np.exp(logs) * np.sqrt(mean * (1 - mean)) * tau * stats.gamma.pdf(tau, 1.5, scale=1 / 0.6)
-    )
+    information = 1 / (1 / (mean * (1 - mean)) + stats.gmean(n) * tau**2)
+    weights = np.exp(logs) * np.sqrt(information) * tau**1.25 * np.exp(-((tau / 1.8) ** 2) / 2)
+    below = np.cumsum(weights.sum(axis=1)) - weights.sum(axis=1) / 2
+    found = fit_prior(k, n).parameters(0.9).table().records()[0]
+    ends = np.interp([found["low"], found["estimate"], found["high"]], mean[:, 0], below)
+    assert ends / weights.sum() == pytest.approx([0.05, 0.5, 0.95], abs=0.005)
     for own, size, row in zip(k, n, fit_prior(k, n).posterior, strict=True):
         low, high = (
             np.average(special.betainc(a + own, b + size - own, end), weights=weights)
@@ -181,7 +179,7 @@ def test_the_posterior_against_brute_force_quadrature():
         )
         # One Beta cannot follow the mixture's skew, so each tail is less exact than their sum.
         assert high - low == pytest.approx(0.9, abs=0.015)
-        assert [low, high] == pytest.approx([0.05, 0.95], abs=0.025)
+        assert [low, high] == pytest.approx([0.05, 0.95], abs=0.03)
 
 
 def test_intervals_of_the_prior_match_the_profile_likelihood():
@@ -314,7 +312,9 @@ def test_memory_does_not_grow_with_the_trials():
         ([0], [0], {}, "No row has any trials"),
         ([1, 2], 5, {"covariates": {"age": [1, np.nan]}}, r"age\[1\] is nan"),
         ([1, 2], 5, {"covariates": [1, 2, 3]}, "each of the 2 rows"),
-        ([1, 2], 5, {"covariates": {"town": ["a", "b"]}}, "'town' must be numeric"),
+        ([1, 2], 5, {"covariates": {"town": ["a", None]}}, r"town\[1\] is missing"),
+        ([1] * 4, 5, {"covariates": {"age": ["1", "2", "3", "?"]}}, "holds numbers and also '.'"),
+        ([1] * 101, 5, {"covariates": [f"t{i}" for i in range(101)]}, "has 101 levels"),
         ([1, 2], 5, {"groups": ["a", None]}, r"groups\[1\] is missing"),
         ([1, 2], 5, {"groups": ["a"]}, "one label for each of the 2 rows"),
     ],

@@ -14,7 +14,9 @@ from betabern.common.checks import Ints, as_counts, require
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.rates.distributions.beta import Beta
-from betabern.rates.pooling.covariates import Columns, as_columns, check_columns
+from betabern.rates.pooling.batch import Batch
+from betabern.rates.pooling.covariates import Columns, Design, as_columns, check_columns, is_missing
+from betabern.rates.pooling.likelihood import run_edges
 from betabern.rates.pooling.pooling import Pooling
 from betabern.rates.pooling.ranking import Report, ShrunkRates
 
@@ -29,8 +31,9 @@ def fit_prior(
     Args:
         successes: The successes of each row.
         trials: Its trials, or one number for all rows. A row with none gets the prior.
-        covariates: Numbers on which the logit of the prior's mean depends linearly: one array,
-            rows × covariates, a data frame or a dictionary of columns.
+        covariates: What the logit of the prior's mean depends on linearly: one array, rows ×
+            covariates, a data frame or a dictionary of columns. A column of text, or of a
+            categorical type, has an effect for each level against its first.
         groups: A label for each row, or a data frame of them. Each group gets its own prior.
 
     >>> pooling = fit_prior([0, 2, 9, 30, 12, 0], [2, 40, 35, 100, 110, 0])
@@ -46,11 +49,7 @@ def fit_prior(
     if groups is None:
         return Pooling.fit(k, n, columns)
     rows = _rows_by_group(groups, len(n))
-    fits = {
-        label: Pooling.fit(k[own], n[own], _taken(columns, own))
-        for label, own in rows.items()
-        if n[own].any()
-    }
+    fits = _fit_groups(k, n, columns, {label: own for label, own in rows.items() if n[own].any()})
     overall = Pooling.fit(k, n, columns) if len(fits) < len(rows) else None
     return GroupedPooling(k, n, fits, rows, overall)
 
@@ -128,10 +127,34 @@ class GroupedPooling(ShrunkRates):
         if self.overall:
             shared = getattr(self.overall, name)
             shapes[0], shapes[1] = shared.a, shared.b
+        positions: dict[Batch, list[Ints]] = {}
         for label, fit in self.groups.items():
-            own, rows = getattr(fit, name), self.rows[label]
-            shapes[0, rows], shapes[1, rows] = own.a, own.b
+            positions.setdefault(fit._batch, []).append(self.rows[label])
+        for batch, rows in positions.items():
+            own = getattr(batch, name)
+            shapes[:, np.concatenate(rows)] = own.a, own.b
         return Beta(*shapes)
+
+
+def _fit_groups(
+    k: Ints, n: Ints, columns: Columns, rows: dict[Hashable, Ints]
+) -> dict[Hashable, Pooling]:
+    """The fit of each group. Those with equally many terms are fitted in one batch."""
+    alike: dict[int, list[tuple[Hashable, Design, Any]]] = {}
+    for label, own in rows.items():
+        taken = {name: column[own] for name, column in columns.items()}
+        design = Design.of(taken, n[own] > 0)
+        alike.setdefault(len(design.terms), []).append((label, design, design.matrix(taken)))
+    fits = {}
+    for n_terms, members in alike.items():
+        labels, designs, matrices = zip(*members, strict=True)
+        order = np.concatenate([rows[label] for label in labels])
+        starts = run_edges([len(rows[label]) for label in labels])
+        batch = Batch(k[order], n[order], starts, np.vstack(matrices) if n_terms else None)
+        for index, (label, design) in enumerate(zip(labels, designs, strict=True)):
+            own, pooled = rows[label], bool(batch.pooled[index])
+            fits[label] = Pooling(k[own], n[own], pooled, design, batch, index)
+    return {label: fits[label] for label in rows}
 
 
 def _as_rows(successes: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
@@ -160,16 +183,8 @@ def _rows_by_group(groups: Any, n_rows: int) -> dict[Hashable, Ints]:
     keys = (tuple(label) if isinstance(label, list) else label for label in labels)
     codes = np.fromiter((index.setdefault(key, len(index)) for key in keys), np.int64)
     for label, code in index.items():
-        if any(map(_is_missing, label if isinstance(label, tuple) else [label])):
+        if any(map(is_missing, label if isinstance(label, tuple) else [label])):
             row = int(np.argmax(codes == code))
             raise InputError(f"groups[{row}] is missing, but every row must have a group.")
     rows = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
     return dict(zip(index, rows, strict=True))
-
-
-def _is_missing(label: Hashable) -> bool:
-    return not isinstance(label, str) and str(label) in ("None", "nan", "NaT", "<NA>")
-
-
-def _taken(columns: Columns, rows: Ints) -> Columns:
-    return {name: column[rows] for name, column in columns.items()}

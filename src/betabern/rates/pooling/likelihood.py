@@ -5,161 +5,141 @@ F(z, v) = ln C(z+v−1, v), its k successes in n trials have the log-probability
 
     F(a, k) + F(b, n−k) − F(s, n).
 
-So without covariates, all that matters is how often each k, n−k and n occurs.
+So without covariates, all that matters is how often each k, n−k and n occurs. Many tables, each
+with a prior of its own, are evaluated in one call.
 """
 
 from __future__ import annotations
 
-import math
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from betabern.common.checks import Floats, Ints
-from betabern.numerics.compiled import kernel
-from betabern.numerics.saddle import log_gamma_rest
 from betabern.rates.pooling.tally import Tally
-
-_ASYMPTOTIC = 12.0
-_BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730)
-_LARGEST_LOGIT = 150.0
+from betabern.rates.pooling.terms import LARGEST_LOGIT, add_derivatives, constant_parts
 
 
 class Expansion(NamedTuple):
-    """A function of β and λ = ln s near one point.
+    """A function of the point (β, λ = ln s), near several points. The first axis is theirs.
 
     Attributes:
         value: The function there.
         rounding: A bound on its rounding error.
-        gradient: Its derivatives by β.
-        information: Minus its second derivatives by β, made positive definite.
-        slope: Its derivative by λ.
-        curvature: Its second derivative by λ.
-        cross: Its second derivatives by β and λ.
+        gradient: Its derivatives.
+        information: Minus its second derivatives.
+        repair: What to add to the information on β to make that positive definite.
+        variance: The average of μ(1−μ) over the rows.
+        variance_gradient: Its derivatives by β.
+        log_prior: The part of `value` that is no likelihood.
     """
 
-    value: float
-    rounding: float
+    value: Floats
+    rounding: Floats
     gradient: Floats
     information: Floats
-    slope: float
-    curvature: float
-    cross: Floats
+    repair: Floats
+    variance: Floats
+    variance_gradient: Floats
+    log_prior: Floats
 
 
 class Likelihood:
-    """The log-likelihood of rows. `design` is rows × coefficients, or 1 × 1 with no covariates."""
+    """The log-likelihoods of tables of rows, all of which have trials.
 
-    def __init__(self, successes: Ints, trials: Ints, design: Floats) -> None:
-        self._rows, self.design = (successes, trials), design
-        is_plain = len(design) == 1
-        tally = Tally.of if is_plain else Tally.each
-        hits, misses, sizes = tally(successes), tally(trials - successes), Tally.of(trials)
-        self.n_successes, self.n_failures = float(np.dot(*hits)), float(np.dot(*misses))
-        self.n_rows, self.most_trials = len(trials), float(sizes.values[-1])
-        if is_plain:
-            hits, misses = hits.condensed(), misses.condensed()
-        self._tallies = hits, misses, sizes.condensed()
-        self.n_terms = sum(len(each.values) for each in self._tallies)
-        constants = [_constant_part(*each) for each in self._tallies]
-        self._constant = constants[0] + constants[1] - constants[2]
+    Table t has the rows from `starts[t]` to `starts[t + 1]`. `design` is rows × coefficients, or
+    None with no covariates. The attributes that count have one element a table.
+    """
 
-    def subset(self, n_rows: int) -> Likelihood:
-        """The likelihood of a fixed random choice of rows."""
-        chosen = np.random.default_rng(0).choice(self.n_rows, n_rows, replace=False)
-        design = self.design if len(self.design) == 1 else self.design[chosen]
-        return Likelihood(self._rows[0][chosen], self._rows[1][chosen], design)
+    def __init__(self, successes: Ints, trials: Ints, starts: Ints, design: Floats | None) -> None:
+        self._rows = successes, trials, starts, design
+        self.n_rows, self.tables = np.diff(starts), np.arange(len(starts) - 1)
+        spans = [slice(*ends) for ends in pairwise(starts.tolist())]
+        sizes = [Tally.of(trials[span]) for span in spans]
+        self.log_most_trials = np.log([each.values[-1] for each in sizes])
+        self.log_typical_trials = (
+            np.array([each.weights @ np.log(each.values) for each in sizes]) / self.n_rows
+        )
+        counts = successes, trials - successes
+        self.n_successes, self.n_failures = (
+            np.add.reduceat(each, starts[:-1], dtype=float) for each in counts
+        )
+        if design is None:
+            design, cells = np.ones((len(spans), 1)), np.arange(len(starts))
+            outcomes, edges = _joined([Tally.of(each[span]) for span in spans for each in counts])
+        else:
+            cells, edges = starts, np.arange(2 * len(trials) + 1)
+            outcomes = np.ones((2 * len(trials), 2))
+            outcomes[0::2, 0], outcomes[1::2, 0] = counts
+        size_terms, size_edges = _joined(sizes)
+        self._arrays = design, cells, outcomes, edges, size_terms, size_edges
+        self.n_coefficients, self._n_cells = design.shape[1], np.diff(cells)
+        self.n_terms = np.diff(edges[2 * cells]) + np.diff(size_edges)
+        parts = np.empty((2, len(spans)))
+        constant_parts(outcomes, edges[2 * cells], parts[0])
+        constant_parts(size_terms, size_edges, parts[1])
+        self._constant = parts[0] - parts[1]
 
-    def expand(self, coefficients: Floats, log_strength: float) -> Expansion:
-        """The log-likelihood and its derivatives at β and ln s."""
-        strength, design = math.exp(log_strength), self.design
-        mean, rest = chances(design @ coefficients)
-        shapes = strength * mean, strength * rest, np.array([strength])
-        # Near s = ∞ each derivative is about ±v. Those parts cancel among k, n − k and n, and
-        # their rounding would swamp the slope, so they are left out of the sums.
-        share = float(strength > self.most_trials)
-        sums = [_sums(z, *each, share) for z, each in zip(shapes, self._tallies, strict=True)]
-        (a0, a1, a2, a_out), (b0, b1, b2, b_out), (s0, s1, s2, _) = sums
-        slope = float((a1 + b1).sum() - s1[0])
-        curvature = slope + float((a2 + b2).sum() - s2[0])
-        a1, a2, b1, b2 = a1 + a_out, a2 - a_out, b1 + b_out, b2 - b_out
-        by_logit = a1 * rest - b1 * mean
-        expected = -(a2 * rest**2 + b2 * mean**2)
-        information = design.T @ (design * (expected - (rest - mean) * by_logit)[:, None])
-        if np.linalg.eigvalsh(information)[0] <= 0:
-            weights = expected + np.abs((rest - mean) * by_logit)
-            information = design.T @ (design * weights[:, None])
+    @cached_property
+    def is_contrast(self) -> NDArray[np.bool_]:
+        """Tables × covariates: whether it has only two values there."""
+        design, cells = self._arrays[0][:, 1:], self._arrays[1][:-1]
+        low, high = (
+            extreme.reduceat(design, cells).repeat(self._n_cells, axis=0)
+            for extreme in (np.minimum, np.maximum)
+        )
+        return np.logical_and.reduceat((design == low) | (design == high), cells)
+
+    def subset(self, n_rows: Ints) -> Likelihood:
+        """The likelihood of a fixed random choice of so many rows of each table."""
+        if np.array_equal(n_rows, self.n_rows):
+            return self
+        successes, trials, starts, design = self._rows
+        choices = (
+            start + np.random.default_rng(0).choice(every, some, replace=False)
+            for start, every, some in zip(starts, self.n_rows, n_rows, strict=False)
+        )
+        rows = np.concatenate(list(choices))
+        design = None if design is None else design[rows]
+        return Likelihood(successes[rows], trials[rows], run_edges(n_rows), design)
+
+    def expand(self, tables: Ints, points: Floats) -> Expansion:
+        """The log-likelihood of each of `tables` at its point, with the derivatives."""
+        q = points.shape[1]
+        sums = np.zeros((len(tables), 2 * q + 3, q))
+        add_derivatives(tables, points, *self._arrays, sums)
+        lower = sums[:, : 2 * q].reshape(-1, 2, q, q)
+        matrices = lower + lower.swapaxes(2, 3) * (1 - np.eye(q))
+        constant, variances = self._constant[tables], sums[:, -2] / self._n_cells[tables, None]
         return Expansion(
-            value=float((a0 + b0).sum() - s0[0] + self._constant),
-            rounding=2e-15 * float(abs(s0[0]) + abs(self._constant)),
-            gradient=design.T @ by_logit,
-            information=information,
-            slope=slope,
-            curvature=curvature,
-            cross=design.T @ (by_logit + a2 * rest - b2 * mean),
+            value=sums[:, -1, 0] + constant,
+            rounding=2e-15 * (np.abs(sums[:, -1, 1]) + np.abs(constant)),
+            gradient=sums[:, -3],
+            information=matrices[:, 0],
+            repair=matrices[:, 1, :-1, :-1],
+            variance=variances[:, -1],
+            variance_gradient=variances[:, :-1],
+            log_prior=np.zeros(len(tables)),
         )
 
 
 def chances(logits: Floats) -> tuple[Floats, Floats]:
     """μ and 1 − μ from logit μ. Neither is ever 0."""
-    odds = np.exp(np.minimum(np.maximum(logits, -_LARGEST_LOGIT), _LARGEST_LOGIT))
+    odds = np.exp(np.minimum(np.maximum(logits, -LARGEST_LOGIT), LARGEST_LOGIT))
     rest = 1 / (1 + odds)
     return odds * rest, rest
 
 
-@kernel
-def _constant_part(values: Floats, weights: Floats) -> float:
-    """The sum of the terms of F(z, v) that have no z."""
-    total = 0.0
-    for i in range(len(values)):
-        if values[i] > 0:
-            total -= weights[i] * (log_gamma_rest(values[i]) + math.log(values[i]))
-    return total
+def run_edges(lengths: Ints | list[int]) -> Ints:
+    """Where each run of these lengths starts, and where the last ends."""
+    return np.concatenate([[0], np.cumsum(lengths)])
 
 
-@kernel
-def _sums(shapes: Floats, values: Floats, weights: Floats, share: float) -> Floats:
-    """Four sums, for each v or, if there is one z, over all.
-
-    They are the rest of F(z, v), z ∂F/∂z − u, z² ∂²F/∂z² + u, and u, where u = `share` × v.
-    """
-    sums = np.zeros((4, len(shapes)))
-    at_shape = log_gamma_rest(shapes[0])
-    for i in range(len(values)):
-        at = i if len(shapes) > 1 else 0
-        z, v = shapes[at], values[i]
-        if v == 0:
-            continue
-        if at:
-            at_shape = log_gamma_rest(z)
-        # Stirling's large terms are combined on paper, so they do not cancel here.
-        growth = math.log1p(v / z)
-        value = log_gamma_rest(z + v) - at_shape + z * growth + v * math.log1p(z / v)
-        first, second = _digamma_steps(z, v, growth)
-        sums[0, at] += weights[i] * value
-        sums[1, at] += weights[i] * (z * first - share * v)
-        sums[2, at] += weights[i] * (z * z * second + share * v)
-        sums[3, at] += weights[i] * share * v
-    return sums
-
-
-@kernel
-def _digamma_steps(z: float, v: float, growth: float) -> tuple[float, float]:
-    """ψ(z+v) − ψ(z) and ψ′(z+v) − ψ′(z) for v whole or above 12, given ln(1 + v/z)."""
-    first = second = 0.0
-    if z < _ASYMPTOTIC:
-        while z < _ASYMPTOTIC and v > 0:
-            inverse = 1 / z
-            first, second, z, v = first + inverse, second - inverse * inverse, z + 1, v - 1
-        if v == 0:
-            return first, second
-        growth = math.log1p(v / z)
-    near, far = 1 / z, 1 / (z + v)
-    gap = v * near * far
-    first, second = first + growth + gap / 2, second - gap * (1 + (near + far) / 2)
-    near_power, far_power, order = near * near, far * far, 2.0
-    for bernoulli in _BERNOULLI:
-        first += bernoulli / order * (near_power - far_power)
-        second -= bernoulli * (near_power * near - far_power * far)
-        near_power, far_power, order = near_power * near * near, far_power * far * far, order + 2
-    return first, second
+def _joined(tallies: list[Tally]) -> tuple[Floats, Ints]:
+    """Tallies end to end, as terms × (value, weight), and the edges between them."""
+    values, weights = zip(*(each.condensed() for each in tallies), strict=True)
+    terms = np.column_stack([np.concatenate(values), np.concatenate(weights)])
+    return terms, run_edges(list(map(len, values)))

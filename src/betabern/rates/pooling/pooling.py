@@ -5,21 +5,20 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from betabern.common.checks import Floats, Ints, as_one_level
-from betabern.common.errors import InputError
 from betabern.common.table import Table
 from betabern.common.text import counted, interval_headings, number, percent
 from betabern.rates.distributions.beta import Beta
-from betabern.rates.pooling.covariates import Columns, Design, as_columns, check_columns
-from betabern.rates.pooling.likelihood import Likelihood, chances
-from betabern.rates.pooling.maximum import Summit, maximise
+from betabern.rates.pooling.batch import Batch
+from betabern.rates.pooling.covariates import Columns, Design
+from betabern.rates.pooling.likelihood import chances
 from betabern.rates.pooling.ranking import Report, ShrunkRates
-from betabern.rates.pooling.uncertainty import Uncertainty, matched
+
+_EFFECTS_DESCRIBED = 12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,37 +36,37 @@ class Pooling(ShrunkRates):
     trials: Ints
     pooled: bool
     _design: Design
-    _matrix: Floats
-    _likelihood: Likelihood
-    _maximum: Summit
+    _batch: Batch
+    _index: int
 
     @classmethod
     def fit(cls, successes: Ints, trials: Ints, covariates: Columns) -> Pooling:
         """Fit rows that `fit_prior` has checked."""
         design = Design.of(covariates, trials > 0 if covariates else None)
-        matrix = design.matrix(covariates)
-        likelihood = Likelihood(successes, trials, matrix)
-        maximum, pooled = maximise(likelihood)
-        return cls(successes, trials, pooled, design, matrix, likelihood, maximum)
+        batch = Batch(successes, trials, np.array([0, len(trials)]), design.matrix(covariates))
+        return cls(successes, trials, bool(batch.pooled[0]), design, batch, 0)
 
     @cached_property
     def prior(self) -> Beta:
         """The prior of greatest likelihood; one a row if there are covariates.
 
-        With complete pooling that would be a single point, so this is then the distribution of a
-        new row's rate, which is centred there.
+        With complete pooling that would be a single point, and where a covariate parts successes
+        from failures there is none. This is then the distribution of a new row's rate.
         """
-        return self._prior_at(self._matrix)
+        return self._for_rows(self._batch.priors, self._matrix)
 
     @property
     def strength(self) -> float:
         """a + b at the maximum: how many trials the prior is worth. Infinite if `pooled`."""
-        return math.inf if self.pooled else math.exp(self._maximum.log_strength)
+        return float(self._batch.strengths[self._index])
 
     @property
     def coefficients(self) -> dict[str, float]:
-        """The logit of the prior's mean: its "intercept", and the effect of each covariate."""
-        first, *rest = self._maximum.coefficients
+        """The logit of the mean of `prior`: its "intercept", and the effect of each covariate.
+
+        A category has one for each level but its first, named as in "region: south".
+        """
+        first, *rest = self._batch.coefficients[self._index]
         effects = rest / self._design.ranges
         named = dict(zip(self._design.names, effects.tolist(), strict=True))
         return {"intercept": float(first - effects @ self._design.centres), **named}
@@ -75,17 +74,19 @@ class Pooling(ShrunkRates):
     @cached_property
     def log_likelihood(self) -> float:
         """The maximum of the log-likelihood, with the binomial coefficients."""
-        maximum = self._maximum
-        if maximum.rounding < 1e-11 * abs(maximum.value):
-            return maximum.value
+        maxima, index = self._batch.maxima, self._index
+        if maxima.rounding[index] < 1e-11 * max(abs(maxima.value[index]), 1):
+            return float(maxima.value[index])
         # With very many trials the search's sums lose digits, which a sum over the rows keeps.
-        a, b = (math.exp(maximum.log_strength) * share for share in self._shares(self._matrix))
+        point = maxima.point[index]
+        logits = point[0] if self._matrix is None else self._matrix @ point[:-1]
+        a, b = (math.exp(point[-1]) * share for share in chances(logits))
         return float(Beta(a, b).predictive(self.trials).logpmf(self.successes).sum())
 
     @cached_property
     def posterior(self) -> Beta:
         """A Beta a row, which carries the uncertainty of the prior."""
-        return matched(*self._logits(self.successes, self.trials, self._matrix))
+        return self._batch.posterior[self._rows]
 
     def predict(self, covariates: Any = None) -> Beta:
         """The rate of a row that has no trials yet: the prior, widened by its own uncertainty.
@@ -93,91 +94,86 @@ class Pooling(ShrunkRates):
         Args:
             covariates: Those of the new rows, if the fit had any.
         """
-        columns, names = as_columns(covariates), self._design.names
-        if len(columns) == len(names) == 1:
-            columns = dict(zip(names, columns.values(), strict=True))
-        if missing := [name for name in names if name not in columns]:
-            raise InputError(f"The prior depends on {missing[0]!r}. Give it in covariates.")
-        if names:
-            check_columns(columns, np.ones(len(columns[names[0]]), dtype=bool))
-        return self._for_new_rows(self._design.matrix(columns))
+        return self._for_rows(self._batch.new_rates, self._design.new_matrix(covariates))
 
     def parameters(self, level: float = 0.95) -> Report:
-        """The prior's mean at average covariates, its strength and each effect, with intervals."""
-        deviate = -NormalDist().inv_cdf((1 - as_one_level(level)) / 2)
-        centre, covariance = self._uncertainty.coefficient_moments()
-        reach = deviate * np.sqrt(np.diag(covariance))
-        rows = np.column_stack([self._maximum.coefficients, centre - reach, centre + reach])
-        mean = chances(rows[0])[0]
-        if not self._likelihood.n_successes:
-            mean[0] = 0
-        strength = [self.strength, *self._uncertainty.strength_interval(deviate)]
-        values = np.vstack([mean, strength, rows[1:] / self._design.ranges[:, None]])
-        # A maximum at a boundary lies outside its interval, which is then stretched to it.
-        columns = {"estimate": values[:, 0], "low": values.min(axis=1), "high": values.max(axis=1)}
-        table = Table(
-            {"parameter": ["mean", "strength", *self._design.names], **columns},
-            headings=interval_headings(level),
-        )
+        """The prior's mean, its strength and each effect, with intervals.
+
+        The mean is that at average covariates, and at the first level of each category. It and the
+        effects are the medians of the posterior that their intervals come from.
+        """
+        columns = dict(zip(("estimate", "low", "high"), self._values(level).T, strict=True))
+        table = Table({"parameter": self._names, **columns}, headings=interval_headings(level))
         return Report(table, {"level": level})
 
     def describe(self, level: float = 0.95) -> tuple[str, ...]:
-        columns = self.parameters(level).table().columns
-        rows_of_values = zip(columns["estimate"], columns["low"], columns["high"], strict=True)
-        mean, strength, *effects = (_with_interval(*values, level) for values in rows_of_values)
-        rows, typical = counted(len(self.trials), "row"), self._typical_prior()
-        at_average = " at average covariates" if effects else ""
+        mean, strength, *effects = (_with_interval(*row, level) for row in self._values(level))
+        rows, (a, b) = counted(len(self.trials), "row"), self._typical_shapes()
+        terms, levels = self._design.terms, self._design.levels
+        where = " at average covariates" if any(kind is None for _, kind in terms) else ""
+        if firsts := dict.fromkeys(f"{name} is {levels[name][0]}" for name, own in terms if own):
+            where += f" where {' and '.join(firsts)}"
         if self.pooled:
             lines = [
                 f"Complete pooling of {rows}: nothing shows that the rates differ"
-                f"{' beyond their covariates' if effects else ''}. Their mean{at_average} is "
+                f"{' beyond their covariates' if effects else ''}. Their mean{where} is "
                 f"{mean}. Each row's estimate still allows for differences too small to show."
             ]
         else:
             lines = [
-                f"The prior of {rows}{at_average} is Beta(a = {number(typical.a)}, "
-                f"b = {number(typical.b)}). Its mean is {mean}. Its weight in trials is "
-                f"{strength}."
+                f"The prior of {rows}{where} is Beta(a = {number(a)}, b = {number(b)}). "
+                f"Its mean is {mean}. Its weight in trials is {strength}."
             ]
-        for name, effect in zip(self._design.names, effects, strict=True):
-            lines.append(f"Each step of 1 in {name} adds {effect} to the logit of the mean.")
+        for (name, own), effect in zip(terms[:_EFFECTS_DESCRIBED], effects, strict=False):
+            change = (
+                f"Each step of 1 in {name}"
+                if own is None
+                else f"In {name}, {own} in place of {levels[name][0]}"
+            )
+            lines.append(f"{change} adds {effect} to the logit of the mean.")
+        if (hidden := len(terms) - _EFFECTS_DESCRIBED) > 0:
+            lines.append(f"The JSON has {counted(hidden, 'more effect')}.")
         return (" ".join(lines),)
 
     def facts(self, level: float = 0.95) -> dict[str, Any]:
-        typical = self._typical_prior()
+        rows = zip(self._names, self._values(level).tolist(), strict=True)
         return {
             "n_rows": len(self.trials),
             "log_likelihood": self.log_likelihood,
             "pooled": self.pooled,
-            "prior": {"a": float(typical.a), "b": float(typical.b)},
-            "parameters": self.parameters(level).table().records(),
+            "prior": dict(zip("ab", self._typical_shapes(), strict=True)),
+            "parameters": [
+                {"parameter": name, "estimate": _finite(value), "low": low, "high": _finite(high)}
+                for name, (value, low, high) in rows
+            ],
         }
 
-    def _typical_prior(self) -> Beta:
-        return self._prior_at(np.eye(1, self._matrix.shape[1]))
+    @property
+    def _names(self) -> list[str]:
+        return ["mean", "strength", *self._design.names]
 
-    def _prior_at(self, matrix: Floats) -> Beta:
-        if self.pooled:
-            return self._for_new_rows(matrix)
-        return Beta(*(self.strength * _squeezed(share) for share in self._shares(matrix)))
+    @property
+    def _rows(self) -> slice:
+        return slice(*self._batch.starts[self._index : self._index + 2])
 
-    @cached_property
-    def _uncertainty(self) -> Uncertainty:
-        return Uncertainty.of(self._likelihood, self._maximum)
+    @property
+    def _matrix(self) -> Floats | None:
+        return None if self._batch.matrix is None else self._batch.matrix[self._rows]
 
-    def _shares(self, matrix: Floats) -> tuple[Floats, Floats]:
-        return chances(matrix @ self._maximum.coefficients)
+    def _values(self, level: float) -> Floats:
+        values = self._batch.parameters(as_one_level(level))[self._index].copy()
+        values[2:] /= self._design.ranges[:, None]
+        return values
 
-    def _for_new_rows(self, matrix: Floats) -> Beta:
-        none = np.zeros(len(matrix), dtype=np.int64)
-        return matched(*map(_squeezed, self._logits(none, none, matrix)))
+    def _typical_shapes(self) -> tuple[float, float]:
+        priors = self._batch.typical_priors
+        return float(priors.a[self._index]), float(priors.b[self._index])
 
-    def _logits(self, successes: Ints, trials: Ints, matrix: Floats) -> tuple[Floats, Floats]:
-        centre, spread = self._uncertainty.posterior(successes, trials, matrix)
-        # A row with no trials keeps the fitted mean, unless that is at 0 or 1.
-        shift = matrix @ self._maximum.coefficients - centre
-        shift[(trials > 0) | (shift**2 > spread)] = 0
-        return centre + shift, spread + shift**2
+    def _for_rows(self, method: Any, matrix: Floats | None) -> Beta:
+        """What a method of the batch gives for these rows: a single Beta, if there is one."""
+        count = 1 if matrix is None else len(matrix)
+        betas: Beta = method(np.array([self._index]), np.array([0, count]), matrix)
+        return betas[0] if count == 1 else betas
 
 
 def _with_interval(estimate: float, low: float, high: float, level: float) -> str:
@@ -185,5 +181,5 @@ def _with_interval(estimate: float, low: float, high: float, level: float) -> st
     return f"{number(estimate)} ({percent(level)}: {number(low)} {upper})"
 
 
-def _squeezed(values: Floats) -> Any:
-    return values[0] if len(values) == 1 else values
+def _finite(value: float) -> float | None:
+    return value if value < math.inf else None

@@ -33,11 +33,6 @@ class Tally(NamedTuple):
             values, repeats = np.unique(counts, return_counts=True)
         return cls(values.astype(float), repeats.astype(float))
 
-    @classmethod
-    def each(cls, counts: Ints) -> Tally:
-        """Every count on its own."""
-        return cls(counts.astype(float), np.ones(len(counts)))
-
     def condensed(self) -> Tally:
         """Fewer values, not all whole, with the same sum of a function like ln Γ(z + v), z > 0.
 

@@ -1,134 +1,104 @@
-"""What the rows leave open about their prior, and posteriors that carry it.
-
-The prior's parameters get weak priors of their own: Jeffreys's on the mean, a wide normal one on
-each covariate's effect, and a gamma one on τ = [sμ(1−μ)]^(−1/2), which is about the standard
-deviation of the rates' logits. Their posterior is summed over a grid in λ = ln s, with Laplace's
-approximation for the coefficients at each point.
-"""
+"""What the rows leave open about their prior, and posteriors that carry it."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import cached_property, partial
+from statistics import NormalDist
 
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
+from betabern.numerics.kernels import entry
 from betabern.rates.distributions.beta import Beta
-from betabern.rates.pooling.likelihood import Expansion, Likelihood, chances
-from betabern.rates.pooling.maximum import (
-    BINOMIAL,
-    Summit,
-    climb,
-    first_guess,
-    search_range,
-    summit,
-)
+from betabern.rates.pooling.hyperprior import log_posterior
+from betabern.rates.pooling.likelihood import Likelihood, chances
+from betabern.rates.pooling.marginals import Marginals, deviations, walk
+from betabern.rates.pooling.maximum import first_guess
+from betabern.rates.pooling.newton import ascend
+from betabern.rates.pooling.terms import chances_at
 
-_EFFECT_VARIANCE = 4.0**2
-"""Of the change in the logit from a covariate's least value to its greatest."""
+_NORMAL_STRENGTH, _NORMAL_COEFFICIENT = 0.02, 0.1
+"""A posterior with a smaller standard deviation is taken as normal."""
 
-_TAU_SHAPE, _TAU_RATE = 1.5, 0.6
-"""A shape above 1 keeps a few rows that happen to agree from passing for equal rates."""
-
-_SPACING = 0.4
-_DEPTH = 9.0
-"""The grid ends where the log posterior has fallen by this much."""
-
-_NORMAL = 0.02
-"""A peak in λ that is narrower than this is a parabola, so the rows need not be read again."""
-
-_CHUNK = 2**13
+_MANY_ROWS = 100
+"""With so many more rows than coefficients, Student's t is normal too."""
 
 
-@dataclass(frozen=True)
 class Uncertainty:
-    """The posterior of the prior's parameters: points of rising strength, and their weights."""
+    """The posterior of the prior's parameters, for each table of a likelihood."""
 
-    points: list[Summit]
-    weights: Floats
-    likelihood: Likelihood
+    def __init__(self, likelihood: Likelihood, maxima: Floats, is_finite: np.ndarray) -> None:
+        self._likelihood, self._objective = likelihood, partial(log_posterior, likelihood)
+        at = np.clip(maxima[:, -1], -3, likelihood.log_most_trials + 1)
+        starts = first_guess(likelihood, at)
+        starts[is_finite, :-1] = maxima[is_finite, :-1]
+        self.peaks = ascend(self._objective, likelihood.tables, starts, 1e-4)
 
-    @classmethod
-    def of(cls, likelihood: Likelihood, maximum: Summit) -> Uncertainty:
-        """Explore outward from the posterior's peak, which is sought from the likelihood's."""
-        profile = partial(_profile, likelihood)
-        log_trials = math.log(likelihood.most_trials)
-        at = min(max(maximum.log_strength, -3), log_trials + 3)
-        is_tame = np.abs(maximum.coefficients).max() < 15
-        start = maximum.coefficients if is_tame else first_guess(likelihood)
-        peak = climb(profile, at, start, search_range(likelihood)[0], log_trials + BINOMIAL, 1e-3)
-        width = max(-peak.curvature, 1) ** -0.5
-        points, logs = {0: peak}, {0: _log_mass(peak)}
-        for direction in (-1, 1):
-            index = 0
-            while logs[index] > max(logs.values()) - _DEPTH and abs(index) < 13:
-                last, index = points[index], index + direction
-                # Steps that grow outward suit both a narrow peak and the long tail toward s = ∞.
-                at = peak.log_strength + width * math.sinh(_SPACING * index)
-                points[index] = peak.moved(at) if width < _NORMAL else profile(at, last.guess(at))
-                logs[index] = _log_mass(points[index]) + math.log(math.cosh(_SPACING * index))
-        order = sorted(points)
-        weights = np.exp(np.array([logs[index] for index in order]) - max(logs.values()))
-        return cls([points[index] for index in order], weights / weights.sum(), likelihood)
+    def coefficient_quantiles(self, probabilities: list[float]) -> Floats:
+        """Tables × coefficients × `probabilities`."""
+        marginals, shape = self._coefficients, self.peaks.drift.shape
+        positions = np.tile(np.arange(shape[1]), shape[0])
+        return marginals.quantiles(positions, probabilities).reshape(*shape, -1)
 
-    def strength_interval(self, deviate: float) -> tuple[float, float]:
-        """The strengths that a likelihood-ratio test at this normal deviate would not reject."""
-        at = np.array([point.log_strength for point in self.points])
-        roots = self._likelihood_roots
-        first, last = np.flatnonzero(roots <= deviate)[[0, -1]]
+    def strength_interval(self, level: float) -> Floats:
+        """Tables × the least and greatest strength that a likelihood-ratio test would not reject.
 
-        def crossing(inside: int, outside: int) -> float:
-            return math.exp(np.interp(deviate, roots[[inside, outside]], at[[inside, outside]]))
+        Unlike an interval of the posterior, it reaches s = ∞ where the rates may all be equal.
+        """
+        deviate, strengths = -NormalDist().inv_cdf((1 - level) / 2), self._strengths
+        logs = strengths.logs - strengths.log_priors
+        roots = np.sqrt(2 * (logs.max(axis=1, keepdims=True) - logs))
+        tables, at, ends = self._likelihood.tables, strengths.points[..., -1], []
+        for way, open_end in ((1, -np.inf), (-1, np.inf)):
+            own, places = roots[:, ::way], at[:, ::way]
+            inside = np.argmax(own <= deviate, axis=1)
+            near, far = own[tables, inside], own[tables, inside - 1]
+            is_closed = (inside > 0) & np.isfinite(far)
+            share = (deviate - near) / np.where(is_closed, far - near, 1)
+            end = (1 - share) * places[tables, inside] + share * places[tables, inside - 1]
+            is_closed &= (self._likelihood.n_successes > 0) & (self._likelihood.n_failures > 0)
+            ends.append(np.where(is_closed, end, open_end))
+        return np.exp(np.column_stack(ends))
 
-        low = crossing(first, first - 1) if first else 0.0
-        return low, crossing(last, last + 1) if last + 1 < len(at) else math.inf
+    def logits(
+        self, tables: Ints, starts: Ints, successes: Ints, trials: Ints, design: Floats | None
+    ) -> Floats:
+        """The centre and the spread of the logit of each row's rate, for runs of rows by table.
+
+        Those of Beta(a, b) are ln(a/b) and v = 1/a + 1/b, and its E√(p(1−p)) is close to
+        √(p̄(1−p̄)/(1 + v/4)). A row's mixture gets the Beta with its mean p̄ and that moment, which
+        is ruled neither by a remote chance of a high rate, as the variance is, nor by the least
+        shapes, as the moments of the logit are.
+        """
+        points, covariances = self._strengths.points, self._strengths.covariances
+        design = np.ones((1, 1)) if design is None else design
+        sums = np.zeros((len(trials), 3))
+        rows = successes.astype(float), (trials - successes).astype(float), design
+        _mix(tables, starts, self._weights, points, covariances, *rows, sums)
+        mean, rest, root = sums.T
+        return np.array([np.log(mean / rest), np.maximum(4 * (mean * rest / root**2 - 1), 1e-15)])
 
     @cached_property
-    def _likelihood_roots(self) -> Floats:
-        """√(2 × the fall in log-likelihood) at each point. With covariates, each reads all rows."""
-        logs = np.array([_log_mass(p) - _log_prior(self.likelihood, p)[0] for p in self.points])
-        return np.sqrt(2 * (logs.max() - logs))
+    def _strengths(self) -> Marginals:
+        tables, is_normal = self._likelihood.tables, self._deviations[:, -1] < _NORMAL_STRENGTH
+        positions = np.full(len(tables), self._likelihood.n_coefficients)
+        return walk(self._objective, self.peaks, tables, positions, is_normal)
 
-    def coefficient_moments(self) -> tuple[Floats, Floats]:
-        """The mean and the covariance of β."""
-        coefficients = np.array([point.coefficients for point in self.points])
-        mean = self.weights @ coefficients
-        within = np.tensordot(self.weights, [point.covariance for point in self.points], 1)
-        return mean, within + (coefficients - mean).T * self.weights @ (coefficients - mean)
+    @cached_property
+    def _weights(self) -> Floats:
+        return self._strengths.weights()
 
-    def posterior(self, successes: Ints, trials: Ints, design: Floats) -> tuple[Floats, Floats]:
-        """For each row, the centre and the spread of the logit of its rate.
+    @cached_property
+    def _coefficients(self) -> Marginals:
+        has_many = self._likelihood.n_rows >= self._likelihood.n_coefficients + _MANY_ROWS
+        is_normal = (self._deviations[:, :-1] < _NORMAL_COEFFICIENT) & has_many[:, None]
+        tables, positions = np.indices(is_normal.shape).reshape(2, -1)
+        return walk(self._objective, self.peaks, tables, positions, is_normal.ravel())
 
-        Those of Beta(a, b) are ln(a/b) and 1/a + 1/b. Unlike the rate's own moments, they are not
-        ruled by a remote chance that a rare event is common.
-        """
-        centres, spreads = np.empty((2, len(trials)))
-        for first in range(0, len(trials), _CHUNK):
-            rows = slice(first, first + _CHUNK)
-            own = design if len(design) == 1 else design[rows]
-            centres[rows], spreads[rows] = self._mix(successes[rows], trials[rows], own)
-        return centres, spreads
-
-    def _mix(self, successes: Ints, trials: Ints, design: Floats) -> tuple[Floats, Floats]:
-        centres, spreads = np.empty((2, len(self.points), len(trials)))
-        hits, misses = successes.astype(float), (trials - successes).astype(float)
-        for index, point in enumerate(self.points):
-            strength, (mean, rest) = (
-                math.exp(point.log_strength),
-                chances(design @ point.coefficients),
-            )
-            a, b = strength * mean + hits, strength * rest + misses
-            spread = 1 / a + 1 / b
-            # The centre moves with the prior's logit at the rate sμ(1−μ) · spread.
-            doubt = np.einsum("ij,ij->i", design @ point.covariance, design)
-            centres[index] = np.log(a / b)
-            spreads[index] = spread * (1 + spread * ((strength * mean * rest) ** 2 * doubt))
-        # A matrix product could round equal rows differently, and so break their tie in a ranking.
-        weights = self.weights[:, None]
-        centre = np.sum(weights * centres, axis=0)
-        return centre, np.sum(weights * (spreads + (centres - centre) ** 2), axis=0)
+    @cached_property
+    def _deviations(self) -> Floats:
+        return deviations(self.peaks)
 
 
 def matched(centre: Floats, spread: Floats) -> Beta:
@@ -137,36 +107,47 @@ def matched(centre: Floats, spread: Floats) -> Beta:
     return Beta(1 / (rest * spread), 1 / (mean * spread))
 
 
-def _expand(likelihood: Likelihood, coefficients: Floats, log_strength: float) -> Expansion:
-    """The log-likelihood plus the log prior of the coefficients."""
-    plain = likelihood.expand(coefficients, log_strength)
-    (mean,), (rest,) = chances(coefficients[:1])
-    effects = coefficients[1:] / _EFFECT_VARIANCE
-    precisions = np.full(len(coefficients), 1 / _EFFECT_VARIANCE)
-    precisions[0] = mean * rest
-    return plain._replace(
-        value=plain.value + (math.log(mean * rest) - float(effects @ coefficients[1:])) / 2,
-        gradient=plain.gradient + np.concatenate([[(rest - mean) / 2], -effects]),
-        information=plain.information + np.diag(precisions),
-    )
-
-
-def _profile(likelihood: Likelihood, log_strength: float, start: Floats) -> Summit:
-    """The best coefficients at one strength, with the log prior of λ added."""
-    point = summit(partial(_expand, likelihood), log_strength, start, 1e-3)
-    value, slope, curvature = _log_prior(likelihood, point)
-    return point._replace(
-        value=point.value + value, slope=point.slope + slope, curvature=point.curvature + curvature
-    )
-
-
-def _log_prior(likelihood: Likelihood, point: Summit) -> tuple[float, float, float]:
-    """The log prior of λ, and its first two derivatives."""
-    mean, rest = chances(likelihood.design @ point.coefficients)
-    tau = (math.exp(point.log_strength) * float(np.mean(mean * rest))) ** -0.5
-    pull = _TAU_RATE * tau
-    return _TAU_SHAPE * math.log(tau) - pull, (pull - _TAU_SHAPE) / 2, -pull / 4
-
-
-def _log_mass(point: Summit) -> float:
-    return point.value + float(np.linalg.slogdet(point.covariance)[1]) / 2
+@entry
+def _mix(
+    tables: Ints,
+    starts: Ints,
+    weights: Floats,
+    points: Floats,
+    covariances: Floats,
+    hits: Floats,
+    misses: Floats,
+    design: Floats,
+    sums: Floats,
+) -> None:
+    """For each row, add up p, 1 − p and √(p(1−p)) over the nodes in λ."""
+    count = design.shape[1]
+    for run in range(len(tables)):
+        table = tables[run]
+        for node in range(weights.shape[1]):
+            weight, point = weights[table, node], points[table, node]
+            if weight == 0:
+                continue
+            strength, covariance = math.exp(point[count]), covariances[table, node]
+            mean, rest = chances_at(design, 0, point)
+            doubt = covariance[0, 0]
+            for row in range(starts[run], starts[run + 1]):
+                if count > 1:
+                    mean, rest = chances_at(design, row, point)
+                    doubt = 0.0
+                    for i in range(count):
+                        for j in range(count if design[row, i] != 0 else 0):
+                            doubt += design[row, i] * covariance[i, j] * design[row, j]
+                a, b = strength * mean + hits[row], strength * rest + misses[row]
+                spread = 1 / a + 1 / b
+                # The row's logit moves with the prior's at the rate sμ(1−μ) · spread.
+                pace = strength * mean * rest * spread
+                added = pace * pace * doubt
+                if count > 1:
+                    # Doubt about an effect is nearly symmetric in the logit, whereas a wide Beta
+                    # trails off toward its nearer end. So the Beta is moved away from that end.
+                    inward = min(math.log1p(added) / 2, abs(math.log(a / b)) / 2)
+                    a *= math.exp(inward * (b - a) / (a + b))
+                share = weight / (a + b)
+                sums[row, 0] += share * a
+                sums[row, 1] += share * b
+                sums[row, 2] += share * math.sqrt(a * b / (1 + (spread + added) / 4))

@@ -1,16 +1,14 @@
-"""How kernels are compiled, and how they run over broadcast arrays."""
+"""How a kernel runs over arguments that broadcast."""
 
 import functools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
-from betabern.numerics.jit import jit
+from betabern.numerics.kernels import entry
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -19,19 +17,6 @@ Rows = Floats
 _CHUNK = 2**15
 _HASH_BITS = 16
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ, the multiplier of Fibonacci hashing
-
-# No kernel is passed as a C function, and leaving out that wrapper shortens the first run.
-_LEAN: dict[str, Any] = {"no_cfunc_wrapper": True}
-kernel = jit(nogil=True, error_model="numpy", fastmath={"contract"}, **_LEAN)
-
-
-def _emit_fma(typing_context: Any, x: Any, y: Any, z: Any) -> Any:
-    double = numba.float64
-    return double(double, double, double), lambda _, builder, __, values: builder.fma(*values)
-
-
-fma: Any = intrinsic(_emit_fma)
-"""x·y + z with a single rounding, inside a kernel."""
 
 
 def elementwise(outputs: int) -> Callable[[Callable[[Rows, Rows], None]], Callable[..., Any]]:
@@ -43,7 +28,7 @@ def elementwise(outputs: int) -> Callable[[Callable[[Rows, Rows], None]], Callab
     """
 
     def decorate(loop: Callable[[Rows, Rows], None]) -> Callable[..., Any]:
-        compiled = kernel(loop)
+        compiled = entry(loop)
 
         @functools.wraps(loop)
         def evaluate(*arguments: ArrayLike) -> Any:
@@ -64,26 +49,31 @@ def elementwise(outputs: int) -> Callable[[Callable[[Rows, Rows], None]], Callab
 def _run(loop: Callable[[Rows, Rows], None], rows: Rows, results: Rows) -> None:
     def run_chunk(start: int) -> None:
         # Counts of a few trials repeat a great deal, and each distinct row is worked out once.
-        distinct, places = _merge_repeats(rows[start : start + _CHUNK].view(np.uint64))
+        chunk = rows[start : start + _CHUNK]
+        distinct, places = found = np.full((2, len(chunk)), -1)
+        _merge_repeats(chunk.view(np.uint64), found)
+        distinct = distinct[distinct >= 0]
         values = np.empty((len(distinct), results.shape[1]))
-        loop(rows[start:].take(distinct, axis=0), values)
+        loop(chunk.take(distinct, axis=0), values)
         results[start : start + _CHUNK] = values.take(places, axis=0)
 
     if len(rows) <= _CHUNK:
         loop(rows, results)
         return
+    import numba
+
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
         list(pool.map(run_chunk, range(0, len(rows), _CHUNK)))
 
 
-@kernel
-def _merge_repeats(bits: NDArray[np.uint64]) -> tuple[Ints, Ints]:
-    """The rows to keep, and for each row the place of its equal among those.
+@entry
+def _merge_repeats(bits: NDArray[np.uint64], found: Ints) -> None:
+    """Find the rows to keep, and for each row the place of its equal among those.
 
     A row is compared only with the last that had its hash, so a few repeats may be kept.
     """
     last = np.zeros(1 << _HASH_BITS, np.int32)
-    kept, places = np.empty(len(bits), np.int64), np.empty(len(bits), np.int64)
+    kept, places = found[0], found[1]
     count = 0
     for row in range(len(bits)):
         mixed = np.uint64(0)
@@ -99,4 +89,3 @@ def _merge_repeats(bits: NDArray[np.uint64]) -> tuple[Ints, Ints]:
         else:
             kept[count], places[row] = row, count
             count += 1
-    return kept[:count], places
