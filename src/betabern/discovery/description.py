@@ -62,7 +62,7 @@ class Description(Result):
             f"common {features} (Hill numbers):",
         )
         return [
-            replace(self.table(), notes=cut_caution(self.data.spectrum)),
+            replace(self.table(), notes=cut_caution(self.data.spectrum, words=self.data.words)),
             *layout,
             replace(self.richness.table(), lead=in_all, notes=()),
             replace(self.diversity.table(), lead=effective, notes=(self.richness.sentence(),)),
@@ -77,7 +77,7 @@ class Description(Result):
             "richness": self.richness.to_dict(),
             "diversity": self.diversity.table().records(),
             "summary": self.richness.sentence(),
-            "notes": list(cut_caution(self.data.spectrum)),
+            "notes": list(cut_caution(self.data.spectrum, words=self.data.words)),
             **{f"by_{basis}": curve.table().records() for basis, curve in self.curves.items()},
             **({"pangenome": self.pangenome.to_dict()} if self.pangenome else {}),
         }
