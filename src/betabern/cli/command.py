@@ -12,7 +12,7 @@ _SECTIONS = {
     "Options": ("metadata",),
     "Output": ("as_json", "plot", "plot_size", "dpi", "report", "out", "words", "help"),
     "Dates": ("period", "since", "through", "ordered", "timezone", "date_order", "dates"),
-    "Further questions": ("times", "known", "score", "core"),
+    "Further questions": ("times", "known", "active", "score", "core"),
     "The model": ("effort", "future_effort", "pool_size", "min_count", "model"),
     "The table's layout": ("unit", "feature", "value", "ignore", "keep", "units_in", "n_units"),
     "If a file is in doubt": (),

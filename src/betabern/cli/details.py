@@ -1,15 +1,27 @@
 """The tables that `betabern forecast` adds on request."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from betabern.cli.reading import Source
+from betabern.common.errors import InputError
 from betabern.common.table import Table
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.outlook import Outlook
+from betabern.discovery.timeline import units_until
 
 OWN = ("n_units", "metadata", "metadata_key", "since", "through")  # true of the first file alone
+
+
+def horizons_until(data: Any, dates: list[str]) -> list[int]:
+    """The numbers of further units that reach these dates, for one data set or for all groups."""
+    parts = data.values() if isinstance(data, dict) else [data]
+    first, *others = ([units_until(part, date) for date in dates] for part in parts)
+    if any(horizons != first for horizons in others):
+        raise InputError("The groups end on different dates. Give --through, or use --more.")
+    return first
 
 
 def tables(
@@ -20,6 +32,7 @@ def tables(
     known: int | None,
     score: str | None,
     core: bool | None,
+    active: bool,
 ) -> dict[str, Table]:
     """The tables that these options ask for, under their names in JSON."""
     extras = {}
@@ -27,6 +40,11 @@ def tables(
         extras["seen_times"] = seen_times(fit, outlook, times)
     if known is not None:
         extras["known_features"] = fit.known_features(known).table()
+    if active:
+        table, words = fit.active_features(outlook.new.more).table(outlook.level), fit.data.words
+        lead = f"Distinct {words.features}, known and new, that the further {words.units} show:"
+        headings = {**table.headings, "more": f"more {words.units}"}
+        extras["active_features"] = replace(table, lead=(lead,), headings=headings)
     if score is not None:
         extras["scores"] = _scores(fit, source, score)
     genomes = (fit.data.words.units, fit.data.words.features) == ("genomes", "genes")

@@ -23,6 +23,10 @@ def run(
         list[int] | None,
         count_option("M", "How many more units. Repeat for several. [default: 1, n/2, n, 2n, 5n]"),
     ] = None,
+    until: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATE", help="The last day to forecast, if the units are dates."),
+    ] = None,
     by: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Forecast each group, and the study as a whole."),
@@ -41,6 +45,10 @@ def run(
     known: Annotated[
         int | None, count_option("M", "Also give each known feature's chance in M more units.")
     ] = None,
+    active: Annotated[
+        bool,
+        typer.Option("--active", help="Also forecast the distinct features, known and new."),
+    ] = False,
     core: Annotated[
         bool | None,
         typer.Option(
@@ -66,6 +74,8 @@ def run(
 
     Example: betabern forecast plots.csv --more 20 --more 100
 
+    Example: betabern forecast visits.csv --period day --until 2026-03-14 --active
+
     Example: betabern forecast plots.csv --plot curve.png --report forecast.html
     """
     from betabern.cli import details
@@ -88,19 +98,23 @@ def run(
     }
     source = modelling.with_effort_column(source, effort)
     data = read_data(source, by, abundance)
+    if until:
+        horizons = [*(horizons or []), *details.horizons_until(data, until)]
     fit: Any
     result: Any
     if isinstance(data, dict):
         from betabern.cli import grouped
         from betabern.discovery.groups.forecasting import forecast_groups
 
-        modelling.refuse_with_groups(future_effort=future_effort, core=core or None)
+        modelling.refuse_with_groups(
+            future_effort=future_effort, core=core or None, active=active or None
+        )
         fit = result = forecast_groups(data, horizons, level=level, **options)
         extras = grouped.tables(result, source, times, known, score)
     else:
         fit = modelling.fit_one(data, future_effort, **options)
         result = fit.outlook(horizons, level)
-        extras = details.tables(fit, result, source, times, known, score, core)
+        extras = details.tables(fit, result, source, times, known, score, core, active)
     with saving_plot(plot, lambda ax: plots.discovery(fit, horizons, level=level, ax=ax)):
         if report:
             from betabern.present.report.page import write_report

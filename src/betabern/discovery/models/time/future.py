@@ -142,7 +142,8 @@ class Future:
 
     @property
     def _open_share(self) -> float:
-        return float(1 - self.record.shut[: self.now].mean())
+        """Closures will come as often as they did, but a long one is no sign of long ones."""
+        return float(1 - np.mean(np.diff(self.record.shut[: self.now], prepend=0) > 0))
 
     @property
     def _mean_turnover(self) -> float:

@@ -1,0 +1,102 @@
+"""The parts of the time model, against enumeration, sampling and known calendars."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+import betabern as bb
+from betabern.discovery.models.time.calendar import fit_calendar
+from betabern.discovery.models.time.constants import SHIPPED
+from betabern.discovery.models.time.drift import Drift, Series
+from betabern.discovery.models.time.record import Overlap, Record
+from betabern.discovery.models.time.turnover import draw_turnover
+
+
+def test_the_expected_overlap_is_the_mean_over_all_halves():
+    rng = np.random.default_rng(0)
+    matrix = rng.permuted(np.tile(np.arange(30) < 6, (8, 1)), axis=1)
+    overlap = Overlap.of(bb.Incidence.from_matrix(matrix), np.full(8, 6.0))
+    both = [
+        (matrix[list(half)].any(axis=0) & np.delete(matrix, half, axis=0).any(axis=0)).sum()
+        for half in combinations(range(8), 4)
+    ]
+    assert overlap.seen == both[0]
+    assert overlap.expected == pytest.approx(np.mean(both))
+
+
+@pytest.mark.parametrize("share", [0, 0.2, 0.7])
+def test_turnover_is_the_share_that_show_in_one_spell(share):
+    rng = np.random.default_rng(1)
+    start = rng.integers(98, size=3000)
+    spells = np.abs(np.arange(100)[:, None] - start - 1) <= 1
+    matrix = np.where(np.arange(3000) < 3000 * share, spells, rng.permuted(spells, axis=0))
+    drawn = draw_turnover(Record.of(bb.Incidence.from_matrix(matrix)).overlap, SHIPPED)
+    assert drawn.mean() == pytest.approx(share, abs=0.03)
+
+
+def test_drift_agrees_with_importance_sampling_from_its_prior():
+    rng, ahead = np.random.default_rng(2), np.array([0.1, 1.0])
+    drift = Drift(level_sd=0.5, size=0.5, trend_odds=0.3)
+    rising, level = (
+        Series(
+            np.array([-0.8, -0.4, -0.1]), np.array(counts), np.full(3, 12.0), np.full(3, 0.02), 0
+        )
+        for counts in ([6.0, 14, 25], [12.0, 12, 12])
+    )
+    covariances, log_priors = drift._choices(np.append(rising.times, ahead))
+    f = np.vstack([rng.multivariate_normal(np.zeros(5), c, 20_000) for c in covariances])
+    chance = 1 / (1 + 0.02 * 12 * np.exp(f[:, :3]))
+    logs = stats.nbinom.logpmf(rising.counts, 50, chance).sum(axis=1) + log_priors.repeat(20_000)
+    weights = np.exp(logs - logsumexp(logs))
+    mean, drawn = weights @ f[:, 3:], drift.draw(rising, ahead, "test")
+    assert drawn.mean(axis=0) == pytest.approx(mean, abs=0.07)
+    assert drawn.std(axis=0) == pytest.approx(np.sqrt(weights @ (f[:, 3:] - mean) ** 2), rel=0.12)
+    assert np.abs(drift.draw(level, ahead, "test").mean(axis=0)).max() < 0.03
+
+
+@pytest.mark.parametrize("unevenness", [0, 0.1, 0.5])
+def test_unevenness_is_measured_through_a_trend_and_uneven_exposures(unevenness):
+    rng = np.random.default_rng(3)
+    exposure = rng.uniform(2, 20, 4000)
+    luck = rng.gamma(1 / unevenness, unevenness, 4000) if unevenness else 1
+    counts = rng.poisson(exposure * luck * np.linspace(1, 3, 4000)).astype(float)
+    measured = Series.of(counts, exposure, 1e-9).unevenness
+    assert measured == pytest.approx(unevenness, rel=0.15, abs=0.01)
+
+
+def fitted(period, step, n, rhythm):
+    """The calendar of growing counts with this rhythm, and the rhythm of the next 300 units."""
+    times = np.datetime64("2021-02-03T00", "us") + step * np.arange(n + 300)
+    sizes = np.random.default_rng(4).poisson(100 * rhythm(times[:n]) * np.linspace(1, 2, n))
+    return fit_calendar(sizes.astype(float), times[:n], period), rhythm(times[n:])
+
+
+def weekly(times):
+    return np.where(np.is_busday(times.astype("datetime64[D]")), 1, 0.3)
+
+
+def daily(times):
+    return np.exp(np.sin(2 * np.pi * (times - times[0].astype("M8[D]")) / np.timedelta64(1, "D")))
+
+
+def yearly(times):
+    return np.exp(np.sin(2 * np.pi * (times - times.astype("M8[Y]")) / np.timedelta64(365, "D")))
+
+
+@pytest.mark.parametrize(
+    ("period", "hours", "n", "rhythm", "cycles"),
+    [
+        ("day", 24, 30, weekly, ("weekday",)),
+        ("day", 24, 900, lambda t: weekly(t) * yearly(t), ("weekday", "time of year")),
+        ("hour", 1, 500, lambda t: weekly(t) * daily(t), ("hour of the day", "weekday")),
+        ("week", 168, 130, yearly, ("time of year",)),
+        ("day", 24, 900, lambda t: np.ones(len(t)), ()),
+    ],
+)
+def test_the_calendar_finds_the_rhythm_and_not_the_trend(period, hours, n, rhythm, cycles):
+    calendar, truth = fitted(period, np.timedelta64(hours, "h"), n, rhythm)
+    assert calendar.cycles == cycles
+    assert np.log(calendar.future[:200] / truth[:200]).std() < 0.12
