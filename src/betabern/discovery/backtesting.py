@@ -99,18 +99,22 @@ class Backtest(Result):
         lean = ""
         if trials >= 4 and signs in ({-1}, {1}):
             lean = f" It was too {'high' if 1 in signs else 'low'} every time."
+        rivals = f", against {chao2} for {chao} extrapolation and {toulmin} for Good–Toulmin"
         return (
             f"The {percent(self.level)} interval held the truth in {round(self.coverage * trials)} "
-            f"of {trials} trials. The forecast was typically off by a factor of {ours}, against "
-            f"{chao2} for {chao} extrapolation and {toulmin} for Good–Toulmin.{lean}"
+            f"of {trials} trials. The forecast was typically off by a factor of {ours}"
+            f"{'' if np.isnan(self.chao2).any() else rivals}.{lean}"
         )
 
-    def table(self) -> Table:
-        low, high = self.interval
+    def method(self) -> str:
+        """What each trial does, in words."""
         words = self.data.words
         source = "the start of the record" if self.ordered else f"a random pick of {words.units}"
         target = "what came next" if self.ordered else "the others"
-        how = f"Each row forecasts, from {source}, the new {words.features} in {target}."
+        return f"Each trial forecasts, from {source}, the new {words.features} in {target}."
+
+    def table(self) -> Table:
+        (low, high), words = self.interval, self.data.words
         return Table(
             {
                 "units": self.n_units,
@@ -122,7 +126,7 @@ class Backtest(Result):
                 "chao2": self.chao2,
                 "good_toulmin": self.good_toulmin,
             },
-            lead=(self.data.summary(), *self.data.notes, how),
+            lead=(self.data.summary(), *self.data.notes, self.method()),
             notes=(
                 self.sentence(),
                 f"The trials share {words.units}, so they tend to hit or miss together.",
@@ -196,7 +200,10 @@ def backtest(
         fit = forecast(pilot, **vars(replace(settings, effort=efforts[0])))
         draws = fit.new_features(horizon, effort=efforts[1]).draws
         chao2 = expected_features(spectrum, n + horizon) - pilot.n_features
-        trials.append((n, horizon, truth, chao2, good_toulmin(spectrum, horizon), draws))
+        rivals = chao2, good_toulmin(spectrum, horizon)
+        if isinstance(pilot, Incidence) and not pilot.store.has_repeats:
+            rivals = np.nan, np.nan  # they need to know how often each feature was seen
+        trials.append((n, horizon, truth, *rivals, draws))
     if not trials:
         raise InputError("No pilot holds a feature to forecast from. A backtest needs more data.")
     n_units, horizons, truths, chao2s, toulmins, all_draws = map(

@@ -128,7 +128,7 @@ def describe(
             if any(given is not None for given in where)
         }
         genes = None
-        if pangenome or (pangenome is None and _is_pangenome(one)):
+        if pangenome or (pangenome is None and is_pangenome(one)):
             from betabern.discovery.pangenome import pangenome as pangenome_of
 
             genes = pangenome_of(one, level=level)  # type: ignore[arg-type]
@@ -145,6 +145,7 @@ def describe(
     return GroupDescriptions(parts, target, equal)
 
 
-def _is_pangenome(data: Data) -> bool:
+def is_pangenome(data: Data) -> bool:
+    """Whether the data are genes in enough genomes for a core to mean something."""
     nouns = data.words.units, data.words.features
     return isinstance(data, Incidence) and nouns == ("genomes", "genes") and data.n_units >= 4

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from betabern.common.checks import Floats, Ints, as_count, as_counts
 from betabern.common.errors import InputError
@@ -24,6 +23,7 @@ from betabern.discovery.models.effort import Effort, fit_effort
 from betabern.discovery.models.exchangeable import Model, fit_batches, fit_exchangeable
 from betabern.discovery.models.posterior import Curves, Posterior
 from betabern.discovery.models.prediction import Prediction
+from betabern.discovery.models.threads import one_thread
 from betabern.discovery.models.time.fitting import fit_time
 from betabern.discovery.outlook import Outlook
 from betabern.discovery.settings import Settings, checked_settings
@@ -123,6 +123,7 @@ class Forecast(Result):
         """The number of features that are in this share of all the units, after `more` further."""
         from betabern.discovery.core import core_features
 
+        self._need_repeats("which are in the core")
         return core_features(self.data, more, share)
 
     def log_probability(self, units: Incidence | Iterable[Hashable]) -> Any:
@@ -230,8 +231,7 @@ def forecast(
     settings = checked_settings(data, model, ordered, min_count, pool_size, effort)
     min_count, efforts = settings.min_count, None
     curves: Curves | None = None
-    # The matrices are small: on a busy machine, threads make their products ten times slower.
-    with _threads().limit(limits=1, user_api="blas"):
+    with one_thread():
         if isinstance(data, Incidence) and effort is not None:
             efforts = fit_effort(data, effort, min_count)
         posterior = fit_exchangeable(data, model, min_count, efforts.yields if efforts else None)
@@ -254,9 +254,6 @@ def _horizons(more: ArrayLike) -> Ints:
             "Ask for fewer: the curve is smooth between them."
         )
     return horizons
-
-
-_threads = cache(ThreadpoolController)
 
 
 def as_forecast(data: Incidence | Abundance | Forecast) -> Forecast:

@@ -13,6 +13,7 @@ from betabern.discovery.models.plain import fit_plain
 from betabern.discovery.models.posterior import Curves, Posterior
 from betabern.discovery.models.rare_end import RareEnd
 from betabern.discovery.models.rescaled import Rescaled
+from betabern.discovery.models.threads import one_thread
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
@@ -26,9 +27,10 @@ def fit_exchangeable(
     yields: Floats | None = None,
 ) -> Posterior:
     """The model of independent units. `yields` is as for `RareEnd.of`."""
-    if model == "plain":
-        return fit_plain(data.spectrum, min_count)
-    return fit_bending(RareEnd.of(data, min_count, yields))
+    with one_thread():
+        if model == "plain":
+            return fit_plain(data.spectrum, min_count)
+        return fit_bending(RareEnd.of(data, min_count, yields))
 
 
 def fit_batches(data: Incidence | Abundance, model: Model) -> Curves | None:

@@ -46,10 +46,12 @@ def backtest(result: Backtest | GroupBacktests, *, ax: Axes | None = None) -> Ax
     }
     if not held.all():
         (entries["truth, missed"],) = ax.plot(x[~held], truth[~held], "X", color=ORANGE, ms=8)
-    (entries[result.chao_name],) = ax.plot(x, result.chao2, marker="^", **hollow)
-    (entries["Good–Toulmin"],) = ax.plot(x, result.good_toulmin, marker="s", **hollow)
+    values = np.concatenate([low, high, truth])
+    if not np.isnan(result.chao2).any():
+        (entries[result.chao_name],) = ax.plot(x, result.chao2, marker="^", **hollow)
+        (entries["Good–Toulmin"],) = ax.plot(x, result.good_toulmin, marker="s", **hollow)
+        values = np.concatenate([values, result.chao2, result.good_toulmin]).clip(0)
 
-    values = np.concatenate([low, high, truth, result.chao2, result.good_toulmin]).clip(0)
     if values.max() > 10 * max(np.median(result.median), 3) or np.ptp(np.log1p(truth)) > 2:
         ax.set_yscale("symlog", linthresh=1, linscale=0.3)
         ax.set_ylim(0.7 * values.min() - 0.2, 1.4 * values.max())

@@ -15,9 +15,9 @@ _COVERAGES = (0.25, 0.5, 0.8, 0.9, 0.95, 0.99, 0.995, 0.999, 0.9995, 0.9999)
 _COVERAGE_GOALS = 2
 
 
-def planning_table(fit: Forecast, level: float) -> Table:
+def planning_table(fit: Forecast, level: float, with_coverage: bool) -> Table:
     """Rising totals of features, up to the first that is out of reach, and the next coverages."""
-    plans = [*_for_features(fit), *_for_coverage(fit)]
+    plans = [*_for_features(fit), *(_for_coverage(fit) if with_coverage else ())]
     low, high = np.array([goal.interval(level) for goal in plans]).T
     return Table(
         {
@@ -27,7 +27,11 @@ def planning_table(fit: Forecast, level: float) -> Table:
             "high": high,
             "never": [goal.chance_never for goal in plans],
         },
-        headings={"more": "more units", "never": "chance of never", **interval_headings(level)},
+        headings={
+            "more": f"more {fit.data.words.units}",
+            "never": "chance of never",
+            **interval_headings(level),
+        },
         formats={"never": ".0%"},
         infinity="never",
     )

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from betabern.common.table import Table
+from betabern.discovery.description import describe
 from betabern.discovery.groups.forecasting import GroupForecasts
 from betabern.present import plots
 from betabern.present.plots.canvas import largest
-from betabern.present.report.markup import bullets, element, figure, grid
+from betabern.present.report import single
+from betabern.present.report.markup import captioned, element, figure, folded
 
 
-def sections(
-    groups: GroupForecasts,
-    more: ArrayLike | None,
-    level: float,
-    details: Callable[..., Iterator[str]],
-) -> Iterator[str]:
-    """The study, then its groups. `details` writes the sections on one forecast."""
+def sections(groups: GroupForecasts, more: ArrayLike | None, level: float) -> Iterator[str]:
+    """The study, then its groups."""
     groups = replace(groups, more=groups.more if more is None else more, level=level)
     summary, words = groups.summary, groups.study.words
     detailed = largest({name: fit.data.n_units for name, fit in groups.fits.items()})
@@ -33,16 +29,24 @@ def sections(
         f"The {words.features} seen in each group, up to its filled mark, and the forecast of "
         "those new to that group.",
     )
-    yield from _table(summary.all_groups())
+    yield from captioned(summary.all_groups())
     if summary.is_joint:
         yield element("h2", "New to the whole study")
-        yield from _table(summary.whole_study)
-        yield from _table(groups.allocate(groups.summary.n_units // 2 or 1).table())
+        yield from captioned(summary.whole_study)
+        yield from captioned(groups.allocate(groups.summary.n_units // 2 or 1).table())
     if summary.is_paired:
         yield element("h2", "What the groups share")
-        yield from _table(groups.overlap())
+        yield from captioned(groups.overlap())
     yield element("h2", "The groups on an equal footing")
-    yield from _table(groups.comparison)
+    yield from captioned(groups.comparison)
+    compared = {name: groups.data[name] for name in detailed}
+    yield figure(
+        lambda ax: plots.diversity(compared, ax=ax),
+        "Each group's diversity against its size, and its coverage.",
+        "Hill numbers, rarefied and extrapolated. Order 0 counts all, 1 the common and 2 the "
+        f"dominant {words.features}.",
+    )
+    yield folded("Diversity by group", "".join(captioned(describe(compared).table())))
     for name in detailed:
         yield element("h2", f"Group {name}")
         yield element(
@@ -51,13 +55,7 @@ def sections(
             f"own {words.units} alone.",
             "aside",
         )
-        yield from details(groups.fits[name], groups.outlooks[name], more, "h3")
+        yield from single.sections(groups.fits[name], groups.outlooks[name], more, "h3")
     if len(detailed) < len(groups.fits):
         text = f"Only the {len(detailed)} largest groups are planned and backtested."
         yield element("p", text, "aside")
-
-
-def _table(table: Table) -> Iterator[str]:
-    yield from (element("p", text) for text in table.lead)
-    yield grid(replace(table, columns={k: v for k, v in table.columns.items() if k != "mean"}))
-    yield bullets(table.notes)

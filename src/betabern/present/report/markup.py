@@ -2,7 +2,7 @@
 
 import base64
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib.resources import files
 
@@ -33,9 +33,17 @@ def bullets(texts: tuple[str, ...] | list[str]) -> str:
     return f"<ul>{''.join(element('li', text) for text in texts)}</ul>" if texts else ""
 
 
-def grid(table: Table) -> str:
+def captioned(table: Table) -> Iterator[str]:
+    """A table with its sentences. The mean is left out: readers would take it for the forecast."""
+    yield from (element("p", text) for text in table.lead)
+    yield grid(table, without=("mean",))
+    yield bullets(table.notes)
+
+
+def grid(table: Table, without: tuple[str, ...] = ()) -> str:
     """Every row of a table, without its sentences. On a narrow screen it scrolls by itself."""
-    bare = replace(table, lead=(), notes=(), max_rows=len(table))
+    columns = {name: column for name, column in table.columns.items() if name not in without}
+    bare = replace(table, columns=columns, lead=(), notes=(), max_rows=len(table))
     return f'<div class="table" tabindex="0">{bare.to_html()}</div>'
 
 

@@ -1,52 +1,92 @@
-"""The methods paragraph, written so that it can go into a paper."""
+"""The methods paragraph and its references, written so that they can go into a paper."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from betabern import __version__
-from betabern.common.text import counted, percent
+from betabern.common.text import percent
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.populations.curves import GroupCurves
+from betabern.incidence.abundance import Abundance
 
 _MODELS = {
-    "bending": "a beta process whose discount may change with a feature's rarity, fitted to the "
-    "rare end of the frequency spectrum, with allowance for uneven units",
-    "plain": "the three-parameter beta process, integrated over its mass, concentration and "
-    "discount",
+    "bending": "a three-parameter beta process (Teh and Görür 2009), extended so that its discount "
+    "may change with a feature's rarity, and fitted to the rare end of the frequency spectrum",
+    "plain": "the three-parameter beta process (Teh and Görür 2009), integrated over its mass, "
+    "concentration and discount",
 }
-_ORDERS = {
-    frozenset([False]): "Units were treated as exchangeable, so the forecast is for more units "
-    "collected as these were.",
-    frozenset([True]): "Units were taken in time order, and the rate of discovery was allowed to "
-    "drift.",
-    frozenset([False, True]): "Dated units were taken in time order, with drift, and the others as "
-    "exchangeable.",
+_REFERENCES = {
+    "Chao et al. 2014": "Chao A, Gotelli NJ, Hsieh TC, Sander EL, Ma KH, Colwell RK, Ellison AM "
+    "(2014). Rarefaction and extrapolation with Hill numbers: a framework for sampling and "
+    "estimation in species diversity studies. Ecological Monographs 84, 45–67.",
+    "Teh and Görür 2009": "Teh YW, Görür D (2009). Indian buffet processes with power-law "
+    "behavior. Advances in Neural Information Processing Systems 22, 1838–1846.",
+    "Thibaux and Jordan 2007": "Thibaux R, Jordan MI (2007). Hierarchical beta processes and the "
+    "Indian buffet process. Artificial Intelligence and Statistics (AISTATS).",
 }
 
 
 def methods(fits: Collection[Forecast], level: float) -> str:
     """How these forecasts, which share their options, were made."""
+    return " ".join(_sentences(fits, level))
+
+
+def references(paragraph: str) -> list[str]:
+    """The works that a paragraph cites."""
+    return [full for short, full in _REFERENCES.items() if short in paragraph]
+
+
+def _sentences(fits: Collection[Forecast], level: float) -> Iterator[str]:
     fit = next(iter(fits))
-    sentences = [
-        f"New features were forecast with betabern {__version__}, which treats each unit "
-        "as a draw from a Bernoulli process.",
-        f"The model of the features' probabilities was {_MODELS[fit.model]}.",
-        _ORDERS[frozenset(each.ordered for each in fits)],
-    ]
+    words = fit.data.words
+    yield (
+        f"New {words.features} were forecast with betabern {__version__}. The model of their "
+        f"probabilities was {_MODELS[fit.model]}."
+    )
+    yield from dict.fromkeys(map(_sampling, fits))
+    if fit.effort:
+        yield (
+            f"The rate at which a {words.unit} shows {words.features} was taken to grow as a power "
+            f"of its {fit.effort.name}, whose exponent was estimated from the rarest of them."
+        )
     if isinstance(fit.arrivals.curves, GroupCurves):
-        sentences.append(
-            "The groups were fitted jointly, after the hierarchical beta process. Features unseen "
-            "in any group followed one fit of all units, at each group's own rate. A beta-binomial "
-            "regression on a feature's frequency in the other groups gave its chance of showing."
+        yield (
+            "The groups were fitted jointly, after the hierarchical beta process (Thibaux and "
+            "Jordan 2007). Features unseen in any group followed one fit of all the data, at each "
+            "group's own rate. A beta-binomial regression on a feature's frequency in the other "
+            "groups gave its chance of showing."
         )
     elif len(fits) > 1:
-        sentences.append("Each group was fitted by itself.")
+        yield "Each group was fitted by itself."
     if fit.min_count > 1:
-        sentences.append(f"Only features seen in at least {fit.min_count:,} units were fitted.")
+        yield f"Only {words.features} seen at least {fit.min_count:,} times were fitted."
     if fit.pool_size is not None:
-        sentences.append(f"The pool was taken to hold at most {counted(fit.pool_size, 'feature')}.")
-    sentences.append(
+        yield f"The pool was taken to hold at most {words.count_features(fit.pool_size)}."
+    yield (
         f"Forecasts are the medians of {N_DRAWS:,} posterior predictive draws, with equal-tailed "
-        f"{percent(level)} intervals. The same data and options give the same numbers."
+        f"{percent(level)} intervals. The same data and options give the same numbers. The "
+        "classical estimators shown beside them follow iNEXT (Chao et al. 2014)."
     )
-    return " ".join(sentences)
+
+
+def _sampling(fit: Forecast) -> str:
+    """What was assumed of the way that the data were collected."""
+    data, units = fit.data, fit.data.words.units
+    if isinstance(data, Abundance):
+        if data.pooled_from is None:
+            return f"The {units} were treated as independent draws, each of one kind."
+        return (
+            f"The {units} were pooled from several {data.pooled_from.words.units}, which were "
+            "treated as the independent draws."
+        )
+    if fit.ordered:
+        return (
+            f"The {units} were taken in time order. Calendar effects, drift in activity and "
+            "turnover were each weighed by their evidence against a fixed pool."
+        )
+    if fit.arrivals.curves.batch > 1:
+        return f"The {units} came in sets of near-copies, and each set was treated as one draw."
+    return (
+        f"The {units} were treated as exchangeable but uneven in size, so the forecast is for more "
+        "that are collected as these were."
+    )
