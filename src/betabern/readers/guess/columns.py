@@ -163,7 +163,7 @@ class Columns:
             )
         rest = [c for c in self.free if c not in (*units, *features) and not self.is_index(c)]
         rest.sort(key=lambda column: column in self.numeric)
-        is_clear = bool(units or features) or len(rest) < 4
+        is_clear = bool(units) or len(rest) < 4 or any(self.repeats([c]) for c in features)
         units = units or rest[:1]
         features = features or [column for column in rest if column not in units]
         other = (

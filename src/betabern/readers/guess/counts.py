@@ -21,7 +21,9 @@ from betabern.readers.table.spelling import listed, squeezed
 _TIMES = {"r", "k", "j", "times", "timesseen", "seen", "seeninunits", "occurrences"}
 _EITHER = {"count", "counts", "frequency", "freq", "n", "incidence", "units", "nunits"}
 _COUNTS = _EITHER | {"x", "sites", "plots", "samples", "genomes", "documents", "days", "presences"}
-_NEW = re.compile(r"^(new|first|novel|neu|nuev|nouv|nov[oa]s)|signups|arrivals|registrations")
+_NEW = re.compile(
+    r"(new|first|novel|neue|nuevos|nouveaux|novos)( .*|users|visitors)?|sign ?ups|arrivals|registrations"
+)
 
 
 def counts_format(columns: Columns) -> str | None:
@@ -40,6 +42,11 @@ def counts_format(columns: Columns) -> str | None:
             "its number of units. If a row is a unit, give --format wide.",
             abundance=True,
         )
+    others = [column for column in free if column not in columns.having(Role.TIME)]
+    if len(others) == len(free) - 1 and columns.numeric.issuperset(others):
+        is_new = any(_is_new(c) and (roles[c] or len(others) == 1) for c in others)
+        if is_new and not columns.repeats(columns.having(Role.TIME)):
+            return "arrivals"
     if len(free) != 2:
         return None
     first, second = map(squeezed, free)
@@ -53,7 +60,8 @@ def counts_format(columns: Columns) -> str | None:
     label, count = free
     role, repeats = roles[label], columns.repeats([label])
     has_fractions = (np.nan_to_num(sample.amounts.values[sample[count]]) % 1).any()
-    is_count = roles[count] is Role.VALUE or (has_fractions and not roles[count])
+    is_plural = count.endswith("s") and role is Role.UNIT  # stems, richness
+    is_count = roles[count] is Role.VALUE or ((has_fractions or is_plural) and not roles[count])
     is_count = is_count or squeezed(count) in _COUNTS | _TIMES
     if role is Role.TIME and not repeats:
         return _arrivals(columns, count, is_count)
@@ -83,7 +91,7 @@ def _arrivals(columns: Columns, count: str, is_count: bool) -> str | None:
     """Whether the numbers beside dates count new features, or are labels, as in user 17."""
     sample, words = columns.sample, names.words(count) or ("",)
     values = np.nan_to_num(sample.amounts.values[sample[count]])
-    if _NEW.search(squeezed(count)) or (squeezed(count) in _EITHER and (np.diff(values) < 0).any()):
+    if squeezed(count) in _EITHER and (np.diff(values) < 0).any():  # or it may be a running total
         return "arrivals"
     if not is_count and columns.roles[count] and not words[-1].endswith("s"):
         return None
@@ -91,8 +99,12 @@ def _arrivals(columns: Columns, count: str, is_count: bool) -> str | None:
         f"{sample.name} has one number for each date. If {count!r} counts the features that were "
         f"first seen then, give --format arrivals; if it labels a feature, give --feature "
         f"{count!r}. Counts of all that were active cannot tell new features from known ones.",
-        format="arrivals",
+        format=not re.search("(?i)active|total|cumul|dau", count) and "arrivals",
     )
+
+
+def _is_new(column: str) -> bool:
+    return bool(_NEW.fullmatch(" ".join(names.words(column))))
 
 
 def check_not_inext(cells: Cells, layout: Layout) -> None:
@@ -139,15 +151,17 @@ def counts_layout(cells: Cells, kind: str, options: Options) -> Layout:
     numbers = [
         c for c in columns if cells.is_numeric(c) and c not in (options.feature, *options.unit)
     ]
-    if (len(columns) > 2 and not options.value) or (len(columns) < 2 and not is_list):
+    new = [column for column in numbers if kind == "arrivals" and _is_new(column)]
+    if (len(columns) > 2 and not (options.value or new)) or (len(columns) < 2 and not is_list):
         raise DoubtError(
             f"{cells.name} has the columns {listed(columns)}, but --format {kind} reads one of "
             "counts, and one that says what they count. Name the first with --value.",
             value=len(columns) > 2 and numbers and numbers[-1],
         )
     counts = [c for c in numbers if squeezed(c) not in _TIMES and names.role(c) is not Role.TIME]
-    value = options.value or (counts or numbers or columns)[-1]
+    value = options.value or (new[:1] or counts or numbers or columns)[-1]
     given = [*options.unit, *filter(None, [options.feature])]
-    label = tuple(given or [column for column in columns if column != value][:1])
+    rest = sorted((c for c in columns if c != value), key=cells.is_numeric)
+    label = tuple(given or rest[:1])
     place = {"unit" if kind == "arrivals" else "feature": label}
     return replace(layout, value=value, **place)

@@ -29,7 +29,9 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
     if len(lines) < 2 or not (lines.are_features or lines.are_columns):
         return points
     seen = np.unique([*every[:EDGE], *every[-EDGE:], *every[:: len(lines) // 100 + 1]])
-    values, kinds, labels = lines[seen], lines.kinds[seen], [lines.names[at] for at in seen]
+    some = np.ix_(seen, np.arange(0, lines.codes.shape[1], lines.codes.shape[1] // 2000 + 1))
+    values, kinds = lines.values[lines.codes[some]], lines.kinds[some]
+    labels = [lines.names[at] for at in seen]
     shares = np.count_nonzero(values, axis=1) / values.shape[1]
     has_zero = ((values == 0) & (kinds != BLANK)).any(axis=1)
     # A blank is a missing value where other lines write their zeros.
@@ -46,11 +48,9 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
         named *= (found > 0) | (is_full & (len(labels) < 12) & (not in_documents))
     found += named + _odd_names(labels, lines.are_features)
     found += _set_apart(lines.positions[seen], walls, shares) * (not is_word)
-    is_varied = len(np.unique(values[is_typical])) > _FEW_CELLS
-    for at in np.flatnonzero((found > 0) & ~between(found <= 0) & (not is_word)):
-        is_beyond = values[at].max() > max(values[is_typical].max(initial=0), 1)
-        counts_lines = (values[at] == len(lines) - 1).all() and len(lines) > 3  # as mothur writes
-        found[at] += 2 * (counts_lines or ((is_varied or is_beyond) and _is_design(values[at])))
+    if not is_word:
+        patterns = _patterns(values, is_typical, len(lines))
+        found += patterns * ~between(found + patterns <= 0)  # only in the runs at either end
     numbers, marks = ((kinds == kind).sum(axis=1) for kind in (NUMBER, MARK))
     found += 2 * ((marks == values.shape[1]) & (marks > 3) & (numbers.sum() > marks.sum()))
     has_blank = (kinds == BLANK).any(axis=1)
@@ -130,15 +130,24 @@ def _set_apart(positions: Ints, walls: Ints, shares: Floats) -> Ints:
     return points
 
 
-def _is_design(line: Floats) -> bool:
-    """Whether the values are constant, count up, cycle or come in blocks, as a design's do."""
+def _patterns(values: Floats, is_typical: Mask, n_lines: int) -> Ints:
+    """Points for the pattern of a design, and for a score: never 0, and yet always small."""
+    typical = values[is_typical]
+    is_varied = len(np.unique(typical)) > _FEW_CELLS
+    is_beyond = values.max(axis=1) > max(typical.max(initial=0), 1)
+    points = np.array([_design(line) for line in values]) * (is_varied | is_beyond)
+    if is_varied and values.shape[1] > _FEW_CELLS:
+        points += values.all(axis=1) & (values.max(axis=1) < 1.2 * typical[typical > 0].mean())
+    return points + 2 * ((values == n_lines - 1).all(axis=1) & (n_lines > 3))  # as mothur writes
+
+
+def _design(line: Floats) -> int:
+    """Points if the values are constant, rise, cycle or come in blocks."""
     size, steps = len(line), np.diff(line)
-    if size < 4 or 2 * np.count_nonzero(line) <= size:
-        return False
-    n_runs = np.count_nonzero(steps) + 1
-    if size < _FEW_CELLS:
-        return bool(n_runs == 1 and line[0] > 1)
+    n_runs, n_values = np.count_nonzero(steps) + 1, len(np.unique(line))
+    if size < _FEW_CELLS or 2 * np.count_nonzero(line) < size:
+        return 2 * bool(size > 3 and n_runs == 1 and line[0] > 1)
     periods = np.flatnonzero(line[1 : size // 2 + 1] == line[0])[:50] + 1
     cycles = any((line[period:] == line[:-period]).all() for period in periods)
-    in_blocks = 3 * n_runs <= size and n_runs == len(np.unique(line))
-    return bool(cycles or in_blocks or np.ptp(steps) == 0)
+    in_blocks = 3 * n_runs <= size and n_runs == n_values
+    return 2 * bool(cycles or in_blocks or (steps > 0).all()) + (cycles and n_values > 2)

@@ -51,6 +51,8 @@ class Lines:
 
     def named(self, chosen: Collection[str]) -> Mask:
         """Which lines have one of these names, in any letter case."""
+        if not chosen:
+            return self.mask()
         lower = pl.Series(self.names, dtype=pl.String).str.to_lowercase()
         return lower.is_in([name.lower() for name in chosen]).to_numpy()
 

@@ -63,6 +63,10 @@ def long_layout(columns: Columns, load: Load) -> tuple[Cells, Layout]:
         units = _unit_among(columns, cells, units) or columns.ask(units, features)
     elif not options.unit and columns.roles[units[0]] is Role.UNIT:
         _check_nesting(columns, cells, units[0], features[0], rest)
+    if not options.feature and columns.roles.get(units[0]) is Role.UNIT and rest:
+        key, is_person = _joint(cells, units), columns.roles[features[0]] is Role.PERSON
+        if is_person and key.repeats and _is_steady(cells, features[0], key):
+            columns.ask(units, rest)  # an invoice has one customer, who is not what it shows
     if genus and names.words(features[0]) in _EPITHETS:
         epithets = cells.labels(features[0])
         features = genus * (epithets.within(cells.labels(genus[0])) is not epithets) + features
@@ -168,14 +172,19 @@ def _finest(cells: Cells, candidates: list[str]) -> list[str]:
 def _unit_among(columns: Columns, cells: Cells, units: list[str]) -> list[str]:
     """The one column of units, if the others only describe it or number the records."""
     if not columns.options.period:
-        units = [column for column in units if cells.labels(column).repeats or len(cells) < 20]
+        units = [column for column in units if not _marks_records(cells, column)] or units
     if len(units) == 1:
         return units
     finest = _finest(cells, sorted(units, key=lambda column: columns.roles[column] is Role.TIME))
-    if any(columns.roles[column] is Role.PERSON for column in units):
-        return finest * (len({columns.roles[column] for column in units}) == 1)
-    is_time = bool(finest) and columns.roles[finest[0]] is Role.TIME
-    return finest if is_time == all(columns.roles[c] is Role.TIME for c in units) else []
+    # A date that fixes its site may still not be the unit that is meant.
+    is_one_kind = len({columns.roles[column] for column in units}) == 1
+    return [column for column in finest if is_one_kind or columns.roles[column] is Role.UNIT]
+
+
+def _marks_records(cells: Cells, column: str) -> bool:
+    """Whether the column is a time or an identifier that differs in most rows."""
+    is_varied = len(cells.labels(column).values) > 0.7 * len(cells)
+    return is_varied and (len(cells) >= 20 or "timestamp" in names.words(column))
 
 
 def _check_nesting(

@@ -29,7 +29,10 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_TAXA = _set("species sp spp taxon taxa scientific common vernacular especie espece specie soort")
+_TAXA = _set(
+    "species sp spp taxon taxa scientific common vernacular especie espece specie soort art arten "
+    "gatunek druh laji вид таксон 物种 物種 種名"
+)
 _ROLES = {
     Role.UNIT: _set(
         "unit site plot subplot quadrat transect station trap locality location stand releve "
@@ -41,9 +44,9 @@ _ROLES = {
     Role.FEATURE: _TAXA
     | _set(
         "feature otu asv zotu gene geneid orthogroup clade transcript variant allele snp mutation "
-        "word term token lemma item product sku movie film arten"
+        "word term token lemma item product sku movie film stock pathway"
     ),
-    Role.PERSON: _set("user userid customer visitor client household author account player"),
+    Role.PERSON: _set("user userid customer visitor client household author account player member"),
     Role.VALUE: _set(
         "count abundance abund n freq frequency cover present presence occurrence detected "
         "detection observed pa genotype gt individuals reads quantity qty value biomass density "
@@ -77,12 +80,14 @@ _FORMS = {
         r"([ _.].*)?"
     ),
 }
+_LATIN = re.compile(r"[ _.]([a-z]+(u[sm]|is|ae|ii?|ens|or|[ei]x|ata|ell?a|ula|ica)|spp?)(\b|_)")
 
 
 @lru_cache(maxsize=4096)
 def _core(name: str) -> list[str]:
     """The words that carry meaning, without accents, a remark in brackets or a word like "id"."""
     bare = unicodedata.normalize("NFD", re.sub(r"(?<=.)[(\[][^()]*[)\]]$", "", name))
+    bare = re.sub(r"(?i)(?<=\w{3})[ _]?(description|title)$", "", bare)
     return [word for word in words(re.sub("[\u0300-\u036f]", "", bare)) if word not in _FILLERS]
 
 
@@ -136,6 +141,11 @@ def role_of_labels(labels: Sequence[str]) -> Role | None:
         return Role.FEATURE
     stem = role(usual.split("9")[0]) if usual and "9" in usual else None
     return {Role.UNIT: Role.UNIT, Role.TIME: Role.UNIT, Role.FEATURE: stem, None: None}.get(stem)
+
+
+def are_surely_latin(labels: Sequence[str]) -> bool:
+    """Whether some epithets end as only Latin's do. "Laguna negra" has a binomial's form too."""
+    return 5 * sum(bool(_LATIN.search(label)) for label in labels) >= len(labels)
 
 
 def is_measure(name: str, exactly: bool = False) -> bool:

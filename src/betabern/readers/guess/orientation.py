@@ -43,9 +43,12 @@ def side_by_names(cells: Cells, label: str | None, candidates: list[str]) -> int
     rows = _some(cells.labels(label).values.drop_nulls().to_list()) if label else []
     first, *second = map(names.role, re.split(r"[/\\]", cells.headings[label] if label else ""))
     corner = _SIDE.get(first, 0) or -sum(_SIDE.get(role, 0) for role in second)
+    corner = corner or -(label or "").startswith("#")  # as QIIME and HUMAnN write it
     of_rows, of_columns = (_SIDE.get(_role_of(labels), 0) for labels in (rows, headings))
     # Genomes are named by binomials too, so a corner that says "strain" can be right about them.
-    is_overruled = of_rows < 0 and names.squeezed(label or "") in ("genome", "strain", "isolate")
+    is_genome = names.squeezed(label or "") in ("genome", "strain", "isolate")
+    is_unsure = names.usual_form(rows) == "binomial" and not names.are_surely_latin(rows)
+    is_overruled = of_rows < 0 < corner and (is_genome or is_unsure)
     outer = dict.fromkeys([*candidates, *cells.columns[-8:]])
     text = [column for column in outer if NUMBER not in cells.amounts.kinds[cells[column]]]
     has_taxonomy = corner <= 0 and bool(names.taxonomy(text))

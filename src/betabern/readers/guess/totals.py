@@ -59,16 +59,21 @@ def parent_ranks(lines: Lines) -> Mask:
     some = children[:: len(children) // 500 + 1]
     if len(some) < 2 or (lines[some] > 1.01 * lines[above[some]]).any():
         return lines.mask()
-    return lines.mask(above[children]) | ~lines.matching("[|;]")  # the second is UNCLASSIFIED
+    is_nested = lines.matching("[|;]")
+    if not is_nested[above[children]].any():  # HUMAnN splits each feature by taxon
+        return is_nested | lines.matching("^UN(MAPPED|INTEGRATED|GROUPED)")
+    return lines.mask(above[children]) | ~is_nested  # the second is UNCLASSIFIED
 
 
 def share_lines(lines: Lines) -> Mask:
     """Where each unit has two lines, a count and its share, the shares."""
     every, half = np.arange(len(lines)), len(lines) // 2
     pairings = (every[::2], every[1::2]), (every[:half], every[half:])
-    for pairing in pairings if half > 1 and len(lines) % 2 == 0 else ():
+    for pairing in (
+        pairings if half > 1 and len(lines) % 2 == 0 and (lines.values % 1).any() else ()
+    ):
         for counts, shares in (pairing, pairing[::-1]):
-            whole, parts = lines[counts[:20]], lines[shares[:20]]
+            whole, parts = lines[counts[:5]], lines[shares[:5]]
             scales = parts.sum(axis=1) / np.maximum(whole.sum(axis=1), 1)
             follows = np.allclose(parts, whole * scales[:, None], 0.02, 0.005 * parts.max())
             if follows and (parts % 1).any() and not (whole % 1).any():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from betabern.readers.table.spelling import listed
 
 _DESCRIBING = ("labels", "groups", "ignored", "text", "dates", "covariates")
 _WALLS = ("labels", "text", "dates", "covariates", "totals")
-_DOCUMENTS = {"doc", "docs", "document", "documents", "text", "paragraph", "article", "chapter"}
+_DOCUMENTS = re.compile(r"(?i)\b(doc(ument)?|te?xt|paragraph|article|chapter)s?(_?id)?(\b|[\d_])")
 
 
 def wide_layout(cells: Cells, options: Options) -> Layout:
@@ -90,7 +91,7 @@ class _Grid:
         features, units = self.features_in, self.units_in
         steps = [
             *((way, "text", Lines.text) for way in ("column", "row")),
-            (features, "higher ranks", totals.parent_ranks),
+            (features, "other ranks", totals.parent_ranks),
             *((way, "totals", totals.total_lines) for way in ("column", "row")),
             *((way, "covariates", self._sure_covariates) for way in ("column", "row")),
             (features, "totals", totals.richness_lines),
@@ -159,9 +160,7 @@ class _Grid:
         return looks_dated(self.cells.texts.gather(self.cells.codes[column, :200]))
 
     def _in_documents(self) -> bool:
-        return bool(
-            _DOCUMENTS & {*names.words(self.label or ""), *names.words(self.names["row"][0])}
-        )
+        return bool(_DOCUMENTS.search(f"{self.label} {self.names['row'][0]}"))
 
     def _points(self, lines: Lines) -> Ints:
         way = "column" if lines.are_columns else "row"
