@@ -1,6 +1,11 @@
+import contextlib
+
 import pytest
 
+from betabern import InputError
+from betabern.common.doubt import DoubtError
 from betabern.readers.read import read_incidence
+from tests.readers.advice import follow
 
 
 @pytest.fixture
@@ -20,4 +25,19 @@ def write(tmp_path):
 
 @pytest.fixture
 def read(write):
-    return lambda content, **options: read_incidence(write(content), **options)
+    """Read a file. The advice of every refusal is followed too, and must settle its doubts."""
+
+    def read(content, **options):
+        path = write(content)
+        try:
+            return read_incidence(path, **options)
+        except DoubtError as doubt:
+            if doubt.options:
+                with contextlib.suppress(InputError):  # a fault that only the file can mend
+                    try:
+                        follow(path, doubt, options)
+                    except DoubtError as second:
+                        assert not second.options, "The advice left a doubt."
+            raise
+
+    return read

@@ -121,4 +121,4 @@ def test_a_vcf_is_told_by_its_contents(read):
         " / #CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tS1\tS2"
         " / 1\t5\t.\tA\tG\t.\tPASS\t.\tGT\t0/1\t0/0"
     )
-    assert read(text, n_units=3).summary() == "3 units, 1 feature, 1 presence"
+    assert read(text, n_units=3).summary() == "3 samples, 1 variant, 1 presence"

@@ -6,31 +6,8 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from betabern.common.table import Result, Table, plain
+from betabern.readers.table.left_out import LeftOut
 from betabern.readers.table.spelling import listed
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """Rows or columns that hold no presences.
-
-    Attributes:
-        way: "row" or "column".
-        holding: What they hold instead, such as "totals" or "covariates".
-        positions: Where they are among the table's rows of data or its columns, from 0.
-        names: Their labels.
-    """
-
-    way: str
-    holding: str
-    positions: tuple[int, ...]
-    names: tuple[str, ...]
-
-    @property
-    def note(self) -> str:
-        """The same as a sentence."""
-        shown = listed([name or "(no name)" for name in dict.fromkeys(self.names)])
-        remedy = " --keep restores one." * (self.holding == "covariates")
-        return f"Left out {self.way}s of {self.holding}: {shown}.{remedy}"
 
 
 @dataclass(frozen=True, repr=False)

@@ -66,7 +66,7 @@ def read(cells: Cells, layout: Layout, options: Options) -> Records:
         values=None if values is None or (values == 1).all() else values,
         covariates=described,
         layout=layout,
-        words=_PANGENOME if is_roary and layout.feature else None,
+        words=_PANGENOME if layout.convention and layout.feature else None,
     )
 
 

@@ -15,8 +15,7 @@ from betabern.readers.guess.names import Role
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import BLANK, MARK
 from betabern.readers.table.cells import Cells, holds_amounts
-from betabern.readers.table.lexicon import Labels
-from betabern.readers.table.spelling import listed
+from betabern.readers.table.spelling import listed, words
 
 _FEW = 5
 """A long table may carry this many unexplained columns of numbers; more make it wide."""
@@ -60,7 +59,7 @@ class Columns:
             roles |= {
                 c: None
                 for c in free[1:]
-                if len(names.words(c)) > 1 and c in sparse and roles[c] is Role.UNIT
+                if len(words(c)) > 1 and c in sparse and roles[c] is Role.UNIT
             }
         for column in [column for column in free if column not in numeric][: 2 * _FEW]:
             if options.dates is not False and looks_dated(sample.labels(column).values):
@@ -73,7 +72,7 @@ class Columns:
 
     def repeats(self, columns: list[str]) -> bool:
         """Whether two rows agree in all these columns."""
-        return Labels.joint([self.sample.labels(column) for column in columns]).repeats
+        return self.sample.key(columns).repeats
 
     def named(self) -> tuple[list[str], list[str]]:
         """The columns that the options or their own names offer as units, and as features."""

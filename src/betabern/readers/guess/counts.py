@@ -16,13 +16,14 @@ from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import NUMBER
 from betabern.readers.table.cells import Cells
-from betabern.readers.table.spelling import listed, squeezed
+from betabern.readers.table.spelling import listed, squeezed, words
 
 _TIMES = {"r", "k", "j", "times", "timesseen", "seen", "seeninunits", "occurrences"}
 _EITHER = {"count", "counts", "frequency", "freq", "n", "incidence", "units", "nunits"}
 _COUNTS = _EITHER | {"x", "sites", "plots", "samples", "genomes", "documents", "days", "presences"}
 _NEW = re.compile(
-    r"(new|first|novel|neue|nuevos|nouveaux|novos)( .*|users|visitors)?|sign ?ups|arrivals|registrations"
+    r"(new|first|novel|neue|nuevos|nouveaux|novos)( .*|users|visitors)?"
+    r"|sign ?ups|arrivals|registrations"
 )
 
 
@@ -89,11 +90,11 @@ def counts_format(columns: Columns) -> str | None:
 
 def _arrivals(columns: Columns, count: str, is_count: bool) -> str | None:
     """Whether the numbers beside dates count new features, or are labels, as in user 17."""
-    sample, words = columns.sample, names.words(count) or ("",)
+    sample = columns.sample
     values = np.nan_to_num(sample.amounts.values[sample[count]])
     if squeezed(count) in _EITHER and (np.diff(values) < 0).any():  # or it may be a running total
         return "arrivals"
-    if not is_count and columns.roles[count] and not words[-1].endswith("s"):
+    if not is_count and columns.roles[count] and not count.endswith("s"):
         return None
     raise DoubtError(
         f"{sample.name} has one number for each date. If {count!r} counts the features that were "
@@ -104,7 +105,7 @@ def _arrivals(columns: Columns, count: str, is_count: bool) -> str | None:
 
 
 def _is_new(column: str) -> bool:
-    return bool(_NEW.fullmatch(" ".join(names.words(column))))
+    return bool(_NEW.fullmatch(" ".join(words(column))))
 
 
 def check_not_inext(cells: Cells, layout: Layout) -> None:

@@ -38,12 +38,13 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
     is_full = (shares == 1) | ((shares > 1 / 2) & ~has_zero & has_zero.any())
     is_typical = shares <= 3 / 4 if (shares <= 3 / 4).sum() > 1 else ~is_full
 
-    found = _odd_values(values, is_typical) + (is_full & (2 * is_full.sum() <= len(seen) + 1))
+    odd = _odd_values(values, is_typical)
+    found = odd + (is_full & (2 * is_full.sum() <= len(seen) + 1) & (values.shape[1] > 2))
     is_word = lines.are_features and are_words(labels, in_documents)
     is_large = values.min(axis=1) > 10 * np.median(values.max(axis=1)) + 100
     if is_word:
         found *= (values % 1).any(axis=1) | is_large
-    named = _named(labels, values, shares, has_zero, found > is_full, lines)
+    named = _named(labels, values, shares, has_zero, odd > 0, lines)
     if is_word:
         named *= (found > 0) | (is_full & (len(labels) < 12) & (not in_documents))
     found += named + _odd_names(labels, lines.are_features)

@@ -11,6 +11,7 @@ _CAPTION = re.compile(r"(notes?|sources?|legend|key|n\.?b\.?)\s*:|.*:$", re.IGNO
 _STATEMENT = re.compile(r" (are|were|was|is|see|not|only|=) |: |ed (by|from|in|on|with) |\.$")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d")
 _PREPOSITION = re.compile(r" (by|from|in|on|for|with|per) ")
+_CELLS_SEEN = 100
 
 
 def count_footnotes(name: str, tail: list[Row], sample: list[Row]) -> int:
@@ -49,9 +50,8 @@ def _is_footnote(row: Row, data: list[Row], after_gap: bool, is_sentence: bool) 
     """Whether a last row is prose, rather than data. None if it could as well be either."""
     rows = [other for other in data if len(filled(other)) > 1] or data
     (text, labels), *others = (
-        (cell, [other[at] for other in rows if len(other) > at and other[at]])
-        for at, cell in enumerate(row)
-        if cell
+        (row[at], [other[at] for other in rows if len(other) > at and other[at]])
+        for at in [at for at, cell in enumerate(row) if cell][:_CELLS_SEEN]
     )
     if is_numeric(text) or shape(text) in map(shape, labels):
         return False

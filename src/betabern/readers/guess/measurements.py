@@ -12,6 +12,7 @@ from betabern.readers.guess.totals import total_row
 from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.cells import Cells
+from betabern.readers.table.spelling import words
 
 
 def holds_measurements(sample: Cells, options: Options) -> bool:
@@ -74,7 +75,7 @@ def _is_label(cells: Cells, column: str) -> bool:
     if (values % 1 != 0).any() or np.isin(values, (0, 1)).all():
         return False
     heading = cells.headings[column]
-    if names.words(heading)[-1:] == ("id",):
+    if words(heading)[-1:] == ("id",):
         return True
     names_rows = names.role(heading) in (Role.ID, Role.UNIT, Role.TIME, Role.PERSON)
     return is_first and (names_rows or bool((np.diff(values) == 1).all()))

@@ -13,7 +13,7 @@ from betabern.readers.guess.names import Role
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import NUMBER
 from betabern.readers.table.cells import Cells
-from betabern.readers.table.spelling import listed
+from betabern.readers.table.spelling import listed, squeezed
 
 _SIDE = {Role.UNIT: 1, Role.TIME: 1, Role.FEATURE: -1}
 """For what the rows are: 1 if that puts the units in rows, -1 if in columns."""
@@ -46,7 +46,7 @@ def side_by_names(cells: Cells, label: str | None, candidates: list[str]) -> int
     corner = corner or -(label or "").startswith("#")  # as QIIME and HUMAnN write it
     of_rows, of_columns = (_SIDE.get(_role_of(labels), 0) for labels in (rows, headings))
     # Genomes are named by binomials too, so a corner that says "strain" can be right about them.
-    is_genome = names.squeezed(label or "") in ("genome", "strain", "isolate")
+    is_genome = squeezed(label or "") in ("genome", "strain", "isolate")
     is_unsure = names.usual_form(rows) == "binomial" and not names.are_surely_latin(rows)
     is_overruled = of_rows < 0 < corner and (is_genome or is_unsure)
     outer = dict.fromkeys([*candidates, *cells.columns[-8:]])

@@ -10,8 +10,8 @@ from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
 from betabern.readers.guess import names
 from betabern.readers.guess.lines import EDGE, Lines, Mask
-from betabern.readers.layout import LeftOut
 from betabern.readers.table.cells import Cells
+from betabern.readers.table.left_out import LeftOut
 
 _HINT = rf"(?i){names.TOTAL_WORDS}|richness|^(all|overall|mean|average|avg)\W*$"
 _SURE = re.compile(r"(?i)(sub[ -]?totals?|zwischensumme|sous-total)\W*$|total ?: ")
@@ -47,7 +47,7 @@ def richness_lines(lines: Lines) -> Mask:
 
 
 def parent_ranks(lines: Lines) -> Mask:
-    """Lineages that hold the abundance of the longer lineages under them, as MetaPhlAn's do.
+    """Lineages that count the same reads as others do, such as MetaPhlAn's higher ranks.
 
     In QIIME's tables a short lineage holds only what could not be classified further, and stays.
     """
@@ -69,9 +69,9 @@ def share_lines(lines: Lines) -> Mask:
     """Where each unit has two lines, a count and its share, the shares."""
     every, half = np.arange(len(lines)), len(lines) // 2
     pairings = (every[::2], every[1::2]), (every[:half], every[half:])
-    for pairing in (
-        pairings if half > 1 and len(lines) % 2 == 0 and (lines.values % 1).any() else ()
-    ):
+    if half < 2 or len(lines) % 2 or not (lines.values % 1).any():
+        return lines.mask()
+    for pairing in pairings:
         for counts, shares in (pairing, pairing[::-1]):
             whole, parts = lines[counts[:5]], lines[shares[:5]]
             scales = parts.sum(axis=1) / np.maximum(whole.sum(axis=1), 1)

@@ -15,9 +15,10 @@ from betabern.readers.guess import covariates, names, totals
 from betabern.readers.guess.labels import best_label, feature_columns, label_columns, unit_columns
 from betabern.readers.guess.lines import Lines, Mask
 from betabern.readers.guess.orientation import units_in
-from betabern.readers.layout import Layout, LeftOut
+from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.cells import Cells, part_of
+from betabern.readers.table.left_out import LeftOut
 from betabern.readers.table.spelling import listed
 
 _DESCRIBING = ("labels", "groups", "ignored", "text", "dates", "covariates")
@@ -43,7 +44,10 @@ def wide_layout(cells: Cells, options: Options) -> Layout:
         layout = replace(
             layout, feature=feature_columns(cells, grid.kept["row"], label, candidates)
         )
-    return replace(layout, left_out=tuple(grid.left_out))
+    is_rtab = (
+        layout.feature == ("Gene",) and np.isin(np.nan_to_num(cells.amounts.values), (0, 1)).all()
+    )
+    return replace(layout, convention="Rtab" if is_rtab else None, left_out=tuple(grid.left_out))
 
 
 class _Grid:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
-from betabern.readers.layout import LeftOut
 from betabern.readers.table.amounts import BLANK, MARK, NUMBER, TEXT, Amounts
+from betabern.readers.table.left_out import LeftOut
 from betabern.readers.table.lexicon import Labels, Lexicon
 from betabern.readers.table.spelling import is_unnamed, listed, squeezed
 
@@ -114,6 +114,16 @@ class Cells:
         # The labels outlive the table, so they must not keep its codes in memory.
         where = partial(_where, self.place, column)
         return Labels.of(self[column], self.texts, name=column, where=where)
+
+    def key(self, columns: Sequence[str]) -> Labels:
+        """One label for each combination of the cells in these columns."""
+        return Labels.joint([self.labels(column) for column in columns])
+
+    def is_steady(self, column: str, key: Labels) -> bool:
+        """Whether the column has one value for each label of `key`."""
+        last = np.zeros(len(key.values), self.codes.dtype)
+        last[key.codes] = self[column]
+        return bool((last[key.codes] == self[column]).all())
 
     def take(self, rows: Codes, *notes: str) -> Cells:
         """These rows, with any notes on why the others are gone."""

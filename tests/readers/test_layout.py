@@ -1,0 +1,207 @@
+"""Tables that need no option, and the layout that is found for them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from betabern.common.doubt import DoubtError
+from betabern.readers.read import read_incidence
+from tests.readers.shown import shown
+
+FILES = Path(__file__).with_name("files")
+BIRDS = ["Amsel", "Buchfink", "Kohlmeise", "Zaunkönig", "Star", "Elster", "Zilpzalp"]
+RNG = np.random.default_rng(1)
+COUNTS = RNG.negative_binomial(1, 0.1, (12, 7)) * (RNG.random((12, 7)) < 0.55)
+
+
+def survey(before=None, after=None, headings=BIRDS, corner="site", label="P{}"):
+    labels = {corner: [label.format(at) for at in range(12)]}
+    columns = labels | (before or {}) | dict(zip(headings, COUNTS.T, strict=True)) | (after or {})
+    return " / ".join(
+        ",".join(map(str, row)) for row in [columns, *zip(*columns.values(), strict=True)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("binomials_in_rows.csv", (10, 7, 29)),
+        ("bracken.tsv", (4, 11, 19)),
+        ("camera_images.csv", (5, 5, 13)),
+        ("design_column_level.csv", (12, 4, 28)),
+        ("metaphlan4.tsv", (4, 3, 6)),
+        ("mothur_asv.shared", (6, 10, 31)),
+        ("new_users_by_day.csv", (7, 316, 316)),
+        ("qiime.tsv", (4, 39, 78)),
+        ("small_matrix_blank_corner.csv", (8, 4, 20)),
+        ("taxa_then_metadata.csv", (8, 6, 25)),
+    ],
+)
+def test_files(name, expected):
+    data = read_incidence(FILES / name)
+    assert (data.n_units, data.n_features, data.n_presences) == expected
+
+
+@pytest.mark.parametrize("side", ["before", "after"])
+@pytest.mark.parametrize(
+    "column",
+    [
+        [1, 2, 3] * 4,
+        [0, 7, 14, 28] * 3,
+        [2019] * 5 + [2020] * 7,
+        [25] * 12,
+        RNG.random(12).round(2) + 0.001,
+        [-3, 0, 2, -1] + [1] * 8,
+    ],
+    ids=["replicate", "elapsed", "year", "constant", "fraction", "signed"],
+)
+def test_a_covariate_is_told_by_its_values_in_any_language(read, side, column):
+    data = read(survey(**{side: {"Wert": column}}))
+    assert data.n_presences == np.count_nonzero(COUNTS)
+    assert data.metadata["Wert"].to_list() == pytest.approx(list(column))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [[0] * 6 + [1] * 6, [0, 3, 7, 12, 20, 21, 30, 44, 50, 61, 80, 95], RNG.integers(1, 6, 12)],
+    ids=["treatment", "elapsed", "score"],
+)
+def test_a_column_that_may_be_either_is_asked_about_and_an_option_settles_it(read, column):
+    text = survey({"Wert": column})
+    with pytest.raises(DoubtError, match="--ignore 'Wert'"):
+        read(text)
+    assert "Wert" in read(text, keep="Wert").features
+
+
+def test_a_species_that_is_everywhere_stays(read):
+    assert "Fitis" in read(survey({"Fitis": RNG.integers(5, 60, 12)})).features
+
+
+@pytest.mark.parametrize(("corner", "label"), [("doc_id", "{}x"), ("", "d{}.txt")])
+def test_words_of_a_corpus_are_features(read, corner, label):
+    words = ["cat", "dog", "run", "sun", "fish", "tree", "day"]
+    ends = {"time": RNG.integers(1, 5, 12)}, {"age": RNG.integers(1, 4, 12), "total": COUNTS[:, 0]}
+    assert read(survey(*ends, words, corner, label)).n_features == 10
+
+
+@pytest.mark.parametrize(
+    ("corner", "labels", "units_in"),
+    [
+        ("Espécies/Pontos", "sabiá,tucano,anu,pardal", "columns"),
+        ("Vogel\\Standort", "Amsel,Star,Elster,Fink", "columns"),
+        ("Site", "Poa annua,Poa pratensis,Carex nigra,Carex sp.", "columns"),
+        ("", "ASV1,ASV2,ASV3,ASV10", "columns"),
+        ("", "k__A;p__B,k__A;p__C,k__D;p__E,k__A;__", "columns"),
+        ("sitio", "Laguna negra,Playa blanca,Cerro alto,Rio frio", "rows"),
+        ("strain", "Bacillus subtilis,Bacillus cereus,Bacillus velezensis,Bacillus sp.", "rows"),
+    ],
+)
+def test_which_way_round(read, corner, labels, units_in):
+    rows = zip(labels.split(","), ["1,0,2", "0,3,1", "1,1,0", "0,0,4"], strict=True)
+    text = " / ".join([f"{corner},K,L,M", *map(",".join, rows)])
+    assert read(text).units_in == units_in
+    other = "rows" if units_in == "columns" else "columns"
+    assert read(text, units_in=other).units_in == other
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("count,species,site / 3,oak,A / 0,elm,A / 2,oak,B", "A: oak; B: oak"),
+        ("oak,elm,site,ash / 1,0,A,2 / 0,3,B,1", "A: ash oak; B: ash elm"),
+        (
+            "Vogel,Ort / Poa annua,A / Poa alpina,A / Poa minor,B",
+            "A: Poa alpina Poa annua; B: Poa minor",
+        ),
+        (
+            ",North.site,South.site / Poa_annua,0,3 / Poa_minor,4,1 / Poa_nigra,2,0",
+            "North.site: Poa_minor Poa_nigra; South.site: Poa_annua Poa_minor",
+        ),
+        (
+            "site,date,species / A,2024-01-01,oak / A,2024-01-01,elm / B,2024-01-01,elm",
+            "A: elm oak; B: elm",
+        ),
+        ("site,species_code,scientific_name / A,o,oak / A,e,elm / B,o,oak", "A: elm oak; B: oak"),
+        ("site,species,cover,count / A,oak,5,3 / A,elm,0,0 / B,oak,9,2", "A: oak; B: oak"),
+        (
+            "userId,movieId,timestamp / 1,31,1260759144 / 1,10,1260759179 / 2,31,1260759182",
+            "1: 10 31; 2: 31",
+        ),
+        ("site,species / A,fox / A,Blank / B,empty", "A: fox; B:"),
+        ("doc,word / A,fox / A,blank / B,empty", "A: blank fox; B: empty"),
+        ("site,oak,elm / A,1,0 / A,0,2 / B,1,1 / B,0,0", "1: oak; 2: elm; 3: elm oak; 4:"),
+        (
+            "taxon,S,T / k__A;p__B,0,3 / k__A;p__B;c__C,4,1 / k__A;p__B;c__D,2,0",
+            "S: k__A;p__B;c__C k__A;p__B;c__D; T: k__A;p__B k__A;p__B;c__C",
+        ),
+        (
+            "# Pathway,S,T / UNMAPPED,9,9 / P,5,0 / P|g__A,5,0 / Q,0,4 / Q|unclassified,0,4",
+            "S: P; T: Q",
+        ),
+    ],
+)
+def test_tables_that_need_no_option(read, text, expected):
+    assert shown(read(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("convention", "text"),
+    [
+        (
+            "Darwin Core",
+            "occurrenceID,eventID,eventDate,scientificName,individualCount,occurrenceStatus"
+            " / 1,e,2024-01-01,fox,,PRESENT / 2,e,2024-01-01,elk,2,PRESENT"
+            " / 3,f,2024-01-01,fox,,ABSENT",
+        ),
+        (
+            "Darwin Core",
+            "occurrenceID,eventID,locality,scientificName / 1,,e,fox / 2,,e,elk / 3,,f,",
+        ),
+        (
+            "Camtrap DP",
+            "observationID,deploymentID,eventID,observationType,scientificName,count"
+            " / 1,e,7,animal,fox,1 / 2,e,8,animal,elk,2 / 3,f,9,blank,,",
+        ),
+        (
+            "eBird",
+            "COMMON NAME,SCIENTIFIC NAME,OBSERVATION COUNT,LOCALITY ID,SAMPLING EVENT IDENTIFIER,"
+            "HAS MEDIA / Fox,fox,X,L,e,0 / Elk,elk,2,L,e,1 / Elk,elk,0,L,f,0",
+        ),
+    ],
+)
+def test_standards_need_no_option(read, convention, text):
+    data = read(text)
+    assert (data.layout.convention, shown(data)) == (convention, "e: elk fox; f:")
+
+
+@pytest.mark.parametrize("header", ["date,count", "date,new_users,total_users"])
+def test_new_features_a_day(read, header):
+    rows = ["2024-01-01,30,30", "2024-01-02,20,50", "2024-01-04,25,75"]
+    width = header.count(",") + 1
+    data = read(" / ".join([header, *(",".join(r.split(",")[:width]) for r in rows)]), period="day")
+    assert (data.layout.format, data.n_units, data.n_features) == ("arrivals", 4, 75)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "site;pH;soil;oak;elm / A;6,5;wet;1.200;0 / B;7;dry;2,5;3",
+        "species;A;B / soil;wet;dry / pH;6,5;7 / oak;1.200;2,5 / elm;0;3",
+        "site;pH;soil;species;count / A;6,5;wet;oak;1.200 / B;7;dry;oak;2,5 / B;7;dry;elm;3",
+    ],
+)
+def test_values_and_metadata_reach_the_data(read, text):
+    data = read(text)
+    assert data.values.toarray().tolist() == [[1200, 0], [2.5, 3]]
+    assert data.metadata.select("pH", "soil").rows() == [(6.5, "wet"), (7, "dry")]
+
+
+def test_the_layout_prints_every_decision(read):
+    layout = read("Spring survey / site;pH;oak;elm;Total / A;6,5;3;0;3 / B;7,1;1;2;3").layout
+    assert all(part in str(layout) for part in ("'Spring survey'", "row 2", "';'", "'Total'"))
+    assert json.loads(layout.to_json())["left_out"] == [
+        {"way": "column", "holding": "totals", "names": ["Total"]},
+        {"way": "column", "holding": "covariates", "names": ["pH"]},
+    ]
