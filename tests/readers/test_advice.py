@@ -1,6 +1,5 @@
 """A refusal lists every doubt, and its advice gives the right reading."""
 
-import shlex
 from pathlib import Path
 
 import pytest
@@ -47,9 +46,16 @@ def test_one_refusal_lists_every_doubt(write):
     doubt = refusal(path)
     assert doubt.advice == ("--ignore", "My level", "--ignore", "Punkte", "--blank", "absent")
     assert all(part in str(doubt) for part in ("(1)", "'Punkte'", "(2)", "line 4"))
-    assert str(doubt).endswith(shlex.join(doubt.advice))
+    assert str(doubt).endswith("--ignore 'My level' --ignore 'Punkte' --blank absent")
     data = follow(path, doubt, {})
     assert (data.n_units, data.n_features, data.n_presences) == (5, 4, 8)
+
+
+def test_doubts_about_the_columns_and_the_dates_come_together(write):
+    path = write("date,species,stems / 01/02/2024,oak,3 / 01/02/2024,elm,0 / 02/03/2024,elm,1")
+    doubt = refusal(path)
+    assert doubt.advice == ("--value", "stems", "--date-order", "dmy")
+    assert shown(follow(path, doubt, {})) == "2024-02-01: oak; 2024-03-02: elm"
 
 
 def test_a_fault_behind_a_doubt_is_listed_too(write):

@@ -9,7 +9,8 @@ class DoubtError(InputError):
     """A file that can be read in more than one way.
 
     Attributes:
-        options: The options, as keywords, that give the likeliest reading.
+        options: The options, as keywords, that give the likeliest reading. One that is given
+            as False, None or an empty list is no advice, and is dropped.
 
     >>> DoubtError("Is pH a feature?", ignore=["pH"], units_in="rows").advice
     ('--ignore', 'pH', '--units-in', 'rows')
@@ -17,7 +18,9 @@ class DoubtError(InputError):
 
     def __init__(self, message: str, **options: Any) -> None:
         super().__init__(message)
-        self.options = {name: value for name, value in options.items() if value}
+        self.options = {
+            name: value for name, value in options.items() if value or type(value) is int
+        }
 
     @property
     def advice(self) -> tuple[str, ...]:

@@ -1,17 +1,17 @@
 """One refusal that lists every doubt about a file."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
-from betabern.readers.options import Options
+from betabern.readers.options import Options, flag
 
 Data = TypeVar("Data")
 
 _MOST_DOUBTS = 6
+_NAMING = ("unit", "feature", "value", "ignore", "sheet")
 
 
 def with_every_doubt(read: Callable[[Options], Data], options: Options) -> Data:
@@ -27,9 +27,9 @@ def with_every_doubt(read: Callable[[Options], Data], options: Options) -> Data:
         except InputError as error:
             if not messages and not isinstance(error, DoubtError):
                 raise
-            if str(error) in messages:
+            if error.args[0] in messages:
                 break
-            messages.append(str(error))
+            messages.append(error.args[0])
             more = error.options if isinstance(error, DoubtError) else {}
             advice |= _merged(advice, more)
             if not more or more.keys() - vars(options).keys():  # --abundance has its own reader
@@ -41,8 +41,21 @@ def with_every_doubt(read: Callable[[Options], Data], options: Options) -> Data:
     if len(messages) > 1:
         messages = [f"({number}) {message}" for number, message in enumerate(messages, 1)]
     if advice and (len(messages) > 1 or len(advice) > 1):
-        messages.append(f"The likeliest reading: {shlex.join(DoubtError('', **advice).advice)}")
+        messages.append(f"The likeliest reading: {_as_flags(advice)}")
     raise DoubtError(" ".join(messages), **advice)
+
+
+def _as_flags(advice: dict[str, Any]) -> str:
+    """The advice as a message spells options, with the file's own text in quotes."""
+    return " ".join(
+        flag(name)
+        if value is True
+        else f"{flag(name)} {value!r}"
+        if name in _NAMING
+        else f"{flag(name)} {value}"
+        for name, given in advice.items()
+        for value in (given if isinstance(given, list) else [given])
+    )
 
 
 def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
