@@ -76,9 +76,8 @@ def _read_table(files: list[File], options: Options) -> tuple[Records | Incidenc
     if layout.format == "wide" or layout.value:  # a row is then no individual
         options = replace(options, count_rows=False)
     read = _READERS.get(layout.format, counts.read)
-    return read(
-        replace(cells, decimal=options.decimal), outline_layout(table, layout), options
-    ), options
+    cells = replace(cells, decimal=options.decimal) if options.decimal else cells
+    return read(cells, outline_layout(table, layout), options), options
 
 
 def spelled(options: Options, sample: Cells, is_maf: bool = False) -> Options:

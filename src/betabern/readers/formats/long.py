@@ -54,7 +54,7 @@ def read(cells: Cells, layout: Layout, options: Options) -> Records:
         owners,
         cells.labels(options.by) if options.by else None,
         (_summary(layout, options), *cells.notes, *notes),
-        values=abundances(cells, cells[layout.value][owners]) if layout.value else None,
+        values=abundances(cells, _at(cells[layout.value], owners)) if layout.value else None,
         covariates={column: cells.labels(column) for column in layout.metadata},
         layout=layout,
     )
@@ -77,23 +77,28 @@ def _present(
 ) -> tuple[Codes | None, list[str]]:
     """The rows that are presences (None for all), and notes. The rest only name a unit."""
     is_nothing = features.values.is_null() | features.values.is_in(layout.no_feature)
-    if not (layout.value or layout.status or is_nothing.any()):
-        return None, []
-    rows, notes = np.flatnonzero(~features.rows_with(is_nothing)), []
-    if len(rows) < len(cells):
+    rows, notes = None, []
+    if is_nothing.any():
+        rows = np.flatnonzero(~features.rows_with(is_nothing))
         what = " or ".join(
             ["blank"] * features.values.has_nulls() + [*map(repr, layout.no_feature)]
         )
         unnamed = counted(len(cells) - len(rows), "row")
         notes.append(f"In {unnamed} the feature is {what}: the unit counts, with no presence.")
     for column in filter(None, (layout.status, layout.value)):
-        codes, where = cells[column][rows], partial(_where, cells, rows, column)
+        codes, where = _at(cells[column], rows), partial(_where, cells, rows, column)
         # Beside counts, in a column that the user did not name, a blank may be "not counted".
         is_open = not options.value and bool((cells.amounts.values[codes[:1000]] > 1).any())
         present, said = presences(cells, codes, where, layout.blank, is_open)
-        rows, notes = rows[present], notes + said
+        notes += said
+        if not present.all():
+            rows = np.flatnonzero(present) if rows is None else rows[present]
     return rows, list(dict.fromkeys(notes))
 
 
-def _where(cells: Cells, rows: Codes, column: str, at: int) -> str:
-    return cells.where(int(rows[at]), column)
+def _at(codes: Codes, rows: Codes | None) -> Codes:
+    return codes if rows is None else codes[rows]
+
+
+def _where(cells: Cells, rows: Codes | None, column: str, at: int) -> str:
+    return cells.where(at if rows is None else int(rows[at]), column)

@@ -164,5 +164,5 @@ def counts_layout(cells: Cells, kind: str, options: Options) -> Layout:
     given = [*options.unit, *filter(None, [options.feature])]
     rest = sorted((c for c in columns if c != value), key=cells.is_numeric)
     label = tuple(given or rest[:1])
-    place = {"unit" if kind == "arrivals" else "feature": label}
-    return replace(layout, value=value, **place)
+    layout = replace(layout, value=value)
+    return replace(layout, unit=label) if kind == "arrivals" else replace(layout, feature=label)

@@ -96,7 +96,7 @@ def _odd_names(labels: list[str], are_features: bool) -> Ints:
     if usual is None:
         return np.zeros(len(labels), int)
     is_generated = are_features and (usual in ("lineage", "sequence") or "9" in usual)
-    is_generated = is_generated and belongs[between(belongs)].all() and belongs.sum() > 3
+    is_generated &= bool(belongs[between(belongs)].all() and belongs.sum() > 3)
     is_outside = ~between(belongs) & [not (is_generated and "9" in names.form(x)) for x in labels]
     is_telling = usual.strip("Aa") != ""  # "Depth" and "Abial" have one form by chance
     return np.where(belongs, -SURE * is_telling, is_outside * (1 + is_generated))

@@ -89,7 +89,7 @@ class Lines:
 
     def blank(self) -> Mask:
         """Lines that have only a label, such as "Shrubs" in a list of species."""
-        is_blank = ~self.codes.any(axis=1)
+        is_blank = np.asarray(~self.codes.any(axis=1))
         return is_blank & ~is_blank.all()
 
 

@@ -140,13 +140,14 @@ def _completed(layout: Layout, columns: Columns, cells: Cells) -> Layout:
 
 def _value_among(cells: Cells, feature: str, amounts: list[str], are_named: bool) -> str | None:
     """The column of abundances. Unless it is named like one, a 0 in it is a doubt."""
-    values = cells.amounts.values
-    is_seen = (cells[feature] != 0) if amounts else np.zeros(0, bool)
-    if amounts and names.is_taxon(feature):
+    if not amounts:
+        return None
+    values, is_seen = cells.amounts.values, cells[feature] != 0
+    if names.is_taxon(feature):
         is_seen &= (
             ~cells.texts.str.contains(names.NOTHING_SEEN).fill_null(True).to_numpy()[cells[feature]]
         )
-    zeros = [(values[cells[column]] == 0) & is_seen for column in amounts]
+    zeros = [(values == 0)[cells[column]] & is_seen for column in amounts]
     if are_named and all(np.array_equal(zeros[0], other) for other in zeros):
         return max(amounts, key=lambda c: (cells[c].all(), NUMBER in cells.amounts.kinds[cells[c]]))
     for column, is_zero in zip(amounts, zeros, strict=True):

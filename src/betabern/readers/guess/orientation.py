@@ -15,7 +15,7 @@ from betabern.readers.table.amounts import NUMBER
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.spelling import listed, squeezed
 
-_SIDE = {Role.UNIT: 1, Role.TIME: 1, Role.FEATURE: -1}
+_SIDE: dict[Role | None, int] = {Role.UNIT: 1, Role.TIME: 1, Role.FEATURE: -1}
 """For what the rows are: 1 if that puts the units in rows, -1 if in columns."""
 
 
@@ -30,7 +30,7 @@ def units_in(cells: Cells, label: str | None, candidates: list[str], options: Op
     if not side and label and not cells.is_numeric(label) and _rows_vary_like_features(cells):
         raise DoubtError(
             f"{cells.name} does not say which way it runs. Some of its rows "
-            f"({listed(cells.labels(label).values, 2)}) are common and some rare, as features are. "
+            f"({listed(cells.labels(label).values[:2].to_list())}) are common and some rare, as features are. "
             "Give --units-in columns if they are features, or --units-in rows if they are units.",
             units_in="columns",
         )

@@ -110,7 +110,7 @@ def by_elimination(
     is_unsure = roles[guess] is not Role.ID and (len(rest) > wanted or guess in columns.numeric)
     # What `uniq -c` prints would pass for numbered units with features of their own.
     is_tally = units[0] in columns.numeric and not columns.repeats(features)
-    is_tally = is_tally and options.n_units and not sample.headings[units[0]]
+    is_tally = is_tally and bool(options.n_units) and not sample.headings[units[0]]
     if not is_given and (is_tally or (is_unsure and not columns.repeats(label))):
         columns.ask(units, features)
     return units, features

@@ -119,7 +119,7 @@ def without_sums(cells: Cells, labels: Sequence[str], counts: Ints) -> tuple[Cel
     """
     keys = np.array([cells[column] for column in labels], np.int64).reshape(len(labels), len(cells))
     is_named, is_sure, is_plain, is_average = (
-        _passing(test, cells.texts)[keys].any(axis=0)
+        np.logical_or.reduce(_passing(test, cells.texts)[keys])
         for test in (names.may_be_total, _SURE.match, _PLAIN.match, _AVERAGE.match)
     )
     kept = np.arange(len(cells))
@@ -237,7 +237,9 @@ def _is_total(lines: Lines, at: int, suspects: Mask, sums: Floats, counts: Float
     if names.is_total(name) and (not lines.are_features or (at_edge and not is_word)):
         return True
     if _AVERAGE.match(name):
-        return bool(at_edge and np.allclose(line, sums / max(np.sum(~suspects), 1), atol=0.051))
+        return bool(
+            at_edge and np.allclose(line, sums / max(int(np.sum(~suspects)), 1), atol=0.051)
+        )
     subtotal = lines[max(np.flatnonzero(suspects[:at]), default=-1) + 1 : at].sum(axis=0)
     margins = (sums, counts, subtotal) if "total" in name.lower() else (sums, counts)
     return bool(line.any() and any(np.allclose(line, margin) for margin in margins))

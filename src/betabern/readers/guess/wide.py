@@ -10,6 +10,7 @@ import numpy as np
 from betabern.common.checks import Ints
 from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
+from betabern.incidence.coding import Codes
 from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import covariates, names, totals
 from betabern.readers.guess.labels import best_label, feature_columns, label_columns, unit_columns
@@ -67,8 +68,8 @@ class _Grid:
         """Leave out the labels, and what the options name."""
         cells, options = self.cells, self.options
         rows = self.lines("row")
-        for option, named in {"--ignore": options.ignore, "--keep": options.keep}.items():
-            for name in named:
+        for option, given in {"--ignore": options.ignore, "--keep": options.keep}.items():
+            for name in given:
                 if name not in cells.headings and not rows.named([name]).any():
                     cells.column(name, option)
         if options.by and self.units_in == "row":
@@ -107,13 +108,11 @@ class _Grid:
             steps.append(("row", "blanks", Lines.blank))
         for way, holding, find in steps:
             lines = self.lines(way)
-            self.leave_out(way, find(lines) & ~lines.named(self.options.keep), holding)
+            self.leave_out(way, find(lines) & ~self._is_kept(lines), holding)
         for way in ("column", "row"):
             lines = self.lines(way)
-            doubtful = (self._points(lines) >= covariates.DOUBTFUL) & ~lines.named(
-                self.options.keep
-            )
-            if odd := self._names_at(way, lines.positions[doubtful]):
+            doubtful = (self._points(lines) >= covariates.DOUBTFUL) & ~self._is_kept(lines)
+            if odd := list(filter(None, self._names_at(way, lines.positions[doubtful]))):
                 raise DoubtError(
                     f"{self.cells.name}: the {way} {odd[0]!r} is unlike the others, in its name, "
                     f"place or values. Give --ignore {odd[0]!r} if it holds no abundances, or "
@@ -156,9 +155,15 @@ class _Grid:
         chosen = [part for part in self.left_out if part.way == way and part.holding in holdings]
         return [name for part in chosen for name in part.names]
 
-    def _names_at(self, way: str, positions: Ints) -> list[str]:
+    def _names_at(self, way: str, positions: Codes) -> list[str]:
         every = self.cells.columns if way == "column" else self.names[way]
         return [every[at] for at in positions]
+
+    def _is_kept(self, lines: Lines) -> Mask:
+        positions = [self.cells.positions.get(name, -1) for name in self.options.keep]
+        return lines.named(self.options.keep) | (
+            np.isin(lines.positions, positions) & lines.are_columns
+        )
 
     def _is_dated(self, column: int) -> bool:
         return looks_dated(self.cells.texts.gather(self.cells.codes[column, :200]))

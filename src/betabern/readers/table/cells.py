@@ -111,9 +111,15 @@ class Cells:
 
     def labels(self, column: str) -> Labels:
         """A column as labels."""
-        # The labels outlive the table, so they must not keep its codes in memory.
-        where = partial(_where, self.place, column)
-        return Labels.of(self[column], self.texts, name=column, where=where)
+        if column not in self._labels:
+            # The labels outlive the table, so they must not keep its codes in memory.
+            where = partial(_where, self.place, column)
+            self._labels[column] = Labels.of(self[column], self.texts, name=column, where=where)
+        return self._labels[column]
+
+    @cached_property
+    def _labels(self) -> dict[str, Labels]:
+        return {}
 
     def key(self, columns: Sequence[str]) -> Labels:
         """One label for each combination of the cells in these columns."""
