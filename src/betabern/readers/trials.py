@@ -13,12 +13,12 @@ from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.coding import by_first_appearance
 from betabern.readers.containers.files import Paths
-from betabern.readers.guess import names
 from betabern.readers.guess.totals import without_sums, without_total_row
 from betabern.readers.guess.trial_columns import Columns, choose_columns, outcome_values
 from betabern.readers.table.amounts import MARK, NUMBER
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.lexicon import Labels
+from betabern.readers.table.spelling import listed
 from betabern.readers.tables import read_table
 
 _LABEL_COLUMNS = 6
@@ -94,7 +94,7 @@ def read_trials(
     note = f"Read {counted(len(n), 'row')}: {note}."
     if labels or not size:
         cells, k, n = _summed(cells, columns, k, n)
-        note += f" Summed by {names.listed(columns.shown)}, they make {counted(len(n), 'rate')}."
+        note += f" Summed by {listed(columns.shown)}, they make {counted(len(n), 'rate')}."
     if size:
         counts = pl.Series(columns.successes, k), pl.Series(size, n if columns.trials else n - k)
         frame = cells.frame.with_columns(counts)
@@ -165,7 +165,7 @@ def _summed(cells: Cells, columns: Columns, k: Ints, n: Ints) -> tuple[Cells, In
     rates, firsts = by_first_appearance(Labels.joint([cells.labels(c) for c in key]).codes)
     if len(firsts) == len(cells) > 1 and not (columns.trials or columns.failures):
         raise InputError(
-            f"{cells.name} has one trial for each value of {names.listed(key)}, which gives no "
+            f"{cells.name} has one trial for each value of {listed(key)}, which gives no "
             "rates. Give --label the column whose rates you want, or give --trials."
         )
     first_of_row = firsts[rates]

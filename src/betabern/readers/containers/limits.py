@@ -12,8 +12,6 @@ UNPACKED_BYTES, PACKING_RATIO = 2**27, 300
 PACKED_RECORDS = 1_000_000
 EMPTY_ROWS = 100_000
 """Units that exist only in the shape of a Matrix Market file."""
-UNLISTED = 50_000_000
-"""Units that exist only in `n_units`."""
 
 
 def check(name: str, size: float, limit: int, things: str, remedy: str) -> None:

@@ -7,10 +7,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from functools import lru_cache
 
-from betabern.readers.table.spelling import is_unnamed as is_unnamed
-from betabern.readers.table.spelling import listed as listed
-from betabern.readers.table.spelling import squeezed as squeezed
-from betabern.readers.table.spelling import words as words
+from betabern.readers.table.spelling import squeezed, words
 
 
 class Role(Enum):

@@ -8,8 +8,8 @@ import polars as pl
 
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
-from betabern.readers.guess import names
 from betabern.readers.table.cells import Cells
+from betabern.readers.table.spelling import listed, squeezed, words
 
 _USUAL = {
     "--successes": "successes success k h hits conversions converted clicks clicked wins won "
@@ -100,13 +100,13 @@ def _size(
     """The column of trials or that of failures; neither if each row is one trial."""
     is_binary = _is_binary(cells, successes)
     # Beside 0s and 1s, "visits" may be a fact about a single trial rather than a number of trials.
-    is_open = is_binary and not any(names.squeezed(column) in _PLAIN_SIZES for column in free)
+    is_open = is_binary and not any(squeezed(column) in _PLAIN_SIZES for column in free)
     if is_open and labels and cells.labels(labels[0]).repeats:
         return None, None
     counts = [column for column in free if cells.is_numeric(column)]
     trials = _by_name(cells, counts, "--trials")
     failures = None if trials else _by_name(cells, counts, "--failures")
-    if not (trials or failures) and names.squeezed(successes) == "yes":
+    if not (trials or failures) and squeezed(successes) == "yes":
         failures = cells.find("no")  # elsewhere "No." numbers the rows
     size = trials or failures
     if size is None and not is_binary:
@@ -128,18 +128,16 @@ def _by_name(cells: Cells, free: list[str], option: str) -> str | None:
     usual = _USUAL[option].split()
 
     def fits(column: str) -> bool:
-        core = "".join(word for word in names.words(column) if word not in _COUNT_WORDS)
-        return names.squeezed(column) in usual or (len(core) > 1 and core in usual)
+        core = "".join(word for word in words(column) if word not in _COUNT_WORDS)
+        return squeezed(column) in usual or (len(core) > 1 and core in usual)
 
     found = [column for column in free if fits(cells.headings[column])]
     if option == "--successes":
         found = [c for c in found if cells.is_numeric(c) or _is_binary(cells, c)]
-    plain = [column for column in found if names.squeezed(cells.headings[column]) == option[2:]]
+    plain = [column for column in found if squeezed(cells.headings[column]) == option[2:]]
     found = plain or found
     if len(found) > 1:
-        raise _unsure(
-            cells, f"which of {names.listed(found)} holds the {option[2:]}", f"{option} COLUMN"
-        )
+        raise _unsure(cells, f"which of {listed(found)} holds the {option[2:]}", f"{option} COLUMN")
     return found[0] if found else None
 
 
@@ -183,5 +181,5 @@ def _key(cells: Cells, free: list[str]) -> list[str]:
 def _unsure(cells: Cells, question: str, remedy: str) -> InputError:
     return InputError(
         f"{cells.name} does not show {question}. Give {remedy}. "
-        f"Its columns are {names.listed(cells.columns, 12)}."
+        f"Its columns are {listed(cells.columns, 12)}."
     )

@@ -41,6 +41,12 @@ def wide_layout(cells: Cells, options: Options) -> Layout:
         others = [*candidates, *grid.left_out_names("column", "covariates")]
         unit = unit_columns(cells, grid.kept["row"], label, others, options)
         layout = replace(layout, unit=unit, metadata=tuple(c for c in along if c not in unit))
+        grid.left_out = [cells.left_out("labels", unit)] + [
+            cells.left_out(part.holding, [c for c in part.names if c not in unit])
+            if part.way == "column"
+            else part
+            for part in grid.left_out
+        ]
     else:
         layout = replace(
             layout, feature=feature_columns(cells, grid.kept["row"], label, candidates)
