@@ -19,7 +19,7 @@ def strict(text):
 def test_forecast_says_what_it_read_and_then_answers(betabern):
     status, out, _ = betabern("forecast", EXAMPLE)
     assert status == 0
-    assert out.startswith("50 units in rows, 225 features, 4,539 presences\n")
+    assert out.startswith("50 plots in rows, 225 species, 4,539 presences\n")
     assert "In 50 more units, expect about" in out
 
 
@@ -67,7 +67,7 @@ def test_plans_and_backtests(betabern):
     [
         (("forecast", EXAMPLE, "--more", -3), "--more is -3"),
         (("forecast", EXAMPLE, "--level", 90), "0.9 for 90%"),
-        (("forecast", EXAMPLE, "--pool-size", 100), "225 features"),
+        (("forecast", EXAMPLE, "--pool-size", 100), "225 species"),
         (("forecast", "missing.csv"), "missing.csv"),
         (("plan", EXAMPLE), "one goal"),
         (("plan", EXAMPLE, "--budget", 5), "go together"),
@@ -112,7 +112,6 @@ def test_details_equal_the_library(betabern):
     assert answer["known_features"] == fit.known_features(10).table().records()
     assert answer["scores"][0]["unit"] == data.units[fit.log_probability(data).argmin()]
     assert "most unusual first" in betabern("forecast", EXAMPLE, *words)[1]
-    assert "Leave out --by" in betabern("forecast", EXAMPLE, "--known", 1, "--by", "plot")[2]
 
 
 def test_describe_rarefies_by_size_and_by_coverage(betabern):

@@ -23,7 +23,7 @@ def test_the_page_has_the_commands_own_numbers(run, bci_path, fit, tmp_path):
     assert [str(row[key]) for key in ("more", "median", "low", "high", "total")] in page.rows
     goal = bb.plan(fit, features=230)
     ends = (f"{units:,.0f}" for units in (goal.median(), *goal.interval()))
-    assert ["230 features", *ends, f"{goal.chance_never:.0%}"] in page.rows
+    assert ["230 species", *ends, f"{goal.chance_never:.0%}"] in page.rows
     assert bb.backtest(fit.data).sentence() in page.text
     for words in (f"betabern {bb.__version__}", "--more 20 --report 'a b.html'", *fit.data.notes):
         assert words in page.text

@@ -24,17 +24,17 @@ class Constants:
         tilt_sd: An error in the discount past the data, which no data reduce.
     """
 
-    power_law_discount: float = 0.7
-    power_law_discount_sd: float = 0.3
-    power_law_bend: float = 0.1
-    free_bend: float = 0.15
-    wander_sd: float = 0.6
-    wander_decay: float = 0.7
-    misfit_sd: float = 0.03
-    clumping_weight: float = 0.5
-    least_unevenness: float = 0.3
-    level_variance: float = 0.7
-    tilt_sd: float = 0.1
+    power_law_discount: float = 0.61
+    power_law_discount_sd: float = 0.26
+    power_law_bend: float = 0.12
+    free_bend: float = 0.11
+    wander_sd: float = 0.84
+    wander_decay: float = 0.59
+    misfit_sd: float = 0.028
+    clumping_weight: float = 0.57
+    least_unevenness: float = 0.33
+    level_variance: float = 0.77
+    tilt_sd: float = 0.073
 
 
 SHIPPED = Constants()
