@@ -12,10 +12,9 @@ from betabern.common.checks import as_count
 from betabern.common.errors import InputError
 from betabern.common.table import Table
 from betabern.common.text import percent
-from betabern.discovery.groups.study import Study
+from betabern.discovery.groups.study import MANY, Study
 from betabern.discovery.models.prediction import interval_level, quantile_of
 
-_MOST_GROUPS = 50
 _MEASURES = {"shared": "shared", "jaccard": "Jaccard", "sorensen": "Sørensen"}
 _ENDS = ("", "_low", "_high")
 
@@ -25,9 +24,9 @@ def overlap(study: Study, more: int | Mapping[Any, int] | None, level: float) ->
     level, joint = interval_level(level), study.require_joint("The overlap of groups")
     if not isinstance(more, Mapping):
         more = {name: data.n_units if more is None else more for name, data in study.groups.items()}
-    if len(more) > _MOST_GROUPS:
+    if len(more) > MANY:
         raise InputError(
-            f"There are {len(more):,} groups to pair, but the limit is {_MOST_GROUPS}. Name some, "
+            f"There are {len(more):,} groups to pair, but the limit is {MANY}. Name some, "
             "each with its further units."
         )
     more = {name: as_count(units, "the number of further units") for name, units in more.items()}

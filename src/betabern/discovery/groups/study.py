@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from betabern.common.checks import Floats, as_counts
 from betabern.common.errors import InputError
 from betabern.common.words import Words
 from betabern.discovery.forecasting import Forecast, forecast
+from betabern.discovery.groups.deferred import Deferred
 from betabern.discovery.models.arrivals import Arrivals
 from betabern.discovery.models.draws import N_DRAWS, count_quantile, normal
 from betabern.discovery.models.exchangeable import fit_exchangeable
@@ -21,15 +22,15 @@ from betabern.discovery.models.populations import constants
 from betabern.discovery.models.populations.counts import GroupCounts, Sample
 from betabern.discovery.models.populations.joint import Joint, fit_joint
 from betabern.discovery.models.populations.pooled import PooledCurve
-from betabern.discovery.models.posterior import Posterior
 from betabern.discovery.models.prediction import Prediction
-from betabern.discovery.settings import Settings, checked_settings
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 from betabern.incidence.store import Store
 
-# Among many groups, the fit of a small one alone adds next to nothing, and is left out.
-_MANY_GROUPS, _FEWEST_PRESENCES = 50, 300
+MANY = 50
+"""With more groups than this, work that tells little about each is left out."""
+
+_FEWEST_PRESENCES = 300  # for a group among many to be fitted by itself as well
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +59,11 @@ class Study:
     def alone(self) -> dict[Any, Forecast | str]:
         """Each group's forecast from its own data, or why it has none."""
         found: dict[Any, Forecast | str] = {}
-        defer = len(self.groups) > _MANY_GROUPS and not self.obstacle
+        defer = len(self.groups) > MANY and not self.obstacle
         for name, data in self.groups.items():
             try:
                 if defer and data.spectrum.n_presences < _FEWEST_PRESENCES:
-                    found[name] = _deferred(data, checked_settings(data, **self.options))
+                    found[name] = Deferred.of(data, **self.options)
                 else:
                     found[name] = forecast(data, **self.options)
             except InputError as error:
@@ -109,7 +110,7 @@ class Study:
         own = {
             self.positions[name]: fit.arrivals.curves
             for name, fit in self.alone.items()
-            if isinstance(fit, Forecast) and not isinstance(fit.posterior, _Deferred)
+            if isinstance(fit, Forecast) and not isinstance(fit, Deferred)
         }
         pooled = counts.pooled()
         curve = PooledCurve(fit_exchangeable(pooled), pooled.spectrum)
@@ -212,26 +213,3 @@ def _are_labelled(groups: list[Sample]) -> bool:
     steps = [np.diff(data.counts) for data in groups]
     are_sorted = all((step >= 0).all() or (step <= 0).all() for step in steps)
     return len({data.n_features for data in groups}) == 1 and not are_sorted
-
-
-class _Deferred:
-    """Stands for the posterior of one data set, and fits it when something is first asked of it."""
-
-    notes, batch, typical_worth = (), 1.0, 1.0
-
-    def __init__(self, data: Sample) -> None:
-        self._data = data
-
-    @cached_property
-    def _posterior(self) -> Posterior:
-        return fit_exchangeable(self._data)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._posterior, name)
-
-
-def _deferred(data: Sample, settings: Settings) -> Forecast:
-    posterior = cast(Posterior, _Deferred(data))
-    return Forecast(data, settings, posterior, Arrivals(posterior))

@@ -12,6 +12,8 @@ import numpy as np
 from betabern.common.checks import Ints
 from betabern.common.table import Table
 from betabern.common.text import counted, interval_headings, percent
+from betabern.discovery.cautions import cut_caution
+from betabern.discovery.groups.study import MANY
 from betabern.discovery.models.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -58,7 +60,10 @@ class Summary:
             meaning = f"{counted(len(groups), 'group')}. In each, new means new to that group."
             if len(groups) > 1:
                 meaning += f" What is new to the study needs one fit of them all. {study.obstacle}"
-        return meaning, *self._common_notes
+        # Small groups among many are not checked one by one.
+        pooled = self.is_joint and len(groups) > MANY
+        cut = cut_caution(study.joint.unseen.curve.spectrum) if pooled else ()
+        return meaning, *self._common_notes, *cut
 
     def new_to_groups(self) -> Table:
         """A row for each group and horizon."""
@@ -93,7 +98,7 @@ class Summary:
         result, words = self.result, self.result.study.words
         blocks = {}
         for name, fit in result.fits.items():
-            more = np.ravel(fit.data.n_units if result.more is None else result.more)
+            more = self._horizons(name)
             known = {"n_units": fit.data.n_units, "n_features": fit.data.n_features}
             blocks[name] = Table(
                 {key: [value] * len(more) for key, value in known.items()}
@@ -169,16 +174,18 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         """Each group's object, as `forecast` gives it, and then the joint answers."""
-        result, groups = self.result, {}
+        result, groups, is_long = self.result, {}, len(self.result.data) > MANY
         for name, data in result.data.items():
             if name in result.problems:
                 groups[name] = {**data.to_dict(), "forecasts": [], "problem": result.problems[name]}
                 continue
             groups[name] = result.outlooks[name].to_dict() | {"new_to": "group"}
             if self.is_joint:
-                new = result.new_features({name: result.outlooks[name].new.more})
+                more = self._horizons(name) if is_long else result.outlooks[name].new.more
+                new = result.new_features({name: more})
                 groups[name]["new_to_study"] = new.table(result.level).records()
-        answer: dict[str, Any] = {"groups": groups, "comparison": result.comparison.records()}
+        comparison = [] if is_long else result.comparison.records()
+        answer: dict[str, Any] = {"groups": groups, "comparison": comparison}
         if self.is_joint:
             answer["study"] = {
                 "n_units": self.n_units,
@@ -186,6 +193,7 @@ class Summary:
                 "new_to": "study",
                 "forecasts": self.whole_study.records(),
                 "summary": self.sentence(),
+                "notes": list(self.opening()),
             }
         return answer | ({"overlap": result.overlap().records()} if self.is_paired else {})
 
@@ -198,6 +206,11 @@ class Summary:
     def _study_headings(self) -> dict[str, str]:
         headings = interval_headings(self.result.level) | {"median": "new to study"}
         return {f"study_{end}": heading for end, heading in headings.items()}
+
+    def _horizons(self, name: Any) -> Ints:
+        """The chosen horizons, or as many units again."""
+        more = self.result.more
+        return np.ravel(self.result.data[name].n_units if more is None else more)
 
     def _study_columns(self, name: Any, more: Ints) -> dict[str, Ints]:
         ends = self._ends(self.result.new_features({name: more}))

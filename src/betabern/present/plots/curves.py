@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from betabern.common.checks import Floats, Ints, as_counts
@@ -23,12 +21,12 @@ from betabern.discovery.timeline import Timeline
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 from betabern.present.plots import canvas
-from betabern.present.plots.canvas import BAND, BLUE, COLOURS, GREY, INK, MARKERS
-from betabern.present.plots.lettering import name_axis, name_point, named_key
+from betabern.present.plots.canvas import BAND, BLUE, INK
+from betabern.present.plots.groups import FORECAST, draw_curves
+from betabern.present.plots.lettering import name_axis, name_point
 from betabern.present.plots.timeline import date_axis
 
 _FAR = 30  # a horizon of this many times the units in hand calls for logarithmic axes
-_FORECAST = (0, (4, 2))
 
 
 def discovery(
@@ -54,11 +52,12 @@ def discovery(
     if isinstance(groups, Mapping):
         if not groups:
             raise canvas.wrong_kind("discovery", groups, "at least one group")
+        sizes = {name: getattr(getattr(g, "data", g), "n_units", 0) for name, g in groups.items()}
         curves = {
-            name: Curve.of(as_forecast(groups[name]), more, level) for name in largest(groups)
+            name: Curve.of(as_forecast(groups[name]), more, level) for name in canvas.largest(sizes)
         }
         ax = canvas.prepare(ax)
-        _draw_groups(ax, curves, level)
+        draw_curves(ax, curves, level, fit if isinstance(fit, GroupForecasts) else None)
         if len(curves) < len(groups):
             canvas.remark(ax, f"the {len(curves)} largest of {len(groups):,} groups")
     else:
@@ -68,6 +67,8 @@ def discovery(
 
     end = max(curve.ahead[-1] for curve in curves.values())
     top = max(curve.high[-1] for curve in curves.values())
+    if len(curves) > 1:  # one tiny group's band may run off the top
+        top = min(top, 1.5 * max(curve.median[-1] for curve in curves.values()))
     bottom = max(min(curve.seen[1] for curve in curves.values()) / 2, 0.8)
     if end > _FAR * max(curve.ahead[0] for curve in curves.values()):
         # With both axes logarithmic, a power law is straight and a pool that runs out bends down.
@@ -82,13 +83,6 @@ def discovery(
     if len(curves) == 1:
         date_axis(ax, first.timeline, now=first.ahead[0])
     return ax
-
-
-def largest(groups: Mapping[Any, Forecast | Incidence]) -> list[Any]:
-    """The names of as many groups as a plot can tell apart: the largest, in their given order."""
-    sizes = {name: getattr(group, "data", group) for name, group in groups.items()}
-    kept = sorted(sizes, key=lambda name: -getattr(sizes[name], "n_units", 0))[: len(MARKERS)]
-    return [name for name in groups if name in kept]
 
 
 @dataclass(frozen=True)
@@ -139,7 +133,7 @@ def _spaced(end: int, points: int, start: float = 1) -> Ints:
 def _draw_one(ax: Axes, curve: Curve, level: float) -> None:
     band = ax.fill_between(curve.ahead, curve.low, curve.high, color=BAND, linewidth=0)
     (seen,) = ax.plot(curve.units, curve.seen, color=INK, linewidth=2)
-    (ahead,) = ax.plot(curve.ahead, curve.median, color=BLUE, linewidth=2, linestyle=_FORECAST)
+    (ahead,) = ax.plot(curve.ahead, curve.median, color=BLUE, linewidth=2, linestyle=FORECAST)
     now, so_far = curve.ahead[0], curve.median[0]
     ax.plot(now, so_far, "o", color=INK, zorder=3)
     lines = [f"{number(so_far)} seen", f"in {curve.words.count_units(now)}"]
@@ -178,19 +172,3 @@ def _annotate(ax: Axes, lines: list[str], point: tuple[Any, Any], colour: str, a
         va="top" if below else "bottom",
         color=colour,
     )
-
-
-def _draw_groups(ax: Axes, curves: Mapping[Any, Curve], level: float) -> None:
-    lines: list[Any] = []
-    for curve, colour, marker in zip(curves.values(), COLOURS, MARKERS, strict=False):
-        ax.fill_between(curve.ahead, curve.low, curve.high, color=colour, alpha=0.16, linewidth=0)
-        at_end: dict[str, Any] = {
-            "color": colour,
-            "marker": marker,
-            "markersize": 7,
-            "markevery": [-1],
-        }
-        lines += ax.plot(curve.units, curve.seen, linewidth=1.8, zorder=3, **at_end)
-        ax.plot(curve.ahead, curve.median, linestyle=_FORECAST, markerfacecolor="white", **at_end)
-    lines += [Line2D([], [], color=GREY, linestyle=_FORECAST), Patch(color=GREY, alpha=0.25, lw=0)]
-    named_key(ax, [*curves, "forecast", f"{percent(level)} interval"], lines)
