@@ -91,7 +91,7 @@ def _draw_goals(ax: Axes, result: GroupPlans) -> None:
     end = 1.5 * max([*likely, *(plan.fit.data.n_units for plan in plans)])
     far = end > 30 * max(plan.fit.data.n_units for plan in plans)
     units = np.geomspace(1, end, 300) if far else np.linspace(0, end, 300)
-    lines = []
+    units, lines = np.unique(units.round()), []
     for at, plan in enumerate(plans):
         chances = np.searchsorted(np.sort(plan.draws), units, side="right") / len(plan.draws)
         lines += ax.plot(units, chances, color=COLOURS[at], linestyle=DASHES[at % len(DASHES)])
