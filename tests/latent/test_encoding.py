@@ -4,16 +4,13 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import stats
 from scipy.sparse import csr_array
 from scipy.special import logsumexp, softmax
 
 from betabern.latent import encoding
-from betabern.latent.boolean.bits import PackedMatrix, pack, unpack
-from betabern.latent.boolean.model import BooleanModel, Channel
+from betabern.latent.boolean import grids
+from betabern.latent.boolean.model import BooleanModel
 from betabern.latent.gaussian import GaussianModel
 
 RATES = np.array([0.5, 0.3, 0.2, 0.1])
@@ -40,17 +37,29 @@ def gaussian(rng, weighted):
 
 
 def boolean(rng):
-    model = BooleanModel(rng.random((4, 8)) < 0.4, RATES, Channel(0.8, 0.15))
-    chances = np.where(SETS @ model.loadings, 0.8, 0.15)
-    rows = rng.random((N_ROWS, 8)) < chances[rng.integers(16, size=N_ROWS)]
-    likelihoods = stats.bernoulli.logpmf(rows[:, None], chances)[..., SEEN].sum(axis=-1)
-    return model, csr_array(np.where(SEEN, rows, np.nan)), likelihoods
+    """The same with the rows' activities summed over, and each missing cell's mean."""
+    levels = rng.choice(np.array([0, 0, 8, 12], np.uint8), (4, 8))
+    model = BooleanModel(levels, rng.integers(140, 170, 8), 28, RATES)
+    rates = SETS @ grids.WEIGHTS[levels] + grids.BASE_RATES[model.base]
+    chances = -np.expm1(-grids.ACTIVITIES[:, None, None] * rates).clip(-1 + 1e-12)
+    rows = (
+        rng.random((N_ROWS, 8))
+        < chances[rng.integers(32, 48, N_ROWS), rng.integers(16, size=N_ROWS)]
+    )
+    fits = np.log(chances) @ (rows & SEEN).T + np.log1p(-chances) @ (~rows & SEEN).T
+    fits += grids.ACTIVITY_LOG_PRIORS[model.spread, :, None, None]
+    unseen = np.einsum(
+        "asn,as->n", softmax(fits + LOG_PRIOR[:, None], axis=(0, 1)), chances[..., 5]
+    )
+    return model, csr_array(np.where(SEEN, rows, np.nan)), logsumexp(fits, axis=0).T, unseen
 
 
 @pytest.fixture(params=["linear", "factors", "boolean"])
 def case(request):
     rng = np.random.default_rng(0)
-    return boolean(rng) if request.param == "boolean" else gaussian(rng, request.param == "factors")
+    if request.param == "boolean":
+        return boolean(rng)[:3]
+    return gaussian(rng, request.param == "factors")
 
 
 def test_the_score_is_the_log_evidence(case):
@@ -60,10 +69,11 @@ def test_the_score_is_the_log_evidence(case):
     assert errors.std() < 0.4
 
 
-def test_memberships_are_posterior_probabilities(case):
+def test_memberships_are_posterior_probabilities(case, monkeypatch):
+    monkeypatch.setattr(encoding, "_AVERAGED_SWEEPS", 300)
     model, rows, likelihoods = case
     exact = softmax(likelihoods + LOG_PRIOR, axis=1) @ SETS
-    assert np.abs(encoding.memberships(model, rows) - exact).mean() < 0.03
+    assert np.abs(encoding.memberships(model, rows) - exact).mean() < 0.02
 
 
 def test_predictions_have_the_posterior_mean_and_spread():
@@ -71,19 +81,10 @@ def test_predictions_have_the_posterior_mean_and_spread():
     posterior, signals = softmax(likelihoods + LOG_PRIOR, axis=1), model.signal(SETS)[:, 5]
     mean = posterior @ signals
     std = np.sqrt(posterior @ signals**2 - mean**2 + model.noise[5] ** 2)
-    predicted = encoding.predict([model] * 40, rows)[:, 5]
+    predicted = encoding.predict([model] * 40, rows)
     assert predicted == pytest.approx(np.column_stack([mean, std]), abs=0.25)
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
-@given(
-    arrays(
-        float,
-        array_shapes(min_dims=2, max_dims=2, max_side=130),
-        elements=st.sampled_from([0, 1, np.nan]),
-    )
-)
-def test_packing_keeps_every_cell(matrix):
-    cells = PackedMatrix.of(csr_array(matrix))
-    assert np.array_equal(cells.zeros, pack(matrix == 0))
-    assert np.array_equal(unpack(cells.ones, matrix.shape[1]), matrix == 1)
+def test_a_missing_presence_has_its_posterior_probability():
+    model, rows, _, exact = boolean(np.random.default_rng(1))
+    assert np.abs(encoding.predict([model] * 40, rows)[:, 0] - exact).mean() < 0.02

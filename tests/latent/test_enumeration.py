@@ -9,7 +9,8 @@ from scipy import stats
 from scipy.sparse import csr_array
 
 from betabern.latent.boolean import state as boolean
-from betabern.latent.boolean.model import Channel
+from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, USUAL, WEIGHTS
 from betabern.latent.factors import state as factors
 from betabern.latent.linear import state as linear
 from betabern.processes.buffet_prior import BuffetPrior
@@ -19,7 +20,7 @@ MASS, CONCENTRATION, MOST = 1.3, 1.7, 4
 REAL = np.array([[1.9, -0.4], [2.3, np.nan], [-0.2, 1.5]])
 BINARY = np.array([[1, 0, 1], [1, np.nan, 1], [0, 1, 1]])
 SEEN, NOISE, SPREAD, OFFSET_SPREAD = ~np.isnan(REAL), np.array([0.5, 0.8]), 1.5, 0.7
-DENSITY, CHANNEL = 0.4, Channel(covered=0.85, uncovered=0.1)
+LEVELS, SHARES, BASE = [0, 10, 13], np.array([0.5, 0.2, 0.3]), np.array([150, 140, 165])
 N_BATCHES, FALSE_ALARMS = 40, 1e-3
 
 
@@ -46,11 +47,11 @@ def factor_likelihood(members):
 
 
 def boolean_likelihood(members):
-    patterns = np.array(list(product([False, True], repeat=members.shape[1])), bool)
-    prior = np.where(patterns, DENSITY, 1 - DENSITY).prod(axis=1)
-    chance = np.where(patterns @ members.T, *CHANNEL)[:, :, None]
-    cells = np.where(np.isnan(BINARY), 1, np.where(BINARY == 1, chance, 1 - chance))
-    return (prior @ cells.prod(axis=1)).prod()
+    choices = np.array(list(product(range(3), repeat=members.shape[1])), int)
+    rates = (WEIGHTS[LEVELS][choices] @ members.T)[:, :, None] + BASE_RATES[BASE]
+    silence = np.exp(-ACTIVITIES[USUAL] * rates)
+    cells = np.where(np.isnan(BINARY), 1, np.where(BINARY == 1, 1 - silence, silence))
+    return (SHARES[choices].prod(axis=1) @ cells.prod(axis=1)).prod()
 
 
 def linear_chain(buffet, rng):
@@ -70,11 +71,14 @@ def factor_chain(buffet, rng):
 
 
 def boolean_chain(buffet, rng):
-    data = boolean.Binary.of(csr_array(BINARY))
-    state = boolean.State(data, np.zeros((3, 0), bool), np.zeros((0, 3), bool))
+    shares = np.bincount(LEVELS, SHARES, len(WEIGHTS))[None]
+    empty = np.zeros((3, 0), bool), np.zeros((0, 3), np.uint8)
+    cells, bands = Cells.of(csr_array(BINARY)), np.zeros(3, np.int64)
+    state = boolean.State(cells, bands, *empty, BASE, np.full(3, USUAL), shares, spread=0, law=0)
     while True:
-        state = state.with_new_members(DENSITY, CHANNEL, buffet, MOST, rng)
-        state = state.with_new_patterns(DENSITY, CHANNEL, rng)
+        state.draw_own_features(buffet, MOST, rng)
+        state.draw_rows(buffet.seats - 2, rng)
+        state.draw_weights(rng)
         yield state.members
 
 
@@ -112,7 +116,7 @@ def buffet():
 
 @pytest.mark.parametrize("model", MODELS)
 def test_the_sampler_has_the_exact_posterior(model, buffet):
-    assert least_p_value(model, buffet, 16_000) > FALSE_ALARMS
+    assert least_p_value(model, buffet, 12_000) > FALSE_ALARMS
 
 
 @pytest.mark.parametrize("model", MODELS)

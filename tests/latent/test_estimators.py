@@ -1,6 +1,9 @@
 """The estimators as their users meet them."""
 
 import _thread
+import itertools
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -108,7 +111,9 @@ def test_frames_keep_their_names():
 
 @every_model
 def test_the_limit_and_fixed_parameters_hold(model):
-    fitted = model(max_components=2, mass=1.5, concentration=3, **SHORT).fit(DATA[model])
+    fitted = model(max_components=2, min_stability=0, mass=1.5, concentration=3, **SHORT).fit(
+        DATA[model]
+    )
     assert (fitted.n_components_, fitted.mass_, fitted.concentration_) == (2, 1.5, 3)
 
 
@@ -143,6 +148,7 @@ def test_an_incidence_is_matched_by_its_labels():
         (LinearGaussianIBP(n_draws=3), SUMS, "n_draws is 3"),
         (LinearGaussianIBP(mass=-1), SUMS, "mass is -1"),
         (LinearGaussianIBP(mass=[1, 2]), SUMS, "mass must be one number"),
+        (LinearGaussianIBP(min_stability=80), SUMS, "min_stability is 80"),
         (LinearGaussianIBP(n_jobs=0), SUMS, "n_jobs is 0"),
         (LinearGaussianIBP(), Incidence.from_matrix(UNIONS), "Use BooleanIBP"),
         (LinearGaussianIBP(max_components=10**6), SUMS, "at most 2,000"),
@@ -194,11 +200,31 @@ def test_chains_that_differ_disagree(draws):
     assert "disagree on the mass" in diagnostics.verdict()
 
 
-def test_a_fit_warns_when_its_chains_disagree(monkeypatch):
-    step = LinearChain.step
-    monkeypatch.setattr(LinearChain, "step", lambda chain: step(chain) | {"mass": id(chain)})
+def test_a_fit_warns_of_features_that_no_other_chain_vouches_for(monkeypatch, recwarn):
+    step, drift = LinearChain.step, itertools.count()
+    monkeypatch.setattr(LinearChain, "step", lambda chain: step(chain) | {"mass": next(drift)})
+    assert not LinearGaussianIBP(**SHORT).fit(SUMS).diagnostics_.converged
+    assert not recwarn
     with pytest.warns(ConvergenceWarning, match="disagree on the mass"):
-        LinearGaussianIBP(**SHORT).fit(SUMS)
+        LinearGaussianIBP(**SHORT | {"n_chains": 1}).fit(SUMS)
+
+
+@pytest.mark.parametrize("n_draws", [20, 80, 150])
+def test_chains_that_never_move_have_an_infinite_r_hat(n_draws):
+    diagnostics = Diagnostics.of({"n_components": np.repeat([[3], [4], [4]], n_draws, axis=1)})
+    assert diagnostics.r_hat["n_components"] == np.inf
+    assert "each keeps to one value" in diagnostics.verdict()
+
+
+def test_only_the_datatree_needs_xarray():
+    script = """
+import sys, numpy as np
+sys.modules["xarray"] = sys.modules["pandas"] = None
+from betabern.latent import LinearGaussianIBP
+LinearGaussianIBP(n_draws=8).fit(np.eye(4)).to_datatree()
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert 'needs xarray: pip install "betabern[arviz]"' in run.stderr
 
 
 def test_progress_is_shown_only_when_wanted(capsys):

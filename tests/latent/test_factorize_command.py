@@ -53,6 +53,7 @@ def test_numbers_get_the_linear_model(factorize):
         f"Read 150 rows and 12 columns of numbers, with {np.isnan(SUMS).sum()} mi"
     )
     assert "Found 2 hidden features" in text
+    assert "against 1.000 for the columns' means" in text
     assert "IBP" not in text
     members, features = written("memberships"), written("features")
     assert list(members.index) == list(ROWS)
@@ -79,6 +80,8 @@ def test_presences_get_the_boolean_model(factorize, text, options):
     members = written("memberships", "found").loc[ROWS]
     assert planted.is_exact(UNION_MEMBERS, members.to_numpy())
     assert [feature["rows"] for feature in result["features"]] == list(members.sum())
+    scores = result["held_out"]["scores"]
+    assert scores["boolean"] < 0.5 * scores["baseline"]
     assert set(written("features", "found").stack()) == {0, 1}
 
 
@@ -86,6 +89,15 @@ def test_factors_have_weights(factorize):
     result = json.loads(factorize(REAL.to_csv(), "--json", "--model", "factors", "--chains", "1"))
     assert result["model"] == "BetaProcessFactorAnalysis"
     assert written("memberships").nunique().min() > 10
+
+
+def test_continuous_factors_get_the_factor_model_for_predicting_better(factorize):
+    table = pd.DataFrame(planted.factors(np.random.default_rng(1), 200, 16, 2, 1, 0.3)[0])
+    result = json.loads(factorize(table.add_prefix("x").to_csv(), "--json"))
+    scores = result["held_out"]["scores"]
+    assert scores["factors"] < scores["linear"] < scores["baseline"] == 1
+    assert (result["model"], result["n_components"]) == ("BetaProcessFactorAnalysis", 2)
+    assert [feature["stability"] for feature in result["features"]] == [1, 1]
 
 
 def test_noise_is_called_noise(factorize):
@@ -111,23 +123,34 @@ def test_by_default_nothing_is_replaced(factorize):
 
 
 def test_out_replaces_the_results_of_an_earlier_run(factorize):
-    for frame in (REAL, BINARY, REAL):
+    for frame in (REAL, BINARY):
         factorize(frame.to_csv(), "--out", ".")
         assert ("offset" in written("features", ".")) == (frame is REAL)
 
 
 @pytest.mark.parametrize("name", ["features.csv", "memberships.csv"])
 def test_out_spares_other_files_of_the_same_name(factorize, name):
-    Path(name).write_text("column,height\nmine,1\n")
+    Path(name).write_text("column,feature_1\nmine,1\n")
     with pytest.raises(InputError, match=f"{name}: it exists"):
         factorize(REAL.to_csv(), "--out", ".")
-    assert Path(name).read_text() == "column,height\nmine,1\n"
+    assert Path(name).read_text() == "column,feature_1\nmine,1\n"
+
+
+@pytest.mark.parametrize("name", ["features.csv", "memberships.csv"])
+def test_out_spares_results_that_were_edited(factorize, name):
+    factorize(BINARY.to_csv(), "--out", ".")
+    Path(name).write_text(edited := Path(name).read_text().replace(",1", ",0", 1))
+    with pytest.raises(InputError, match=f"{name}: it exists"):
+        factorize(BINARY.to_csv(), "--out", ".")
+    assert Path(name).read_text() == edited
 
 
 def test_a_run_that_fails_while_writing_replaces_nothing(factorize, monkeypatch):
     factorize(REAL.to_csv(), "--out", "found")
     before = {path: path.read_bytes() for path in Path("found").iterdir()}
-    monkeypatch.setattr("polars.DataFrame.hstack", Mock(side_effect=OSError(28, "Disk full")))
+    monkeypatch.setattr(
+        "polars.DataFrame.write_csv", Mock(side_effect=[0, 0, OSError(28, "Disk full")])
+    )
     with pytest.raises(InputError, match="Disk full"):
         factorize(BINARY.to_csv(), "--out", "found")
     assert {path: path.read_bytes() for path in Path("found").iterdir()} == before

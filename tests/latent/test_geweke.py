@@ -10,9 +10,10 @@ import pytest
 from scipy import stats
 from scipy.sparse import csr_array
 
+from betabern.latent.boolean import grids
 from betabern.latent.boolean import state as boolean
+from betabern.latent.boolean.cells import Cells
 from betabern.latent.boolean.chain import BooleanChain
-from betabern.latent.boolean.model import Channel
 from betabern.latent.factors import state as factors
 from betabern.latent.factors.chain import FactorChain
 from betabern.latent.linear import state as linear
@@ -86,23 +87,34 @@ class Factors:
         return [*np.log([state.spread, *state.noise]), *sizes, misfit[SEEN].sum()]
 
 
+def pick(rng, chances, size):
+    return np.cumsum(chances)[:-1].searchsorted(rng.random(size))
+
+
 class Boolean:
     def __init__(self, members, prior, rng):
-        density, channel = rng.random(), Channel(*np.sort(rng.random(2))[::-1])
-        state = boolean.State(None, members, rng.random((members.shape[1], N_COLUMNS)) < density)
-        self.chain = BooleanChain(prior, MOST, state, density, channel, rng)
+        shares, bands = rng.dirichlet(grids.WEIGHT_COUNTS, 2), np.array([0, 1, 1])
+        levels = np.column_stack([pick(rng, shares[band], members.shape[1]) for band in bands])
+        spread, law = rng.integers(len(grids.SPREADS)), rng.integers(len(grids.BASE_LOG_PRIORS))
+        base = pick(rng, np.exp(grids.BASE_LOG_PRIORS[law]), N_COLUMNS)
+        activity = pick(rng, np.exp(grids.ACTIVITY_LOG_PRIORS[spread]), N_ROWS)
+        unknowns = members, levels.astype(np.uint8), base, activity, shares, spread, law
+        self.chain = BooleanChain(prior, MOST, boolean.State(None, bands, *unknowns), rng)
 
     def chances(self):
-        return np.where(self.chain.state.members @ self.chain.state.patterns, *self.chain.channel)
+        state = self.chain.state
+        rates = state.members @ grids.WEIGHTS[state.levels] + grids.BASE_RATES[state.base]
+        return -np.expm1(-grids.ACTIVITIES[state.activity, None] * rates)
 
     def draw_data(self, rng):
-        self.ones, state = rng.random(SEEN.shape) < self.chances(), self.chain.state
-        data = boolean.Binary.of(csr_array(np.where(SEEN, self.ones, np.nan)))
-        self.chain.state = boolean.State(data, state.members, state.patterns)
+        self.ones = rng.random(SEEN.shape) < self.chances()
+        self.chain.state.cells = Cells.of(csr_array(np.where(SEEN, self.ones, np.nan)))
 
     def statistics(self):
-        chain, fit = self.chain, np.where(self.ones, self.chances(), 1 - self.chances())
-        return [chain.density, *chain.channel, chain.state.patterns.sum(), fit[SEEN].sum()]
+        state, fit = self.chain.state, np.where(self.ones, self.chances(), 1 - self.chances())
+        activity = [state.spread, state.activity.sum(), state.activity.std()]
+        base = [state.law, state.base.sum(), state.base.std()]
+        return [*activity, *base, state.shares[0, 0], state.levels.sum(), fit[SEEN].sum()]
 
 
 def least_p_value(model, prior, n_runs):

@@ -23,6 +23,7 @@ from betabern.common.text import counted
 from betabern.latent import encoding
 from betabern.latent.chains import Start, run_chains, threads
 from betabern.latent.diagnostics import LEAST_DRAWS, Diagnostics
+from betabern.latent.recurrence import Report, needs_casting_vote, report
 from betabern.processes.buffet_prior import BuffetPrior
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class LatentFeatures(
         self,
         *,
         max_components: int = 100,
+        min_stability: float = 0.6,
         mass: float | None = None,
         concentration: float | None = None,
         n_chains: int = 2,
@@ -51,6 +53,7 @@ class LatentFeatures(
         random_state: Any = None,
     ) -> None:
         self.max_components = max_components
+        self.min_stability = min_stability
         self.mass = mass
         self.concentration = concentration
         self.n_chains = n_chains
@@ -69,36 +72,44 @@ class LatentFeatures(
         """What starts a chain on these data, with at most `most` features."""
 
     @abstractmethod
-    def _describe(self, model: Any) -> None:
+    def _describe(self, found: Report, data: Any) -> None:
         """Set the fitted attributes that are particular to the model."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the features of X, rows × columns. `y` is ignored.
 
         Ctrl-C stops every chain and leaves the estimator unfitted. A `ConvergenceWarning` says
-        when the chains disagree.
+        when the chains disagree, and features are reported that most of them did not find.
         """
         self.__dict__.pop("_model", None)
         most = as_count(self.max_components, "max_components", 1)
         require(most <= MOST_COMPONENTS, most, "max_components", f"at most {MOST_COMPONENTS:,}")
-        rngs = self._generator().spawn(as_count(self.n_chains, "n_chains", 1))
+        least = as_number(self.min_stability, "min_stability")
+        require(0 <= least <= 1, least, "min_stability", "from 0 to 1")
+        *rngs, spare = self._generator().spawn(as_count(self.n_chains, "n_chains", 1) + 1)
         n_warmup = as_count(self.n_warmup, "n_warmup")
         n_draws = as_count(self.n_draws, "n_draws", LEAST_DRAWS)
         fixed = _positive(self.mass, "mass"), _positive(self.concentration, "concentration")
         data = _informative_rows(self._validate(_unmasked(X), reset=True))
         start = self._sampler(data, BuffetPrior(data.shape[0], *fixed), most)
         runs = run_chains(start, rngs, n_warmup, n_draws, self._n_threads(), self.verbose)
+        estimates = [run.estimate for run in runs]
+        if least > 0.5 and needs_casting_vote(estimates):
+            estimates.append(run_chains(start, [spare], n_warmup, 1, 1, self.verbose)[0].estimate)
+        found = report(estimates, least)
 
         draws = {name: np.array([run.trace[name] for run in runs]) for name in runs[0].trace}
         self.diagnostics_ = Diagnostics.of(draws)
         self.mass_ = float(draws["mass"].mean())
         self.concentration_ = float(draws["concentration"].mean())
-        model = max(runs, key=lambda run: run.merit).estimate
-        self.components_ = model.loadings.astype(float)
+        model = found.model
+        self.components_, self.stability_ = model.loadings.astype(float), found.stability
         self.n_components_, self.prevalence_ = len(model.rates), model.rates
-        self._describe(model)
-        self._model, self._models = model, [draw for run in runs for draw in run.models]
-        if self.n_components_ and not self.diagnostics_.converged:
+        self.n_chain_components_ = len(found.whole.rates)
+        self._describe(found, data)
+        self._whole, self._models = found.whole, [draw for run in runs for draw in run.models]
+        self._model = model
+        if not (self.diagnostics_.converged or (self.stability_ > 0.5).all()):
             warnings.warn(self.diagnostics_.verdict(), ConvergenceWarning, stacklevel=2)
         return self
 
@@ -143,26 +154,35 @@ class LatentFeatures(
         if missing.any():
             gappy = np.flatnonzero(missing.any(axis=1))
             predicted = self._by_block(partial(encoding.predict, self._models), data[gappy])
-            filled[missing], std[missing] = predicted[missing[gappy]].T
+            filled[missing], std[missing] = predicted.T
         return (filled, std) if return_std else filled
 
     def score_samples(self, X: Any) -> Floats:
         """The log-likelihood of each row's observed values, with its memberships integrated out.
 
-        It is an estimate by annealed importance sampling, which errs on the low side.
+        It uses every feature of the best chain, reported or not. It is an estimate by annealed
+        importance sampling, which errs on the low side.
         """
         data = self._new_rows(X)
-        return self._by_block(partial(encoding.log_evidence, self._model), data)
+        return self._by_block(partial(encoding.log_evidence, self._whole), data)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood of a row, as `PCA.score` gives it. `y` is ignored."""
         return float(self.score_samples(X).mean())
 
     def to_datatree(self) -> DataTree:
-        """The traces, as the `posterior` group of the xarray DataTree that ArviZ reads."""
-        import xarray as xr
+        """The traces, as the `posterior` group of the xarray DataTree that ArviZ reads.
 
+        It needs the extra `betabern[arviz]`.
+        """
         check_is_fitted(self)
+        try:
+            import xarray as xr
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(
+                'to_datatree needs xarray: pip install "betabern[arviz]". Without it, the traces '
+                "are in diagnostics_.draws."
+            ) from error
         draws = self.diagnostics_.draws
         n_chains, n_draws = draws["mass"].shape
         posterior = xr.Dataset(

@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.encoding import Model
+from betabern.latent.recurrence import Estimate
 from betabern.processes.buffet_prior import Buffet
 
 KEPT_MODELS = 48
@@ -33,8 +34,8 @@ class Chain(Protocol):
     def model(self) -> Model:
         """The current draw, without the features that a single row has to itself."""
 
-    def estimate(self) -> tuple[float, Model]:
-        """The nearest mode, without features that the data do not support, and its merit."""
+    def estimate(self) -> Estimate:
+        """The nearest mode, without features that the data do not support."""
 
 
 Start: TypeAlias = Callable[[np.random.Generator, Checkpoint], Chain]
@@ -46,8 +47,7 @@ class Run:
 
     trace: dict[str, Floats]
     models: list[Model]
-    merit: float
-    estimate: Model
+    estimate: Estimate
 
 
 def traced(counts: Ints, n_rows: int, buffet: Buffet, **noise: float) -> dict[str, float]:
@@ -89,7 +89,7 @@ def run_chains(
                 models.append(chain.model())
             sweeps_done[index] += 1
         trace = {name: np.array([draw[name] for draw in draws[n_warmup:]]) for name in draws[0]}
-        return Run(trace, models, *chain.estimate())
+        return Run(trace, models, chain.estimate())
 
     with threads(n_threads) as pool, _progress(len(rngs), n_warmup + n_draws, verbose) as show:
         try:

@@ -3,23 +3,28 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from betabern.common.checks import Floats, Ints
+from betabern.numerics.jit import jit
 
 Flags: TypeAlias = NDArray[np.bool_]
 
 # Sums may be reordered, so that they run on vectors; infinities keep their meaning.
-kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
+kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = jit(
+    nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
 )
 
 
 def column_counts(flags: Flags) -> Ints:
     """How many cells of each column are set. On a tall matrix this is quicker than `sum`."""
     return np.einsum("ij->j", flags, dtype=np.int64)
+
+
+def commonest_first(counts: Ints) -> Ints:
+    """The features that two rows or more have, commonest first."""
+    return np.argsort(-counts, kind="stable")[: (counts > 1).sum()]
 
 
 def widened(values: NDArray[Any], room: int, axis: int = 0) -> NDArray[Any]:

@@ -17,7 +17,11 @@ LARGEST_R_HAT = 1.2
 LEAST_DRAWS = 8
 """R-hat needs four draws in each half of a single chain."""
 
-_IN_WORDS = {"n_components": "number of features", "noise_std": "level of noise"}
+_IN_WORDS = {
+    "n_components": "number of features",
+    "noise_std": "level of noise",
+    "log_likelihood": "log-likelihood",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,11 +61,19 @@ class Diagnostics(Result):
                 f"sample size at least {min(self.ess.values()):.0f}."
             )
         what = _IN_WORDS.get(worst, worst.replace("_", " "))
-        return (
-            f"{who} disagree on the {what} (R-hat {self.r_hat[worst]:.2f}, above {LARGEST_R_HAT}). "
-            "The features are one of several sets that fit these data, and another seed may give "
-            "others. More warm-up sweeps and more chains may settle it."
+        size = self.r_hat[worst]
+        how = (
+            f"R-hat {size:.2f}, above {LARGEST_R_HAT}"
+            if size < np.inf
+            else "each keeps to one value"
         )
+        sequel = (
+            "Only several chains can tell which features recur."
+            if n_chains == 1
+            else "Several sets of features fit these data about equally well. Stability says which "
+            "features they share, and predictions average over all of them."
+        )
+        return f"{who} disagree on the {what} ({how}). {sequel}"
 
     def table(self) -> Table:
         columns = {
@@ -84,8 +96,8 @@ def _measure(values: Floats) -> tuple[float, float]:
         return 1.0, float(values.size)
     if len(values) == 1:
         values = values[0, values.size % 2 :].reshape(2, -1)
-    # Chains that never move, but differ, have an infinite R-hat.
+    # Chains that never move, but differ, have an infinite R-hat, which rounding makes merely huge.
     with np.errstate(divide="ignore", invalid="ignore"):
         r_hat = float(array_stats.rhat(values.astype(float)))
         ess = float(array_stats.ess(values.astype(float)))
-    return (np.inf if np.isnan(r_hat) else r_hat), ess
+    return (r_hat if r_hat < 1e6 else np.inf), ess

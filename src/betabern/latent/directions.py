@@ -127,6 +127,12 @@ def spans_columns(gains: Floats, penalties: Floats) -> Flags:
     return (net.sum(axis=1) > net.max(axis=1)) | (net.shape[1] < 3)
 
 
+def cosines(these: Floats, those: Floats) -> Floats:
+    """The cosine between each row of the one and each row of the other; 0 for a row of zeros."""
+    lengths = np.outer(np.linalg.norm(these, axis=1), np.linalg.norm(those, axis=1))
+    return these @ those.T / np.where(lengths, lengths, 1)
+
+
 def _orthogonal(matrix: Floats) -> Floats:
     left, _, right = np.linalg.svd(matrix)
     return left @ right

@@ -17,6 +17,7 @@ import numpy as np
 from scipy.special import expit
 
 from betabern.common.checks import Floats, Ints
+from betabern.latent.compiled import Flags
 
 _TABLE_SIZE = 2**18
 _AVERAGED_SWEEPS = 30
@@ -36,6 +37,11 @@ class Dice(NamedTuple):
         return cls(*_tables(), np.asarray(places, np.int64) % _TABLE_SIZE)
 
     @classmethod
+    def of(cls, rows: Any) -> Dice:
+        """Dice that start where each of these prepared rows decides."""
+        return cls.at([zlib.crc32(row) for row in rows[0]])
+
+    @classmethod
     def loaded(cls, n_rows: int) -> Dice:
         """Dice that always pick the likeliest value, which makes a sweep greedy."""
         return cls(np.zeros(1), np.zeros(1), np.zeros(n_rows, np.int64))
@@ -52,29 +58,30 @@ class Model(Protocol):
     def rates(self) -> Floats:
         """The prior probability that a row has each feature."""
 
+    def keeping(self, features: Flags) -> Model:
+        """The model with these features only. The others become part of its noise."""
+
     def sharpness(self) -> float:
         """About the most that one feature changes a row's log-likelihood."""
 
-    def prepare(self, block: Any) -> tuple[Any, Any]:
-        """Rows of data as the two arrays that `sweep` reads."""
+    def prepare(self, block: Any) -> Any:
+        """Rows of data as the tuple that `sweep` reads. Its first array tells the rows apart."""
 
-    def sweep(
-        self, rows: tuple[Any, Any], codes: Floats, heats: Floats, dice: Dice
-    ) -> tuple[Floats, Floats]:
+    def sweep(self, rows: Any, codes: Floats, heats: Floats, dice: Dice) -> tuple[Floats, Floats]:
         """Update `codes` once at each heat.
 
         Returns the last sweep's log odds of each membership, and each row's log weight in
         annealed importance sampling.
         """
 
-    def escape(self, rows: tuple[Any, Any], codes: Floats, dice: Dice) -> Floats:
+    def escape(self, rows: Any, codes: Floats, dice: Dice) -> Floats:
         """For each row these codes, or likelier ones that a sweep would not reach."""
 
     def signal(self, codes: Floats) -> Floats:
         """The rows that these codes give, without noise."""
 
-    def observe(self, signal: Floats) -> tuple[Floats, Floats]:
-        """The mean and standard deviation of what is observed, given the signal."""
+    def observe(self, rows: Any, codes: Floats, cells: tuple[Ints, Ints]) -> tuple[Floats, Floats]:
+        """The mean and variance of a fresh observation of these cells."""
 
 
 def memberships(model: Model, block: Any) -> Floats:
@@ -95,53 +102,53 @@ def log_evidence(model: Model, block: Any) -> Floats:
     """Each row's log probability with its codes integrated out, by annealed importance sampling."""
     rows = model.prepare(block)
     codes = np.zeros((block.shape[0], len(model.rates)))
-    return model.sweep(rows, codes, _heats(model, 600, coldest=0.01), _dice(rows))[1]
+    return model.sweep(rows, codes, _heats(model, 600, coldest=0.01), Dice.of(rows))[1]
 
 
 def denoise(models: Sequence[Model], block: Any) -> Floats:
     """The posterior mean of the signal."""
-    total = sum(signal for _, signal in _signals(models, block))
+    total = sum(model.signal(codes) for model, codes in _draws(models, models[0].prepare(block)))
     return np.asarray(total) / (len(models) * _PREDICTING_SWEEPS)
 
 
 def predict(models: Sequence[Model], block: Any) -> Floats:
-    """Rows × columns × (mean, standard deviation) of a fresh observation of each cell."""
-    mean, spread = np.zeros(block.shape), np.zeros(block.shape)
-    for count, (model, signal) in enumerate(_signals(models, block), start=1):
-        expected, noise = model.observe(signal)
+    """Missing cells, row by row, × (mean, standard deviation) of an observation of each."""
+    rows, cells = models[0].prepare(block), (block != block).nonzero()
+    mean, spread = np.zeros((2, len(cells[0])))
+    for count, (model, codes) in enumerate(_draws(models, rows), start=1):
+        expected, variance = model.observe(rows, codes, cells)
         # Welford's update, which keeps its digits where the mean dwarfs the spread.
         surprise = expected - mean
         mean += surprise / count
-        spread += surprise * (expected - mean) + noise**2
+        spread += surprise * (expected - mean) + variance
     return np.stack([mean, np.sqrt(spread / count)], axis=-1)
 
 
-def annealed(model: Model, rows: tuple[Any, Any], dice: Dice, n_heats: int) -> Floats:
+def annealed(model: Model, rows: Any, dice: Dice, n_heats: int) -> Floats:
     """The codes at the end of a chain that goes from the prior to the posterior."""
     codes = np.zeros((len(rows[0]), len(model.rates)))
     model.sweep(rows, codes, _heats(model, n_heats, coldest=2), dice)
     return codes
 
 
-def _signals(models: Sequence[Model], block: Any) -> Iterator[tuple[Model, Floats]]:
-    rows = models[0].prepare(block)
-    dice = _dice(rows)
+def _draws(models: Sequence[Model], rows: Any) -> Iterator[tuple[Model, Floats]]:
+    dice = Dice.of(rows)
     for model in models:
         for codes, _ in _samples(model, rows, dice, 16, _PREDICTING_SWEEPS):
-            yield model, model.signal(codes)
+            yield model, codes
 
 
-def _averages(model: Model, rows: tuple[Any, Any]) -> tuple[Floats, Floats]:
+def _averages(model: Model, rows: Any) -> tuple[Floats, Floats]:
     """The posterior means of the memberships and of the codes."""
     chances, means = np.zeros((2, len(rows[0]), len(model.rates)))
-    for codes, log_odds in _samples(model, rows, _dice(rows), 60, _AVERAGED_SWEEPS):
+    for codes, log_odds in _samples(model, rows, Dice.of(rows), 60, _AVERAGED_SWEEPS):
         chances += expit(log_odds)
         means += codes
     return chances / _AVERAGED_SWEEPS, means / _AVERAGED_SWEEPS
 
 
 def _samples(
-    model: Model, rows: tuple[Any, Any], dice: Dice, n_heats: int, n_samples: int
+    model: Model, rows: Any, dice: Dice, n_heats: int, n_samples: int
 ) -> Iterator[tuple[Floats, Floats]]:
     codes = model.escape(rows, annealed(model, rows, dice, n_heats), dice)
     for _ in range(n_samples):
@@ -151,10 +158,6 @@ def _samples(
 def _heats(model: Model, n_heats: int, coldest: float) -> Floats:
     """0, then a geometric climb to 1 from where a feature is worth `coldest` in log-likelihood."""
     return np.append(0, np.geomspace(coldest / max(model.sharpness(), 2 * coldest), 1, n_heats))
-
-
-def _dice(rows: tuple[Any, Any]) -> Dice:
-    return Dice.at([zlib.crc32(row) for row in rows[0]])
 
 
 @cache

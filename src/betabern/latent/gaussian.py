@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
@@ -27,6 +28,7 @@ class GaussianModel:
         noise: The standard deviation in each column: 0 if it was constant, and infinite if it was
             never observed. Neither kind says anything of a row's features.
         weighted: Whether a feature that is present has a standard normal weight, or the weight 1.
+        covariance: That of the codes in the fitted rows, which `keeping` needs.
     """
 
     loadings: Floats
@@ -34,6 +36,17 @@ class GaussianModel:
     noise: Floats
     rates: Floats
     weighted: bool
+    covariance: Any = None
+
+    def keeping(self, features: Flags) -> "GaussianModel":
+        if features.all():
+            return self
+        lost = self.loadings[~features]
+        shift = 0 if self.weighted else self.rates[~features] @ lost
+        variance = (self.covariance[~features][:, ~features] @ lost * lost).sum(axis=0)
+        noise = np.sqrt(self.noise**2 + variance.clip(0))
+        loadings, rates = self.loadings[features], self.rates[features]
+        return GaussianModel(loadings, self.offset + shift, noise, rates, self.weighted)
 
     def sharpness(self) -> float:
         return float(np.square(self._standard_loadings()).sum(axis=1).max(initial=0)) / 2
@@ -83,8 +96,8 @@ class GaussianModel:
     def signal(self, codes: Floats) -> Floats:
         return codes @ self.loadings + self.offset
 
-    def observe(self, signal: Floats) -> tuple[Floats, Floats]:
-        return signal, self.noise
+    def observe(self, rows: Any, codes: Floats, cells: tuple[Ints, Ints]) -> tuple[Floats, Floats]:
+        return self.signal(codes)[cells], self.noise[cells[1]] ** 2
 
     def _log_density(self, rows: tuple[Floats, Flags], members: Floats) -> Floats:
         residual = self._residual(rows, members) * rows[1]

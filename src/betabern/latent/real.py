@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from sklearn.utils.validation import validate_data
@@ -14,6 +14,7 @@ from betabern.latent.base import LatentFeatures
 from betabern.latent.chains import Chain, Start
 from betabern.latent.directions import are_related
 from betabern.latent.gaussian import GaussianModel
+from betabern.latent.recurrence import Report
 from betabern.latent.scaling import Scaled
 from betabern.processes.buffet_prior import BuffetPrior
 
@@ -38,5 +39,6 @@ class RealFeatures(LatentFeatures):
         scaled = Scaled.of(data)
         return partial(type(self)._start, scaled, prior, most if are_related(scaled.values) else 0)
 
-    def _describe(self, model: GaussianModel) -> None:
+    def _describe(self, found: Report, data: Floats) -> None:
+        model = cast(GaussianModel, found.model)
         self.offset_, self.noise_std_ = model.offset, model.noise

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.compiled import Flags
+from betabern.latent.directions import n_strong, whitened
 from betabern.latent.gaussian import GaussianModel
+from betabern.latent.recurrence import Estimate
 
 LEAST_NOISE = 1e-8
 """A variance on the common scale that keeps noiseless data within reach of doubles."""
+
+_MOST_STRONG = 200
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,13 @@ class Scaled:
         values = np.ascontiguousarray(values / size)
         return cls(values, kept, columns, low, size * width[columns], seen.sum(axis=0) > 0)
 
+    @cached_property
+    def n_strong(self) -> int:
+        """How many principal components of the standardised columns are beyond doubt."""
+        standard = self.values / np.sqrt(np.square(self.values).mean(axis=0) + LEAST_NOISE)
+        white = whitened(standard, _MOST_STRONG, spare=1, rng=np.random.default_rng(0))
+        return max(n_strong(white, standard), 1)
+
     def origin(self) -> Floats:
         """Where the data's own zero lies on the common scale."""
         return -self.centre[self.columns] / np.where(self.scale, self.scale, np.inf)
@@ -59,11 +71,17 @@ class Scaled:
     def model(
         self, loadings: Floats, offset: Floats, variance: Floats, rates: Floats, weighted: bool
     ) -> GaussianModel:
-        """A model on the common scale, in the data's units and with its commonest feature first."""
-        order = np.argsort(-rates, kind="stable")
+        """A model on the common scale, in the data's units."""
         full = np.zeros((len(rates), len(self.centre)))
-        full[:, self.columns] = loadings[order] * self.scale
+        full[:, self.columns] = loadings * self.scale
         centre, noise = self.centre.copy(), np.where(self.ever_seen, 0.0, np.inf)
         centre[self.columns] += offset * self.scale
         noise[self.columns] = np.sqrt(variance) * self.scale
-        return GaussianModel(full, centre, noise, rates[order], weighted)
+        return GaussianModel(full, centre, noise, rates, weighted)
+
+    def estimate(self, merit: float, model: GaussianModel, codes: Floats) -> Estimate:
+        """A chain's last model, given the rows' codes for its features."""
+        centred = codes - codes.mean(axis=0)
+        model = replace(model, covariance=centred.T @ centred / len(codes))
+        directions = model.loadings[:, self.columns] / np.where(self.scale, self.scale, 1)
+        return Estimate(merit, model, directions)

@@ -11,8 +11,14 @@ import numpy as np
 from betabern.common.checks import Floats
 from betabern.common.table import Result, Table
 from betabern.common.text import counted, number
+from betabern.latent.holdout import Trial
 
 _LEADING = 4
+_NAMES = {
+    "BooleanIBP": "boolean",
+    "LinearGaussianIBP": "linear",
+    "BetaProcessFactorAnalysis": "factors",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -23,6 +29,7 @@ class Factorization(Result):
         model: The estimator.
         codes: Rows × features, from its `transform`.
         columns: The names of the data's columns.
+        trial: How well the model, and any rival, predicted hidden cells.
         reading_notes: Sentences on how the data were read.
         files: What was written, and where.
     """
@@ -30,6 +37,7 @@ class Factorization(Result):
     model: Any
     codes: Floats
     columns: Sequence[str]
+    trial: Trial | None
     reading_notes: tuple[str, ...]
     files: dict[str, str]
 
@@ -57,15 +65,16 @@ class Factorization(Result):
             "feature": self.names,
             "rows": rows,
             "share": rows / len(self.codes),
-            "leading_columns": [self._leading(loading) for loading in self.model.components_],
+            "stability": self.model.stability_,
+            "leading_columns": [self._leading(loading) for loading in self._strengths],
         }
         written = " and ".join(f"the {what} to {path}" for what, path in self.files.items())
         return Table(
             columns if self.names else {},
-            lead=(" ".join(self.reading_notes), self._finding()),
-            notes=(self.model.diagnostics_.verdict(), f"Wrote {written}."),
+            lead=(" ".join(self.reading_notes), str(self.trial or ""), self._finding()),
+            notes=(self._recurrence(), f"Wrote {written}."),
             headings={"leading_columns": "leading columns"},
-            formats={"share": ".1%"},
+            formats={"share": ".1%", "stability": ".0%"},
             max_rows=30,
         )
 
@@ -76,6 +85,8 @@ class Factorization(Result):
             "n_rows": len(self.codes),
             "n_columns": len(self.columns),
             "n_components": model.n_components_,
+            "n_chain_components": model.n_chain_components_,
+            "held_out": self.trial and self.trial.to_dict(),
             **self._noise(),
             "mass": model.mass_,
             "concentration": model.concentration_,
@@ -93,6 +104,29 @@ class Factorization(Result):
     def _is_weighted(self) -> bool:
         return bool((self.codes % 1).any())
 
+    @property
+    def _strengths(self) -> Floats:
+        return self.model.components_ * getattr(self.model, "strengths_", 1)
+
+    def _recurrence(self) -> str:
+        """What the chains had in common, and what was left out for not recurring."""
+        model = self.model
+        total, n_left = model.n_chain_components_, model.n_chain_components_ - model.n_components_
+        limit = "The best chain reached --max-components. " if total == model.max_components else ""
+        if not model.n_components_:
+            return ""
+        if model.n_chains == 1:
+            return f"{limit}With one chain, it is not known which features would recur."
+        meaning = f"{limit}Stability is the share of the chains that found the feature."
+        if getattr(model, "condensed_", False):
+            return (
+                f"{meaning} The best chain had {counted(total, 'factor')}, but too few of them "
+                "recur, so these are their leading axes, rotated by varimax."
+            )
+        if n_left:
+            return f"{meaning} Left out {counted(n_left, 'feature')} that too few chains found."
+        return meaning
+
     def _noise(self) -> dict[str, float]:
         if self._is_boolean:
             return {
@@ -104,6 +138,8 @@ class Factorization(Result):
 
     def _finding(self) -> str:
         model, found = self.model, self.model.n_components_
+        if not found and model.n_chain_components_:
+            return "Found no hidden feature that recurs: each chain explains the data its own way."
         if not found:
             return "Found no hidden feature: nothing stands out from the noise."
         if self._is_boolean:
@@ -119,16 +155,16 @@ class Factorization(Result):
                 f"Each adds the amounts below to a row that has it{times}. The noise in a "
                 f"typical column has standard deviation {typical}."
             )
-        limit = ", the most allowed" if found == model.max_components else ""
-        return f"Found {counted(found, 'hidden feature')}{limit}. {noise}"
+        name = _NAMES[type(model).__name__]
+        return f"Found {counted(found, 'hidden feature')} with --model {name}. {noise}"
 
     def _leading(self, loading: Floats) -> str:
         """The columns that a feature covers, or those that it moves most beside their noise.
 
-        The latter are listed by the size of the move, in the data's units.
+        They are listed by strength, or by the size of the move in the data's units.
         """
         if self._is_boolean:
-            covered = np.flatnonzero(loading)
+            covered = np.argsort(-loading, kind="stable")[: np.count_nonzero(loading)]
             shown = ", ".join(self.columns[column] for column in covered[:_LEADING])
             return shown + (
                 f" and {len(covered) - _LEADING:,} more" if covered[_LEADING:].size else ""

@@ -1,8 +1,5 @@
 """`betabern factorize`: find the hidden features of a matrix."""
 
-import itertools
-import os
-import re
 import warnings
 from enum import StrEnum
 from pathlib import Path
@@ -18,7 +15,7 @@ from betabern.common.text import counted
 from betabern.present import plots
 
 _MOST_DENSE_CELLS = 5 * 10**7
-_FEATURES_HEADER = re.compile(rb"column(,offset,noise_std)?(,feature_\d+)*\s*")
+_FILES = {"features": "features.csv", "memberships": "memberships.csv"}
 
 
 class Model(StrEnum):
@@ -43,7 +40,7 @@ def run(
             case_sensitive=False,
             help="boolean: presences as an OR of features. linear: numbers as a sum of features "
             "that a row has or lacks. factors: the same with a weight for each. auto: boolean "
-            "for binary data, else linear.",
+            "for binary data, else whichever of the other two predicts hidden cells better.",
         ),
     ] = Model.AUTO,
     out: Annotated[
@@ -51,7 +48,7 @@ def run(
         typer.Option(
             metavar="FOLDER",
             help="Where to write features.csv and memberships.csv, replacing those of an earlier "
-            "run. [default: a new folder, FILE-factorized]",
+            "run unless they were edited. [default: a new folder, FILE-factorized]",
         ),
     ] = None,
     max_components: Annotated[int | None, _count("The most features to allow.", 100, 200)] = None,
@@ -72,22 +69,25 @@ def run(
       betabern factorize measurements.csv --out results
     """
     from betabern.latent.summary import Factorization
+    from betabern.present.folder import check_folder, unused_folder, write_tables
     from betabern.readers.measurements import read_matrix
 
     settings = _settings(max_components, chains, warmup, draws, seed)
     if out:
-        _check_folder(out, source.paths)
+        check_folder(out, _FILES.values(), source.paths)
     check_plot(plot, source.paths)
     data = read_matrix(
         source.paths, as_presences=model is Model.BOOLEAN, decimal=decimal, **source.options
     )
-    if model is Model.AUTO:
-        model = Model.BOOLEAN if data.is_binary else Model.LINEAR
-    estimator, codes = _fit(model, data.values, settings)
-    folder = out or _unused_folder(source.paths[0])
-    result = Factorization(estimator, codes, data.columns, data.notes, _files(folder))
+    candidates = [model] if model is not Model.AUTO else [Model.LINEAR, Model.FACTORS]
+    if model is Model.AUTO and data.is_binary:
+        candidates = [Model.BOOLEAN]
+    estimator, codes, trial = _fit(candidates, data.values, settings)
+    folder = out or unused_folder(source.paths[0], "factorized")
+    files = {what: str(folder / name) for what, name in _FILES.items()}
+    result = Factorization(estimator, codes, data.columns, trial, data.notes, files)
     with saving_plot(plot, lambda ax: plots.components(estimator, data.columns, ax=ax)):
-        _write(result, data.labels, folder)
+        write_tables(_tables(result, data.labels), folder)
     show(result, as_json)
 
 
@@ -113,50 +113,12 @@ def _settings(
     return settings
 
 
-def _files(folder: Path) -> dict[str, str]:
-    return {what: str(folder / f"{what}.csv") for what in ("features", "memberships")}
-
-
-def _unused_folder(source: str) -> Path:
-    """FILE-factorized or, if that exists, the first of FILE-factorized-2, ... that does not."""
-    stem = Path(re.sub(r"\.(gz|bz2|xz)$", "", source)).stem
-    first = (re.sub(r"[*?\[\]]", "", stem).strip("-.") or "data") + "-factorized"
-    names = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
-    return Path(next(itertools.filterfalse(os.path.lexists, names)))
-
-
-def _check_folder(folder: Path, sources: list[str]) -> None:
-    """Refuse a folder that cannot be made, or in which anything but results would be replaced."""
-    from betabern.present.export import check_destination
-
-    if not os.path.isdir(folder if os.path.lexists(folder) else folder.parent):  # noqa: PTH112
-        raise InputError(
-            f"Cannot write into {folder}. Give --out a folder, or a new name within one."
-        )
-    files = _files(folder)
-    existing = list(filter(os.path.exists, files.values()))
-    for path in existing:
-        check_destination(path, sources)
-    if existing and not _holds_features(Path(files["features"])):
-        raise InputError(
-            f"Cannot write {existing[0]}: it exists, and does not come from this command. "
-            "Move it, or give --out another folder."
-        )
-
-
-def _holds_features(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return bool(_FEATURES_HEADER.fullmatch(file.readline()))
-    except OSError:
-        return False
-
-
-def _fit(model: Model, values: Any, settings: dict[str, Any]) -> tuple[Any, Any]:
-    """The fitted estimator, and each row's codes."""
+def _fit(candidates: list[Model], values: Any, settings: dict[str, Any]) -> tuple[Any, Any, Any]:
+    """The candidate that predicts best, fitted; each row's codes; and the trial that chose it."""
     from sklearn.exceptions import ConvergenceWarning
 
     from betabern import latent
+    from betabern.latent.holdout import try_models
 
     if values.shape[0] < 2 or not values.shape[1]:
         raise InputError(
@@ -164,16 +126,19 @@ def _fit(model: Model, values: Any, settings: dict[str, Any]) -> tuple[Any, Any]
             f"{counted(values.shape[1], 'column')}, but features are what rows share. "
             "Give at least 2 rows and a column."
         )
-    estimator = {
+    kinds = {
         Model.BOOLEAN: latent.BooleanIBP,
         Model.LINEAR: latent.LinearGaussianIBP,
         Model.FACTORS: latent.BetaProcessFactorAnalysis,
-    }[model](**settings)
-    if model is not Model.BOOLEAN:
-        values = _dense(values)
+    }
+    estimators = {model.value: kinds[model](**settings) for model in candidates}
+    is_binary = candidates == [Model.BOOLEAN]
+    values = values if is_binary else _dense(values)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the result says it
-        return estimator, estimator.fit_transform(values)
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the result says what recurs
+        trial = try_models(estimators, values, is_binary)
+        estimator = estimators[trial.winner() if trial else candidates[0]]
+        return estimator, estimator.fit_transform(values), trial
 
 
 def _dense(values: Any) -> Any:
@@ -187,22 +152,12 @@ def _dense(values: Any) -> Any:
     return values.toarray()
 
 
-def _write(result: Any, labels: Any, folder: Path) -> None:
-    """Write both tables, or neither."""
+def _tables(result: Any, labels: Any) -> dict[str, Any]:
     import polars as pl
-
-    from betabern.common.output import replacing
-    from betabern.present.export import write_table
 
     memberships = result.memberships()
     labels = labels.rename(lambda name: f"{name} (label)" if name in memberships else name)
-    try:
-        folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write into {folder}: {error.strerror}.") from None
-    with (
-        replacing(result.files["features"]) as features_path,
-        replacing(result.files["memberships"]) as memberships_path,
-    ):
-        write_table(pl.DataFrame(result.features()), features_path)
-        write_table(labels.hstack(pl.DataFrame(memberships)), memberships_path)
+    return {
+        _FILES["features"]: pl.DataFrame(result.features()),
+        _FILES["memberships"]: labels.hstack(pl.DataFrame(memberships)),
+    }

@@ -6,67 +6,69 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from betabern.latent.boolean.model import BooleanModel, Channel
-from betabern.latent.boolean.search import climb, search
-from betabern.latent.boolean.state import Binary, State
+from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.model import BooleanModel, covers, strengths
+from betabern.latent.boolean.search import STRICT, merit, prune, search
+from betabern.latent.boolean.state import State
 from betabern.latent.chains import Checkpoint, traced
+from betabern.latent.compiled import commonest_first
+from betabern.latent.recurrence import Estimate
 from betabern.processes.buffet_prior import BuffetPrior
+
+_POLISHING_SWEEPS = 7
 
 
 @dataclass
 class BooleanChain:
-    """A state and its rates. A covered cell is likelier to be 1 than one that is not.
-
-    Attributes:
-        most: The most features allowed.
-        density: The prior probability that a feature covers a column.
-    """
+    """A state, and what it takes to move it. There are at most `most` features."""
 
     prior: BuffetPrior
     most: int
     state: State
-    density: float
-    channel: Channel
     rng: np.random.Generator
     concentration: float = 1.0
 
     @classmethod
     def start(
         cls,
-        data: Binary,
+        cells: Cells,
         prior: BuffetPrior,
         most: int,
         rng: np.random.Generator,
         checkpoint: Checkpoint,
     ) -> BooleanChain:
-        """A chain at the best mode that a search finds."""
-        state = search(data, prior, most, rng, checkpoint)
-        return cls(prior, most, state, *state.mean_rates(), rng)
+        """A chain at the state that a search finds."""
+        return cls(prior, most, search(cells, prior, most, rng, checkpoint), rng)
 
     def step(self) -> dict[str, float]:
-        buffet = self.prior.sample(self.state.counts, self.rng)
+        state, buffet = self.state, self.prior.sample(self.state.counts, self.rng)
         self.concentration = buffet.concentration
-        state = self.state.with_new_members(self.density, self.channel, buffet, self.most, self.rng)
-        self.state = state.with_new_patterns(self.density, self.channel, self.rng)
-        self.density, covered, uncovered = self.rng.beta(*(self.state.tallies()[-1].T + 1))
-        if covered > uncovered:  # a Metropolis–Hastings step that keeps the two in order
-            self.channel = Channel(covered, uncovered)
-        return traced(
-            self.state.counts,
-            self.prior.n_units,
-            buffet,
-            false_positive_rate=self.channel.uncovered,
-            false_negative_rate=1 - self.channel.covered,
-        )
+        state.draw_own_features(buffet, self.most, self.rng)
+        state.draw_rows(buffet.concentration, self.rng)
+        state.draw_weights(self.rng)
+        state.draw_base_rates(self.rng, 1, learn_law=True)
+        state.draw_priors(self.rng)
+        fit = float(state.last_sweep.log_weights.mean())
+        return traced(state.counts, self.prior.n_units, buffet, log_likelihood=fit)
 
     def model(self) -> BooleanModel:
-        return self._model(self.state, self.channel)
+        state, counts = self.state, self.state.counts
+        order = commonest_first(counts)
+        rates = self.prior.next_rates(counts[order], self.concentration)
+        return BooleanModel(state.levels[order], state.base, state.spread, rates)
 
-    def estimate(self) -> tuple[float, BooleanModel]:
-        state, merit = climb(self.state, self.prior, self.most)
-        return merit, self._model(state, state.mean_rates()[1])
-
-    def _model(self, state: State, channel: Channel) -> BooleanModel:
-        order = np.argsort(-state.counts, kind="stable")[: (state.counts > 1).sum()]
-        rates = self.prior.next_rates(state.counts[order], self.concentration)
-        return BooleanModel(state.patterns[order], rates, channel)
+    def estimate(self) -> Estimate:
+        state = self.state
+        state.draw_rows(1.0, self.rng)
+        prune(state, self.prior, self.most, STRICT)
+        draws = []
+        for _ in range(_POLISHING_SWEEPS):
+            state.draw_rows(1.0, self.rng)
+            state.draw_weights(self.rng, greedy=True)
+            state.draw_base_rates(self.rng, 1, learn_law=False)
+            draws.append(state.levels.copy())
+        state.levels = np.median(draws, axis=0).astype(np.uint8)
+        state.keep(covers(strengths(state.levels)).sum(axis=1) > 1)
+        state.draw_rows(1.0, self.rng)
+        model = self.model()
+        return Estimate(merit(state, self.prior), model, strengths(model.levels))

@@ -1,7 +1,7 @@
 """`BooleanIBP`."""
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -12,21 +12,26 @@ from betabern.common.checks import as_number, require
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
 from betabern.latent.base import LatentFeatures
+from betabern.latent.boolean.cells import Cells
 from betabern.latent.boolean.chain import BooleanChain
-from betabern.latent.boolean.model import BooleanModel
-from betabern.latent.boolean.state import Binary
+from betabern.latent.boolean.grids import BASE_RATES, SPREADS
+from betabern.latent.boolean.model import BooleanModel, strengths
 from betabern.latent.chains import Start
+from betabern.latent.encoding import Dice, annealed
+from betabern.latent.recurrence import Report
 from betabern.processes.buffet_prior import BuffetPrior
 
 MOST_CELLS = 10**9
+_COUNTED_CELLS = 2**18
 
 
 class BooleanIBP(LatentFeatures):
-    """Binary data as an OR of binary features, with false positives and false negatives.
+    """Binary data as a noisy OR of features, above a base rate for each column.
 
-    A cell is covered if its row has a feature that includes its column. A covered cell is 1 but
-    for false negatives, and any other is 0 but for false positives. Which rows have which features
-    has an Indian buffet prior, so their number is learned.
+    A cell is 1 if its column's base rate gives a 1, or any feature of its row does. A feature has
+    a strength of its own in each column. Where rows differ in how many ones they have, each gets
+    an activity that scales all its rates. Which rows have which features has an Indian buffet
+    prior, so their number is learned.
 
     X is an array, a data frame, a sparse matrix or an `Incidence`, of at most 10⁹ cells. NaN is a
     missing value. The columns of an `Incidence` are matched to those of the fit by their labels.
@@ -34,16 +39,18 @@ class BooleanIBP(LatentFeatures):
     Args:
         binarize: A value above this is a 1. With None, X must hold only 0, 1 and NaN.
 
-    The other arguments are those of `LinearGaussianIBP`.
+    The other arguments, and the other attributes but for the offset and the noise, are those of
+    `LinearGaussianIBP`.
 
     Attributes:
-        n_components_: The number of features found.
-        components_: Features × columns, 1 where the feature covers the column. Commonest first.
-        prevalence_: The probability that a row has each feature.
-        false_positive_rate_: The probability of a 1 in a cell that no feature covers.
-        false_negative_rate_: The probability of a 0 in a covered cell.
-        mass_, concentration_: The posterior means of the process's parameters.
-        diagnostics_: Traces, R-hat and effective sample sizes.
+        components_: Features × columns, 1 where the feature covers the column: where it has over a
+            third of its greatest strength. Commonest first.
+        strengths_: Features × columns, the probability that the feature gives a 1.
+        base_rates_: The probability of a 1 in each column, for a row without features.
+        activity_spread_: The standard deviation of the log of the rows' activities. The two
+            attributes above are for a row of activity 1.
+        false_positive_rate_: The share of ones among the cells that no feature covers.
+        false_negative_rate_: The share of zeros among the covered cells.
 
     >>> rng = np.random.default_rng(0)
     >>> clean = (rng.random((300, 3)) < 0.3) @ (rng.random((3, 60)) < 0.3)
@@ -57,6 +64,7 @@ class BooleanIBP(LatentFeatures):
         *,
         binarize: float | None = 0.0,
         max_components: int = 100,
+        min_stability: float = 0.6,
         mass: float | None = None,
         concentration: float | None = None,
         n_chains: int = 2,
@@ -68,6 +76,7 @@ class BooleanIBP(LatentFeatures):
     ) -> None:
         super().__init__(
             max_components=max_components,
+            min_stability=min_stability,
             mass=mass,
             concentration=concentration,
             n_chains=n_chains,
@@ -144,8 +153,19 @@ class BooleanIBP(LatentFeatures):
                 f"X has {n_rows:,} × {n_columns:,} cells, but at most {MOST_CELLS:,} can be "
                 "fitted. Drop the rarest columns, or fit a sample of the rows."
             )
-        return partial(BooleanChain.start, Binary.of(data), prior, most)
+        return partial(BooleanChain.start, Cells.of(data), prior, most)
 
-    def _describe(self, model: BooleanModel) -> None:
-        self.false_positive_rate_ = float(model.channel.uncovered)
-        self.false_negative_rate_ = float(1 - model.channel.covered)
+    def _describe(self, found: Report, data: csr_array) -> None:
+        model = cast(BooleanModel, found.model)
+        self.strengths_, self.base_rates_ = (
+            strengths(model.levels),
+            -np.expm1(-BASE_RATES[model.base]),
+        )
+        self.activity_spread_ = float(SPREADS[model.spread])
+        sample = data[:: max(min(np.prod(data.shape) // _COUNTED_CELLS, data.shape[0] // 50), 1)]
+        rows = model.prepare(sample)
+        covered = model.signal(annealed(model, rows, Dice.of(rows), n_heats=12)) > 0
+        cells = sample.toarray()
+        tallies = np.bincount((2 * covered + cells)[~np.isnan(cells)].astype(int), minlength=4) + 1
+        self.false_positive_rate_ = float(tallies[1] / tallies[:2].sum())
+        self.false_negative_rate_ = float(tallies[2] / tallies[2:].sum())

@@ -1,81 +1,123 @@
-"""A fitted model of binary data: the OR of a row's features, with some cells flipped."""
+"""A fitted model of binary data."""
 
-import math
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
-from betabern.common.checks import Floats
-from betabern.latent.boolean import sweeps
-from betabern.latent.boolean.bits import PackedMatrix, Words, count, pack
+from betabern.common.checks import Floats, Ints
+from betabern.latent.boolean import grids, sweeps
+from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
 from betabern.latent.compiled import Flags
 from betabern.latent.encoding import Dice
 
 
-class Channel(NamedTuple):
-    """The probability of a 1 in a cell that a feature covers, and in one that none does."""
+class RowSweep(NamedTuple):
+    """The results of `sweeps.sweep_rows`. At the one heat 1, a log weight is a log-likelihood."""
 
-    covered: float
-    uncovered: float
-
-    def gains(self) -> tuple[float, float]:
-        """What covering a 1, and a 0, adds to the log-likelihood."""
-        covered, uncovered = self
-        return math.log(covered / uncovered), math.log((1 - covered) / (1 - uncovered))
+    silence: Floats
+    log_odds: Floats
+    log_weights: Floats
 
 
-def sweep_fixed(
-    cells: PackedMatrix,
-    members: Flags,
-    patterns: Flags,
+def sweep_rows(
+    cells: Cells,
+    base: Ints,
+    levels: Any,
     prior_log_odds: Floats,
-    channel: Channel,
+    spread: int,
     heats: Floats,
-    dice: Dice,
-) -> tuple[Floats, Floats]:
-    """Update `members` at each heat. Returns the last log odds, and the log weights."""
-    gains, log_weights = np.zeros(members.shape), np.zeros(len(members))
-    cover = np.zeros_like(cells.ones)
-    sweeps.anneal(
-        *(*cells, members, pack(patterns), prior_log_odds, *channel.gains()),
-        *(heats, dice.logistics, dice.places, gains, log_weights, cover),
+    logistics: Floats,
+    places: Ints,
+    members: Flags,
+    activity: Ints,
+    counts: Ints,
+) -> RowSweep:
+    """Update the last four arguments once at each heat."""
+    found = RowSweep(np.empty(len(cells.columns)), np.empty(members.shape), np.zeros(len(members)))
+    rates = np.vstack([WEIGHTS[levels], BASE_RATES[base]])
+    sweeps.sweep_rows(
+        *(cells, base, levels, rates, rates.sum(axis=1), prior_log_odds),
+        *(grids.ACTIVITY_LOG_PRIORS[spread], heats, logistics, places, members, activity, counts),
+        *found,
     )
-    return gains + prior_log_odds, log_weights
+    return found
+
+
+def strengths(levels: Any) -> Floats:
+    """The probability that a feature gives a 1 in a column, in a row of activity 1."""
+    return -np.expm1(-WEIGHTS)[levels]
+
+
+def covers(chances: Floats) -> Flags:
+    """A feature covers the columns in which it has over a third of its greatest strength."""
+    return chances > chances.max(axis=1, keepdims=True) / 3
+
+
+def raised(base: Ints, rates: Floats, chances: Floats) -> Ints:
+    """The base rates that make up, on average, for the loss of these features."""
+    lost = -np.log1p(-rates[:, None] * chances).sum(axis=0)
+    return grids.nearest(BASE_RATES, BASE_RATES[base] + lost)
+
+
+class Rows(NamedTuple):
+    """New rows: a fingerprint of each, their cells, and the activities that their chains are at."""
+
+    fingerprints: Floats
+    cells: Cells
+    activity: Ints
 
 
 @dataclass(frozen=True)
 class BooleanModel:
-    """The columns that each feature covers, how common the features are, and the noise."""
+    """Weights, base rates and the spread of the activities, as indices into their grids."""
 
-    loadings: Flags
+    levels: Any
+    base: Ints
+    spread: int
     rates: Floats
-    channel: Channel
+
+    @cached_property
+    def loadings(self) -> Flags:
+        """The columns that each feature covers."""
+        return covers(strengths(self.levels))
+
+    def keeping(self, features: Flags) -> BooleanModel:
+        base = raised(self.base, self.rates[~features], strengths(self.levels[~features]))
+        return replace(self, levels=self.levels[features], base=base, rates=self.rates[features])
 
     def sharpness(self) -> float:
-        return float(self.loadings.sum(axis=1).max(initial=0) * np.abs(self.channel.gains()).max())
+        return float(WEIGHTS[self.levels].sum(axis=1).max(initial=0))
 
-    def prepare(self, block: Any) -> PackedMatrix:
-        return PackedMatrix.of(block)
+    def prepare(self, block: Any) -> Rows:
+        cells = Cells.of(block)
+        fingerprints = cells.ones() @ np.sqrt(np.arange(cells.n_columns) + np.pi)[:, None]
+        return Rows(fingerprints, cells, np.full(cells.n_rows, grids.USUAL))
 
-    def sweep(
-        self, rows: tuple[Words, Words], codes: Floats, heats: Floats, dice: Dice
-    ) -> tuple[Floats, Floats]:
-        cells, members, uncovered = PackedMatrix(*rows), codes > 0, self.channel.uncovered
-        log_odds, log_weights = sweep_fixed(
-            cells, members, self.loadings, logit(self.rates), self.channel, heats, dice
+    def sweep(self, rows: Rows, codes: Floats, heats: Floats, dice: Dice) -> tuple[Floats, Floats]:
+        if heats[0] == 0:
+            bounds = np.exp(grids.ACTIVITY_LOG_PRIORS[self.spread]).cumsum()[:-1]
+            rows.activity[:] = bounds.searchsorted(expit(dice.logistics[dice.places]))
+        members, plenty = codes > 0, np.full(len(self.rates), 2**62)
+        found = sweep_rows(
+            *(rows.cells, self.base, self.levels, logit(self.rates), self.spread, heats),
+            *(dice.logistics, dice.places, members, rows.activity, plenty),
         )
         codes[:] = members
-        bare = count(cells.ones) * math.log(uncovered) + count(cells.zeros) * math.log1p(-uncovered)
-        return log_odds, log_weights + bare
+        return found.log_odds, found.log_weights
 
-    def escape(self, rows: tuple[Words, Words], codes: Floats, dice: Dice) -> Floats:
+    def escape(self, rows: Rows, codes: Floats, dice: Dice) -> Floats:
         return codes
 
     def signal(self, codes: Floats) -> Floats:
         return ((codes > 0.5).astype(np.float32) @ self.loadings > 0).astype(float)
 
-    def observe(self, signal: Floats) -> tuple[Floats, Floats]:
-        chance = np.where(signal, *self.channel)
-        return chance, np.sqrt(chance * (1 - chance))
+    def observe(self, rows: Rows, codes: Floats, cells: tuple[Ints, Ints]) -> tuple[Floats, Floats]:
+        rates = (codes @ WEIGHTS[self.levels])[cells] + BASE_RATES[self.base][cells[1]]
+        chance = -np.expm1(-ACTIVITIES[rows.activity][cells[0]] * rates)
+        return chance, chance * (1 - chance)

@@ -3,157 +3,170 @@
 These moves are greedy, so they serve before sampling starts and after it ends, never during it.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
-
 import numpy as np
-from scipy.special import betaln, logit, rel_entr
+from scipy.special import entr, expit, logsumexp
 
-from betabern.common.checks import Ints
-from betabern.latent.boolean.bits import PackedMatrix, Words, count, pack, unpack
-from betabern.latent.boolean.model import sweep_fixed
-from betabern.latent.boolean.state import Binary, State, cover
+from betabern.common.checks import Floats
+from betabern.latent.boolean import grids
+from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
+from betabern.latent.boolean.model import covers, raised, strengths
+from betabern.latent.boolean.state import State
 from betabern.latent.chains import Checkpoint
 from betabern.latent.compiled import Flags
 from betabern.latent.directions import (
     LOOK_AHEAD,
+    cosines,
     independent,
-    log_cosh,
     n_strong,
     skewness,
     two_means,
     whitened,
 )
-from betabern.latent.encoding import Dice
 from betabern.processes.buffet_prior import BuffetPrior
 
-_MOST_ROUNDS = 40
-_PATIENCE = 3
+_MOST_ROUNDS = 8
+_SWEEPS, _BASE_STEPS = 6, 50
+# The share of its weights' cost that a feature must earn. Where the rows differ in activity, many
+# faint features predict best. Where they do not, faint features only slow the chain down.
+_LENIENT, STRICT = 0.4, 1.5
+_ALIKE = 0.9
 _MOST_DENSE_CELLS = 5 * 10**7
-
-
-class Mode(NamedTuple):
-    """A state, and its log posterior density up to a constant."""
-
-    state: State
-    merit: float
+_JUDGING_ONES = 10_000
 
 
 def search(
-    data: Binary, prior: BuffetPrior, most: int, rng: np.random.Generator, checkpoint: Checkpoint
+    cells: Cells, prior: BuffetPrior, most: int, rng: np.random.Generator, checkpoint: Checkpoint
 ) -> State:
-    """Seed features where ones are unexplained, and drop others, while that finds better modes."""
-    n_rows, n_columns = len(data.rows.ones), len(data.columns.ones)
-    empty = State(data, np.zeros((n_rows, 0), bool), np.zeros((0, n_columns), bool))
-    best = climb(empty, prior, most)
+    """Add features where ones are unexplained, and prune, for as long as new ones survive."""
+    state = _without_features(cells)
 
-    def better(start: State) -> Mode:
-        checkpoint()
-        return max(best, climb(start, prior, most), key=lambda mode: mode.merit)
+    def settle(new: Flags, price: float) -> None:
+        new = new[:, new.sum(axis=0) > 1][:, : most + LOOK_AHEAD - len(state.levels)]
+        state.add(new, np.zeros((new.shape[1], cells.n_columns)))
+        for sweep in range(_SWEEPS):
+            checkpoint()
+            state.draw_weights(rng)
+            state.draw_base_rates(rng, 2, learn_law=False)
+            state.draw_priors(rng)
+            state.draw_rows(1.0, rng)
+            if sweep == _SWEEPS // 2:
+                prune(state, prior, most + LOOK_AHEAD, price)
+                state.draw_rows(1.0, rng)
+        prune(state, prior, most, price)
+        if state.spread and not _rows_differ(state, rng):
+            state.spread, state.activity[:] = 0, grids.USUAL
 
-    for start in _from_components(data, most, rng):
-        best = better(start)
-    failures = 0
+    state.draw_rows(1.0, rng)
+    settle(_from_components(cells, most, rng), 1.0)
     for _ in range(_MOST_ROUNDS):
-        before = best.merit
-        best = better(_seeded(best.state, most, rng, checkpoint))
-        for feature in _entangled(best.state, rng):
-            best = better(best.state.keeping(np.arange(len(best.state.patterns)) != feature))
-        failures = 0 if best.merit > before + 1 + 0.005 * n_rows else failures + 1
-        if failures == _PATIENCE:
+        n_old = len(state.levels)
+        state.draw_rows(1.0, rng)
+        settle(_from_misfits(state, n_old // 2 + 8, rng), _LENIENT if state.spread else STRICT)
+        if len(state.levels) <= n_old:
             break
-    return best.state
+    state.draw_rows(1.0, rng)
+    state.draw_base_rates(rng, _BASE_STEPS, learn_law=True)
+    return state
 
 
-def climb(state: State, prior: BuffetPrior, most: int) -> Mode:
-    """A mode nearby, with at most `most` features and none that lowers the merit."""
-    for _ in range(3):
-        density, channel = state.mean_rates()
-        state = state.with_new_patterns(density, channel, rng=None)
-        members, odds = state.members.copy(), logit(prior.next_rates(state.counts, 1))
-        dice = Dice.loaded(len(members))
-        sweep_fixed(state.data.rows, members, state.patterns, odds, channel, np.ones(1), dice)
-        state = replace(state, members=members)
-        state = state.keeping((state.counts > 1) & (state.patterns.sum(axis=1) > 1))
-        merits = state.merits(prior)
-        while len(state.patterns) > most or merits[-1] < merits.max():
-            state = state.keeping(np.arange(len(state.patterns)) != merits[:-1].argmax())
-            merits = state.merits(prior)
-    return Mode(state, float(merits[-1]))
+def prune(state: State, prior: BuffetPrior, most: int, price: float) -> None:
+    """Merge features that are alike, and drop those that do not earn their weights."""
+    counts, chances = state.counts, strengths(state.levels)
+    over_none, over_all = _evidence(state, prior) - price * (state.costs + np.log(prior.n_units))
+    worth = np.minimum(over_none, over_all) * (counts > 1)
+    # A feature of one column cannot be told from that column's base rate, but it may yet spread.
+    worth *= covers(chances).sum(axis=1) > (price >= STRICT)
+    everywhere = (over_all <= 0) & (over_all < over_none)
+    state.base = raised(state.base, counts[everywhere] / prior.n_units, chances[everywhere])
+    members = state.members.T.astype(np.float32)
+    same_rows, same_columns = (cosines(sets, sets) > _ALIKE for sets in (members, chances))
+    for first, second in np.argwhere(np.triu(same_rows | same_columns, 1)):
+        if worth[first] > 0 and worth[second] > 0:
+            state.members[:, first] |= state.members[:, second]
+            state.levels[first] = np.maximum(state.levels[first], state.levels[second])
+            worth[second] = 0
+    kept = np.argsort(-worth, kind="stable")[: min(most, (worth > 0).sum())]
+    state.keep(kept)
 
 
-def _from_components(data: Binary, most: int, rng: np.random.Generator) -> Iterator[State]:
-    """Starts from independent components: where features seldom overlap, their OR is a sum."""
-    ones = data.ones.astype(np.float32)
-    share = ones.mean(axis=0)
-    values = ones * (1 / np.sqrt(share * (1 - share) + share.mean() / 2 + 1e-9)).astype(np.float32)
-    is_quicker_dense = share.mean() > 0.05 and np.prod(ones.shape) <= _MOST_DENSE_CELLS
-    values = values.toarray() if is_quicker_dense else values.tocsr()
-    white = whitened(values, most + LOOK_AHEAD, spare=1, rng=rng)
-    # In clean data the overlaps stand above the noise too, so the strong components go first.
-    strong = n_strong(white, values)
-    trials = [(strong, skewness), (strong, log_cosh)]
-    if white.shape[1] > strong + 2:
-        trials.append((white.shape[1], skewness))
-    for rank, contrast in trials:
-        sources = independent(white[:, :rank], contrast, rng)
-        loadings = ones.T @ sources
-        signs = np.sign(np.sum(loadings**3, axis=0))
-        yield State(data, two_means(sources * signs), two_means(loadings * signs).T)
+def merit(state: State, prior: BuffetPrior) -> float:
+    """The log evidence for the state's features, with everything else integrated out roughly."""
+    chances = expit(state.last_sweep.log_odds)
+    doubt = (entr(chances) + entr(1 - chances)).sum()
+    costs = state.costs.sum() + prior.cost(state.counts).sum()
+    return float(state.last_sweep.log_weights.sum() + doubt - costs)
 
 
-def _entangled(state: State, rng: np.random.Generator, most: int = 4) -> Ints:
-    """A few features, last first, whose rows or columns lie mostly within another's.
+def _evidence(state: State, prior: BuffetPrior) -> Floats:
+    """For each feature, the log odds of some rows having it: against none, and against all.
 
-    Such a feature is often a piece of the other, which would grow if it were gone.
+    A feature that every row might as well have is only a part of the base rates.
     """
-    nested = np.zeros(len(state.patterns), bool)
-    for sets in (state.members.T.astype(np.float32), state.patterns.astype(np.float32)):
-        shared = sets @ sets.T
-        nested |= (shared > 0.7 * shared.diagonal()).sum(axis=0) > 1
-    return np.sort(rng.permutation(np.flatnonzero(nested))[:most])[::-1]
+    rates, log_odds = prior.next_rates(state.counts, concentration=1), state.last_sweep.log_odds
+    sides = (log_odds, 1 - rates), (-log_odds, rates)
+    return np.array([(np.logaddexp(0, odds) + np.log(share)).sum(axis=0) for odds, share in sides])
 
 
-def _seeded(state: State, most: int, rng: np.random.Generator, checkpoint: Checkpoint) -> State:
-    """The state with more features, each a block of uncovered cells that is rich in ones."""
-    members, patterns = list(state.members.T), list(state.patterns)
-    by_row = _uncovered(state.data.rows, state.members, state.patterns)
-    by_column = _uncovered(state.data.columns, state.patterns.T, state.members.T)
-    background = state.mean_rates()[1].uncovered
-    for _ in range(min(len(patterns) // 2 + 4, most - len(patterns))):
-        checkpoint()
-        unexplained = count(by_column.ones)
-        if not unexplained.any():
-            break
-        seed = rng.choice(len(unexplained), p=unexplained / unexplained.sum())
-        rows = unpack(by_column.ones[seed], len(by_row.ones))
-        for _ in range(4):
-            columns = _richest(by_column, pack(rows[None]), background)
-            rows = _richest(by_row, pack(columns[None]), background)
-        for side, lines, across in ((by_row, rows, columns), (by_column, columns, rows)):
-            for cells in side:
-                cells[lines] &= ~pack(across[None])
-        members.append(rows)
-        patterns.append(columns)
-    if not patterns:
-        return state
-    return State(state.data, np.column_stack(members), np.array(patterns))
+def _without_features(cells: Cells) -> State:
+    """Base rates and activities that match the sums of the columns and of the rows."""
+    frequencies = cells.frequencies()
+    expected = frequencies.sum() - cells.gaps() @ frequencies
+    activity = grids.nearest(ACTIVITIES, (np.diff(cells.starts) + 2) / (expected + 2))
+    bands = np.unique(np.log2(frequencies).astype(int), return_inverse=True)[1]
+    return State(
+        cells=cells,
+        bands=bands,
+        members=np.zeros((cells.n_rows, 0), bool),
+        levels=np.zeros((0, cells.n_columns), np.uint8),
+        base=grids.nearest(BASE_RATES, -np.log1p(-frequencies)),
+        law=grids.BROAD_LAW,
+        activity=activity,
+        shares=np.tile(grids.WEIGHT_COUNTS / grids.WEIGHT_COUNTS.sum(), (bands.max() + 1, 1)),
+        spread=max(int(grids.SPREADS.searchsorted(np.std(activity) * grids.STEP)) - 1, 1),
+    )
 
 
-def _uncovered(cells: PackedMatrix, members: Flags, patterns: Flags) -> PackedMatrix:
-    bare = ~cover(cells, members, patterns)[0]
-    return PackedMatrix(cells.ones & bare, cells.zeros & bare)
+def _rows_differ(state: State, rng: np.random.Generator) -> bool:
+    """Whether a sample of the rows is predicted better with an activity for each than without."""
+    cells = state.cells
+    rows = rng.permutation(cells.n_rows)
+    rows = rows[: np.diff(cells.starts)[rows].cumsum().searchsorted(_JUDGING_ONES) + 1]
+    ones, gaps = cells.ones()[rows].tocoo(), cells.gaps()[rows].tocoo()
+    weights, base, members = WEIGHTS[state.levels], BASE_RATES[state.base], state.members[rows]
+    in_zeros = members @ weights.sum(axis=1) + base.sum()
+    for stored in (gaps, ones):
+        rates = (
+            np.einsum("ik,ki->i", members[stored.row], weights[:, stored.col]) + base[stored.col]
+        )
+        in_zeros -= np.bincount(stored.row, rates, len(rows))
+    fits = np.column_stack(
+        [
+            np.bincount(ones.row, np.log(-np.expm1(-size * rates)), len(rows)) - size * in_zeros
+            for size in ACTIVITIES
+        ]
+    )
+    apart = logsumexp(fits + grids.ACTIVITY_LOG_PRIORS[state.spread], axis=1).sum()
+    return bool(apart > fits.sum(axis=0).max())
 
 
-def _richest(cells: PackedMatrix, across: Words, background: float) -> Flags:
-    """The lines that, where they cross `across`, make the block least like the background."""
-    ones, zeros = (count(side & across) for side in cells)
-    excess = (ones - background * (ones + zeros)) / np.sqrt(ones + zeros + 1)
-    order = np.argsort(-excess)
-    hits, size = ones[order].cumsum(), (ones + zeros)[order].cumsum()
-    surprise = rel_entr(hits, size * background) + rel_entr(size - hits, size * (1 - background))
-    taken = np.arange(1, len(order) + 1)
-    merit = surprise * (hits > size * background) + betaln(taken + 1, len(order) - taken + 1)
-    last = 1 + merit[1:].argmax() if len(order) > 1 else 0
-    return excess >= excess[order[last]]
+def _from_components(cells: Cells, most: int, rng: np.random.Generator) -> Flags:
+    """Sets of rows from independent components: if features seldom overlap, their OR is a sum."""
+    share = cells.frequencies()
+    scale = 1 / np.sqrt(share * (1 - share) + share.mean() / 2)
+    values = (cells.ones() * scale + cells.gaps() * (share * scale)).astype(np.float32).tocsr()
+    if share.mean() > 0.05 and np.prod(values.shape) <= _MOST_DENSE_CELLS:
+        values = values.toarray() - (share * scale).astype(np.float32)
+    white = whitened(values, most + LOOK_AHEAD, spare=1, rng=rng)
+    # In clean data the overlaps stand above the noise too, so only the strong components are used.
+    sources = independent(white[:, : n_strong(white, values)], skewness, rng)
+    return two_means(sources * np.sign(np.sum((values.T @ sources) ** 3, axis=0)))
+
+
+def _from_misfits(state: State, n_new: int, rng: np.random.Generator) -> Flags:
+    """For each of some columns, the rows in which a 1 comes as a surprise."""
+    cells, share = state.cells, state.cells.frequencies()
+    chances = (1 - share) * np.sqrt(share)
+    seeds = rng.choice(cells.n_columns, n_new, p=chances / chances.sum())
+    surprise = cells.ones(1 / (1 - state.last_sweep.silence + share[cells.columns] / 10))[:, seeds]
+    return surprise.toarray() > surprise.max(axis=0).toarray() / 4

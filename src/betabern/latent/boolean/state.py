@@ -1,112 +1,139 @@
-"""The state of the Boolean model, and what its posterior depends on."""
+"""The state of the Boolean model, and its updates."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, logit
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.boolean import births, sweeps
-from betabern.latent.boolean.bits import PackedMatrix, Words, count, pack, unpack
-from betabern.latent.boolean.model import Channel, sweep_fixed
-from betabern.latent.compiled import Flags, column_counts, widened
-from betabern.latent.encoding import Dice
-from betabern.processes.buffet_prior import Buffet, BuffetPrior
+from betabern.latent.boolean import grids, sweeps
+from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
+from betabern.latent.boolean.model import RowSweep, sweep_rows
+from betabern.latent.compiled import Flags, column_counts
+from betabern.processes.buffet_prior import Buffet
 
 
-@dataclass(frozen=True)
-class Binary:
-    """A binary matrix in three forms, and how many ones and zeros it has."""
-
-    ones: Any
-    rows: PackedMatrix
-    columns: PackedMatrix
-    totals: Ints
-
-    @classmethod
-    def of(cls, matrix: Any) -> Binary:
-        """From a sparse matrix that stores each 1, and NaN for each missing cell."""
-        rows = PackedMatrix.of(matrix)
-        totals = np.array([count(cells).sum() for cells in rows])
-        return cls(matrix == 1, rows, PackedMatrix.of(matrix.T), totals)
-
-
-@dataclass(frozen=True)
+@dataclass
 class State:
-    """Z, rows × features, and U, features × columns. A priori every rate is uniform."""
+    """Every unknown of the model. Activities, rates, weights and the spread index their grids.
 
-    data: Binary
+    Attributes:
+        bands: For each column its band. Columns of about the same frequency form a band, and
+            share a prior on their weights.
+        members: Rows × features.
+        levels: The weights, features × columns.
+        shares: For each band, the probability of each weight.
+        spread: How much the activities differ.
+        law: Which gamma law the base rates follow.
+        last_sweep: What the last sweep over the rows found.
+        costs: For each feature, what its last weights gained by being fitted to the data.
+    """
+
+    cells: Cells
+    bands: Ints
     members: Flags
-    patterns: Flags
+    levels: Any
+    base: Ints
+    activity: Ints
+    shares: Floats
+    spread: int
+    law: int
+    last_sweep: RowSweep = field(init=False)
+    costs: Floats = field(init=False)
 
     @property
     def counts(self) -> Ints:
         """How many rows have each feature."""
         return column_counts(self.members)
 
-    def tallies(self) -> Ints:
-        """Yeses and noes: of U, of the covered cells of X, and of the others.
+    def keep(self, features: Any) -> None:
+        """Keep these features only, in this order."""
+        features = np.arange(len(self.levels))[features]
+        self.members, self.levels = self.members.take(features, axis=1), self.levels[features]
 
-        These 3 × 2 counts are given for the state without each feature, and last as it is.
-        """
-        _, cells = cover(self.data.rows, self.members, self.patterns)
-        sizes = np.column_stack([self.patterns.sum(axis=1), (~self.patterns).sum(axis=1)])
-        in_patterns = np.vstack([sizes.sum(axis=0) - sizes, sizes.sum(axis=0)])
-        covered = np.vstack([cells[-1] - cells[:-1], cells[-1]])
-        return np.stack([in_patterns, covered, self.data.totals - covered], axis=1)
+    def add(self, members: Flags, levels: Any) -> None:
+        """Add features."""
+        self.members = np.ascontiguousarray(np.hstack([self.members, members]))
+        self.levels = np.vstack([self.levels, levels]).astype(np.uint8)
 
-    def mean_rates(self) -> tuple[float, Channel]:
-        """The posterior means of U's density and of the noise."""
-        shapes = self.tallies()[-1] + 1
-        density, covered, uncovered = shapes[:, 0] / shapes.sum(axis=1)
-        return density, Channel(max(covered, uncovered), uncovered)
+    def draw_own_features(self, buffet: Buffet, most: int, rng: np.random.Generator) -> None:
+        """Propose, from the prior, to replace the features that each row has to itself."""
+        proposals, alone = rng.poisson(buffet.own_features, len(self.members)), self.counts == 1
+        kept, born, owners = np.ones(len(alone), bool), list[Any](), list[int]()
+        changing = np.flatnonzero(proposals | self.members[:, alone].any(axis=1))
+        bounds = self.shares.cumsum(axis=1)[self.bands, :-1]
+        for row in rng.permutation(changing):
+            own = self.members[row]
+            if kept.sum() + len(born) - (own & alone).sum() + proposals[row] > most:
+                continue
+            new = (rng.random((proposals[row], len(self.base), 1)) > bounds).sum(axis=2)
+            shared = BASE_RATES[self.base] + WEIGHTS[self.levels[own & ~alone]].sum(axis=0)
+            before, after = (
+                self._log_likelihood(row, shared + WEIGHTS[levels].sum(axis=0))
+                for levels in (self.levels[own & alone], new)
+            )
+            if rng.exponential() > before - after:
+                kept &= ~(own & alone)
+                born += list(new)
+                owners += [row] * len(new)
+        if born:
+            self.add(np.arange(len(self.members))[:, None] == owners, born)
+        # Features are visited in turn, in an order that must not tell when they were born.
+        self.keep(rng.permutation(np.flatnonzero(np.append(kept, np.ones(len(born))))))
 
-    def merits(self, prior: BuffetPrior) -> Floats:
-        """The log posterior density of Z and U without each feature, and last with all."""
-        costs = prior.cost(self.counts)
-        return betaln(*(self.tallies().T + 1)).sum(axis=0) - costs.sum() + np.append(costs, 0)
-
-    def keeping(self, features: Any) -> State:
-        """The state with these features only."""
-        members = self.members.take(np.arange(len(self.patterns))[features], axis=1)
-        return State(self.data, members, self.patterns[features])
-
-    def with_new_members(
-        self, density: float, channel: Channel, buffet: Buffet, most: int, rng: np.random.Generator
-    ) -> State:
-        """The state after drawing Z, row by row, allowing `most` features."""
-        n_columns = self.patterns.shape[1]
-        proposals = rng.poisson(buffet.own_features, len(self.members))
-        room = min(most, len(self.patterns) + proposals.sum())
-        members, counts = widened(self.members, room, axis=1), widened(self.counts, room)
-        patterns = widened(pack(self.patterns), room)
-        births.sweep_rows(
-            *(*self.data.rows, members, patterns, counts, n_columns),
-            *((density, *channel), buffet.seats, proposals, rng),
+    def draw_rows(self, concentration: float, rng: np.random.Generator) -> None:
+        """Draw how common each feature is, and then each row's activity and features."""
+        (n_rows, n_features), counts = self.members.shape, self.counts
+        odds = rng.gamma(counts) / np.maximum(rng.gamma(n_rows - counts + concentration), 1e-300)
+        logistics = rng.logistic(size=n_rows * (n_features + 2) + 1)
+        self.last_sweep = sweep_rows(
+            *(self.cells, self.base, self.levels, np.log(odds), self.spread, np.ones(1)),
+            *(logistics, np.arange(n_rows) * (n_features + 2), self.members, self.activity, counts),
         )
-        # The patterns are drawn in turn, in an order that must not tell of their birth either.
-        alive = rng.permutation(np.flatnonzero(counts))
-        return State(self.data, members, unpack(patterns, n_columns)).keeping(alive)
 
-    def with_new_patterns(
-        self, density: float, channel: Channel, rng: np.random.Generator | None
-    ) -> State:
-        """The state after drawing U, column by column. Without `rng` the choice is greedy."""
-        n_features, n_columns = self.patterns.shape
-        dice = Dice.loaded(n_columns)
-        if rng is not None:
-            logistics = rng.logistic(size=self.patterns.size + 1)
-            dice = dice._replace(logistics=logistics, places=np.arange(n_columns) * n_features)
-        by_column, odds = self.patterns.T.copy(), np.full(n_features, logit(density))
-        sweep_fixed(self.data.columns, by_column, self.members.T, odds, channel, np.ones(1), dice)
-        return replace(self, patterns=by_column.T)
+    def draw_weights(self, rng: np.random.Generator, greedy: bool = False) -> None:
+        """Draw the weights, or take their medians. This must follow `draw_rows`."""
+        self.costs = np.zeros(len(self.levels))
+        uniforms = np.full(self.levels.shape, 0.5) if greedy else rng.random(self.levels.shape)
+        sweeps.sweep_weights(
+            *(self.cells, self.members, self.activity, self.shares, self.bands, uniforms),
+            *(self.levels, self.last_sweep.silence, self.costs),
+        )
+
+    def draw_base_rates(self, rng: np.random.Generator, n_steps: int, learn_law: bool) -> None:
+        """Metropolis steps on the base rates. `draw_rows` must have run since they last moved."""
+        first, size, gains = self.base, len(self.base), np.zeros(len(self.base))
+        for _ in range(n_steps):
+            # How far a base rate can move is not known, so the steps are of every size.
+            steps = np.exp(3.5 * rng.random(size) ** 2).astype(np.int64)
+            new = (self.base + np.where(rng.random(size) < 0.5, steps, -steps)) % len(BASE_RATES)
+            trial, prior = np.zeros(size), grids.BASE_LOG_PRIORS[self.law]
+            sweeps.weigh_base_rates(
+                self.cells, self.activity, self.last_sweep.silence, first, new, trial
+            )
+            moved = rng.exponential(size=size) > gains + prior[self.base] - trial - prior[new]
+            self.base, gains = np.where(moved, new, self.base), np.where(moved, trial, gains)
+            if learn_law:
+                self.law = _draw_law(grids.BASE_LOG_PRIORS, self.base, rng)
+
+    def draw_priors(self, rng: np.random.Generator) -> None:
+        """Draw the shares of the weights, and the spread of the activities."""
+        places = (self.bands * len(WEIGHTS) + self.levels).ravel()
+        tally = np.bincount(places, minlength=self.shares.size).reshape(self.shares.shape)
+        shares = np.maximum(rng.gamma(tally + grids.WEIGHT_COUNTS), 1e-30)
+        self.shares = shares / shares.sum(axis=1, keepdims=True)
+        self.spread = _draw_law(grids.ACTIVITY_LOG_PRIORS, self.activity, rng)
+
+    def _log_likelihood(self, row: int, rates: Floats) -> float:
+        cells, rates = self.cells, rates * ACTIVITIES[self.activity[row]]
+        at_ones = rates[cells.columns[cells.starts[row] : cells.starts[row + 1]]]
+        at_gaps = rates[cells.gap_columns[cells.gap_starts[row] : cells.gap_starts[row + 1]]]
+        return (np.log(-np.expm1(-at_ones)) + at_ones).sum() + at_gaps.sum() - rates.sum()
 
 
-def cover(cells: PackedMatrix, members: Flags, patterns: Flags) -> tuple[Words, Ints]:
-    """The Boolean product, packed, and its counts from `sweeps.tally`."""
-    product, tallies = np.zeros_like(cells.ones), np.zeros((len(patterns) + 1, 2), np.int64)
-    sweeps.tally(*cells, np.ascontiguousarray(members), pack(patterns), product, tallies)
-    return product, tallies
+def _draw_law(log_priors: Floats, indices: Ints, rng: np.random.Generator) -> int:
+    fits = log_priors @ np.bincount(indices, minlength=log_priors.shape[1])
+    return int((fits + rng.gumbel(size=len(fits))).argmax())

@@ -1,144 +1,226 @@
-"""Gibbs sweeps for X = Z ∨ U with flipped cells, on rows packed into words.
+"""Gibbs and Metropolis–Hastings sweeps of the noisy OR.
 
-A cell that some feature of its row covers gains `hit` in log-likelihood if it is 1, and `miss` if
-it is 0. So a membership is weighed by counting the cells that it alone would cover.
+The zeros of a row add −a × (the sum of their rates) to the log-likelihood, so only ones and
+missing cells are visited. `silence` holds, for each 1, the probability that it would have been 0.
 """
 
+import math
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.boolean.bits import Words
+from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.grids import (
+    ACTIVITIES,
+    BASE_RATES,
+    BASE_SILENCE,
+    STEP,
+    WEIGHT_SILENCE,
+    WEIGHTS,
+)
 from betabern.latent.compiled import Flags, kernel
 
-
-def _count_bits(context: Any, word: Any) -> Any:
-    """The processor's own instruction, which numba does not offer."""
-    return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
-
-
-_popcount: Any = intrinsic(_count_bits)
-
-
-@kernel
-def weigh(ones: Words, zeros: Words, cells: Words, hit: float, miss: float) -> float:
-    """What covering these cells adds to the log-likelihood."""
-    hits = misses = 0
-    for word in range(len(cells)):
-        hits += _popcount(ones[word] & cells[word])
-        misses += _popcount(zeros[word] & cells[word])
-    return hit * hits + miss * misses
+# Probabilities are multiplied, and a log is taken only when the product gets this small.
+_TINY = 1e-200
+_HOPELESS = -10.0
+_N_LEVELS = len(WEIGHTS)
+_FACTORS = np.array([WEIGHT_SILENCE, 1 / WEIGHT_SILENCE])
+"""What gaining a feature, and losing one, does to the silence of a cell."""
 
 
 @kernel
-def flip(
-    ones: Words,
-    zeros: Words,
-    own: Flags,
-    patterns: Words,
-    order: Ints,
-    hit: float,
-    miss: float,
-    bars: Floats,
-    gains: Floats,
-    cover: Words,
-    later: Words,
-) -> None:
-    """Give one row each feature in `order` whose gain passes its bar, and record the gains.
-
-    `cover` comes in as the cells of the row's other features, and leaves as all that are covered.
-    `later` is room for the unions of the features still to come, which make the row cost O(K).
-    """
-    depth = 1
-    for word in range(len(cover)):
-        later[depth, word] = 0
-    for place in range(len(order) - 1, -1, -1):
-        if own[order[place]]:
-            depth += 1
-            for word in range(len(cover)):
-                later[depth, word] = later[depth - 1, word] | patterns[order[place], word]
-    alone = later[0]
-    for feature in order:
-        depth -= own[feature]
-        for word in range(len(cover)):
-            alone[word] = patterns[feature, word] & ~(cover[word] | later[depth, word])
-        gains[feature] = weigh(ones, zeros, alone, hit, miss)
-        own[feature] = gains[feature] > bars[feature]
-        if own[feature]:
-            for word in range(len(cover)):
-                cover[word] |= patterns[feature, word]
-
-
-@kernel
-def anneal(
-    ones: Words,
-    zeros: Words,
-    members: Flags,
-    patterns: Words,
+def sweep_rows(
+    cells: Cells,
+    base: Ints,
+    levels: Any,
+    rates: Floats,
+    totals: Floats,
     prior_log_odds: Floats,
-    hit: float,
-    miss: float,
+    activity_log_prior: Floats,
     heats: Floats,
     logistics: Floats,
     places: Ints,
-    gains: Floats,
+    members: Flags,
+    activity: Ints,
+    counts: Ints,
+    silence: Floats,
+    log_odds: Floats,
     log_weights: Floats,
-    cover: Words,
 ) -> None:
-    """Sweep each row once at each heat, with the features fixed.
+    """Update each row's activity and features once at each heat. The last three are results.
 
-    The last three arguments start as zeros. They receive the last gains, each row's log weight in
-    annealed importance sampling, and the covered cells. On the transposed data this draws U.
+    Args:
+        rates: The weights of each feature, and last the base rates.
+        totals: The sums of `rates` over the columns.
+        counts: How many rows have each feature. The last of them may not give it up.
     """
-    n_features, n_words = patterns.shape
-    order, bars = np.empty(n_features, np.int64), np.empty(n_features)
-    later = np.empty((n_features + 2, n_words), np.uint64)
-    for feature in range(n_features):
-        order[feature] = feature
-    for row in range(len(ones)):
-        place, last_heat = places[row], 0.0
+    n_features = len(levels)
+    in_zeros, spare = np.empty(n_features + 1), np.empty(cells.n_columns)
+    for row in range(len(members)):
+        ones = cells.columns[cells.starts[row] : cells.starts[row + 1]]
+        quiet = silence[cells.starts[row] : cells.starts[row + 1]]
+        own, place, last_heat = members[row], places[row], 0.0
+        for feature in range(n_features + 1):
+            in_zeros[feature] = totals[feature]
+        for stored in (ones, cells.gap_columns[cells.gap_starts[row] : cells.gap_starts[row + 1]]):
+            for feature in range(n_features + 1):
+                total = 0.0
+                for column in stored:
+                    total += rates[feature, column]
+                in_zeros[feature] -= total
+        misses = in_zeros[-1]
+        for feature in range(n_features):
+            misses += own[feature] * in_zeros[feature]
+        hits = _fill(quiet, ones, base, levels, own, activity[row])
         for heat in heats:
-            log_weights[row] += (heat - last_heat) * weigh(
-                ones[row], zeros[row], cover[row], hit, miss
-            )
+            now = activity[row]
+            log_weights[row] += (heat - last_heat) * (hits - ACTIVITIES[now] * misses)
             last_heat = heat
+            place = (place + 2) % len(logistics)
+            new = now + round(logistics[place - 1] / (STEP * math.sqrt(2 + heat * len(ones))))
+            if new != now and 0 <= new < len(ACTIVITIES) and activity_log_prior[new] > -1e3:
+                trial = _fill(spare, ones, base, levels, own, new)
+                gain = heat * (trial - hits - (ACTIVITIES[new] - ACTIVITIES[now]) * misses)
+                gain += activity_log_prior[new] - activity_log_prior[now]
+                if gain > -math.log1p(math.exp(logistics[place])):
+                    activity[row] = now = new
+                    hits = trial
+                    for at in range(len(ones)):
+                        quiet[at] = spare[at]
             for feature in range(n_features):
                 place = place + 1 if place + 1 < len(logistics) else 0
-                bars[feature] = logistics[place] - prior_log_odds[feature]
-            for word in range(n_words):
-                cover[row, word] = 0
-            flip(
-                ones[row], zeros[row], members[row], patterns, order,
-                heat * hit, heat * miss, bars, gains[row], cover[row], later,
-            )  # fmt: skip
+                had, loss = own[feature], ACTIVITIES[now] * in_zeros[feature]
+                # At best the feature would make every 1 certain. Often not even that would do.
+                odds = prior_log_odds[feature] - heat * (hits + loss)
+                if had or odds > min(logistics[place], _HOPELESS):
+                    factors = _FACTORS[int(had), now]
+                    trial = _log_hits(quiet, ones, levels[feature], factors)
+                    gain = hits - trial if had else trial - hits
+                    odds = prior_log_odds[feature] + heat * (gain - loss)
+                    if had != (odds > logistics[place]) and counts[feature] > had:
+                        own[feature], hits = not had, trial
+                        counts[feature] += 1 - 2 * had
+                        misses += (1 - 2 * had) * in_zeros[feature]
+                        for at in range(len(ones)):
+                            quiet[at] *= factors[levels[feature, ones[at]]]
+                log_odds[row, feature] = odds
         places[row] = place
 
 
 @kernel
-def tally(
-    ones: Words, zeros: Words, members: Flags, patterns: Words, cover: Words, tallies: Ints
-) -> None:
-    """Count the ones and zeros that each feature alone covers and, last, all that are covered.
+def _fill(quiet: Floats, ones: Any, base: Ints, levels: Any, own: Flags, activity: int) -> float:
+    """Work out the silence of a row's ones, and return their log-likelihood."""
+    for at in range(len(ones)):
+        quiet[at] = BASE_SILENCE[np.uint64(activity + base[ones[at]])]
+    for feature in range(len(own)):
+        if own[feature]:
+            for at in range(len(ones)):
+                quiet[at] *= WEIGHT_SILENCE[activity, levels[feature, ones[at]]]
+    total, product = 0.0, 1.0
+    for at in range(len(ones)):
+        product *= 1 - quiet[at]
+        if product < _TINY:
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)
 
-    `cover` and `tallies` start as zeros, and receive the results.
+
+@kernel
+def _log_hits(quiet: Floats, ones: Any, levels: Any, factors: Floats) -> float:
+    """The log-likelihood of a row's ones if a feature were to scale their silence by `factors`."""
+    total, product = 0.0, 1.0
+    for at in range(len(ones)):
+        product *= 1 - quiet[at] * factors[levels[ones[at]]]
+        if product < _TINY:
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)
+
+
+@kernel
+def sweep_weights(
+    cells: Cells,
+    members: Flags,
+    activity: Ints,
+    shares: Floats,
+    bands: Ints,
+    uniforms: Floats,
+    levels: Any,
+    silence: Floats,
+    costs: Floats,
+) -> None:
+    """Draw each feature's weights in turn. With `uniforms` of 1/2 they take their medians.
+
+    Args:
+        shares: For each band of columns, the prior probability of each weight.
+        costs: Receives, for each feature, the log of the likelihood at the weights drawn over the
+            likelihood with the weights integrated out.
     """
-    n_features, n_words = patterns.shape
-    twice = np.empty(n_words, np.uint64)
-    for row in range(len(ones)):
-        for word in range(n_words):
-            twice[word] = 0
-        for feature in range(n_features):
-            for word in range(n_words * members[row, feature]):
-                twice[word] |= cover[row, word] & patterns[feature, word]
-                cover[row, word] |= patterns[feature, word]
-        for feature in range(n_features):
-            for word in range(n_words * members[row, feature]):
-                alone = patterns[feature, word] & ~twice[word]
-                tallies[feature, 0] += _popcount(ones[row, word] & alone)
-                tallies[feature, 1] += _popcount(zeros[row, word] & alone)
-        for word in range(n_words):
-            tallies[-1, 0] += _popcount(ones[row, word] & cover[row, word])
-            tallies[-1, 1] += _popcount(zeros[row, word] & cover[row, word])
+    products = np.empty((cells.n_columns, _N_LEVELS))
+    logs, chances = np.empty((cells.n_columns, _N_LEVELS)), np.empty(_N_LEVELS)
+    exposure = np.empty(cells.n_columns)
+    for feature in range(len(levels)):
+        own, total = levels[feature], 0.0
+        for column in range(cells.n_columns):
+            exposure[column] = 0.0
+            for level in range(_N_LEVELS):
+                products[column, level], logs[column, level] = 1.0, 0.0
+        for row in range(len(members)):
+            if not members[row, feature]:
+                continue
+            factors, size = WEIGHT_SILENCE[activity[row]], ACTIVITIES[activity[row]]
+            total += size
+            for at in range(cells.gap_starts[row], cells.gap_starts[row + 1]):
+                exposure[cells.gap_columns[at]] -= size
+            for at in range(cells.starts[row], cells.starts[row + 1]):
+                column = cells.columns[at]
+                exposure[column] -= size
+                silence[at] = quiet = silence[at] / factors[own[column]]
+                lanes = products[column]
+                for level in range(shares.shape[1]):  # a constant would be unrolled, not vectorised
+                    lanes[level] *= 1 - quiet * factors[level]
+                if products[column, 0] < _TINY:
+                    for level in range(_N_LEVELS):
+                        logs[column, level] += math.log(products[column, level])
+                        products[column, level] = 1.0
+        for column in range(cells.n_columns):
+            top, mass, prior = -np.inf, 0.0, shares[bands[column]]
+            for level in range(_N_LEVELS):
+                logs[column, level] -= WEIGHTS[level] * (total + exposure[column])
+                top = max(top, logs[column, level])
+            for level in range(_N_LEVELS):
+                chances[level] = products[column, level] * math.exp(logs[column, level] - top)
+                mass += chances[level] * prior[level]
+            level, left = 0, uniforms[feature, column] * mass - chances[0] * prior[0]
+            while left > 0 and level < _N_LEVELS - 1:
+                level += 1
+                left -= chances[level] * prior[level]
+            own[column] = level
+            costs[feature] += math.log(chances[level] / mass)
+        for row in range(len(members)):
+            if members[row, feature]:
+                for at in range(cells.starts[row], cells.starts[row + 1]):
+                    silence[at] *= WEIGHT_SILENCE[activity[row], own[cells.columns[at]]]
+
+
+@kernel
+def weigh_base_rates(
+    cells: Cells, activity: Ints, silence: Floats, old: Ints, new: Ints, gains: Floats
+) -> None:
+    """Add to `gains` what each column's log-likelihood gains from a new base rate."""
+    ratios, exposure, total = np.ones(cells.n_columns), np.zeros(cells.n_columns), 0.0
+    for row in range(len(activity)):
+        table, size = BASE_SILENCE[activity[row] :], ACTIVITIES[activity[row]]
+        total += size
+        for at in range(cells.gap_starts[row], cells.gap_starts[row + 1]):
+            exposure[cells.gap_columns[at]] -= size
+        for at in range(cells.starts[row], cells.starts[row + 1]):
+            column = cells.columns[at]
+            exposure[column] -= size
+            before, after = table[old[column]], table[new[column]]
+            ratios[column] *= (before - silence[at] * after) / (before * (1 - silence[at]))
+            if not _TINY < ratios[column] < 1 / _TINY:
+                gains[column] += math.log(ratios[column])
+                ratios[column] = 1.0
+    for column in range(cells.n_columns):
+        change = BASE_RATES[new[column]] - BASE_RATES[old[column]]
+        gains[column] += math.log(ratios[column]) - change * (total + exposure[column])

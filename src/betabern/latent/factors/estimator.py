@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from betabern.common.checks import Floats
 from betabern.latent.factors.chain import FactorChain
 from betabern.latent.real import RealFeatures
+from betabern.latent.recurrence import Report
 
 
 class BetaProcessFactorAnalysis(RealFeatures):
@@ -13,7 +15,13 @@ class BetaProcessFactorAnalysis(RealFeatures):
     standard normal. Each column of X has its own scale and noise level. NaN is a missing value.
     `impute` and `denoise` average over all chains, which usually beats any one set of factors.
 
+    Factors that nearly every row has are rotated by varimax. If over a quarter of the best chain's
+    factors do not recur, the few leading axes of them all are reported instead, rotated likewise.
+
     It has the arguments and attributes of `LinearGaussianIBP`, and `transform` gives Z∘S.
+
+    Attributes:
+        condensed_: Whether the factors reported are those leading axes.
 
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
@@ -31,6 +39,7 @@ class BetaProcessFactorAnalysis(RealFeatures):
         self,
         *,
         max_components: int = 200,
+        min_stability: float = 0.6,
         mass: float | None = None,
         concentration: float | None = None,
         n_chains: int = 4,
@@ -42,6 +51,7 @@ class BetaProcessFactorAnalysis(RealFeatures):
     ) -> None:
         super().__init__(
             max_components=max_components,
+            min_stability=min_stability,
             mass=mass,
             concentration=concentration,
             n_chains=n_chains,
@@ -51,3 +61,7 @@ class BetaProcessFactorAnalysis(RealFeatures):
             verbose=verbose,
             random_state=random_state,
         )
+
+    def _describe(self, found: Report, data: Floats) -> None:
+        super()._describe(found, data)
+        self.condensed_ = found.is_coarse

@@ -8,10 +8,12 @@ import numpy as np
 
 from betabern.common.checks import Floats
 from betabern.latent.chains import Checkpoint, traced
+from betabern.latent.compiled import commonest_first
 from betabern.latent.gaussian import GaussianModel
 from betabern.latent.linear.modes import Mode, climb, orient
 from betabern.latent.linear.search import search
 from betabern.latent.linear.state import State
+from betabern.latent.recurrence import Estimate
 from betabern.latent.scaling import Scaled
 from betabern.processes.buffet_prior import BuffetPrior
 
@@ -71,15 +73,16 @@ class LinearChain:
     def model(self) -> GaussianModel:
         return self._model(self.state, self.loadings, self.noise)
 
-    def estimate(self) -> tuple[float, GaussianModel]:
+    def estimate(self) -> Estimate:
         mode = Mode.of(self.state, self.prior, self.spread)
         for _ in range(2):
             mode = climb(mode, self.prior, self.rng)
         mode = orient(mode, self.prior, self.data.origin())
         noise = np.maximum(mode.noise - mode.floor, mode.floor)
-        return mode.merit, self._model(mode.state, mode.fit.means, noise)
+        codes = mode.state.members[:, 1:][:, commonest_first(mode.state.counts)]
+        return self.data.estimate(mode.merit, self._model(mode.state, mode.fit.means, noise), codes)
 
     def _model(self, state: State, loadings: Floats, noise: Floats) -> GaussianModel:
-        shared = state.counts > 1
+        shared = commonest_first(state.counts)
         rates = self.prior.next_rates(state.counts[shared], self.concentration)
         return self.data.model(loadings[1:][shared], loadings[0], noise, rates, weighted=False)

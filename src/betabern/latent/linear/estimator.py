@@ -12,6 +12,8 @@ class LinearGaussianIBP(RealFeatures):
 
     Args:
         max_components: The most features allowed.
+        min_stability: The share of the chains that must find a feature for it to be reported.
+            With 0, every feature of the best chain is.
         mass: The process's mean number of features in a row. None learns it.
         concentration: The process's concentration. None learns it.
         n_chains: How many chains to run, each from a search of its own.
@@ -22,11 +24,14 @@ class LinearGaussianIBP(RealFeatures):
         random_state: A seed, a `RandomState` or a `Generator`.
 
     Attributes:
-        n_components_: The number of features found.
+        n_components_: The number of features reported.
+        n_chain_components_: The number in the best chain, whether they recur or not.
         components_: A, features × columns, in the units of X. The commonest feature is first.
         prevalence_: The probability that a row has each feature.
+        stability_: The share of the chains that found each feature, with a cosine of at least 0.9.
+            With one chain it is NaN.
         offset_: The mean of a row that has no feature.
-        noise_std_: The standard deviation of the noise in each column.
+        noise_std_: In each column, the standard deviation of what the reported features leave.
         mass_, concentration_: The posterior means of the process's parameters.
         diagnostics_: Traces, R-hat and effective sample sizes.
 

@@ -1,0 +1,51 @@
+"""A binary matrix as the lists of its ones and of its missing cells."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from betabern.common.checks import Floats, Ints
+
+
+class Cells(NamedTuple):
+    """Row n has its ones in `columns[starts[n]:starts[n + 1]]`, and its missing cells likewise."""
+
+    starts: Ints
+    columns: Any
+    gap_starts: Ints
+    gap_columns: Any
+    n_columns: int
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> Cells:
+        """From a sparse matrix that stores each 1, and NaN for each missing cell."""
+        matrix, parts = matrix.sorted_indices(), []
+        for chosen in (matrix.data == 1, np.isnan(matrix.data)):
+            starts = np.append(0, chosen.cumsum())[matrix.indptr]
+            parts += [starts, matrix.indices[chosen].astype(np.uint32)]
+        return cls._make([*parts, matrix.shape[1]])
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows there are."""
+        return len(self.starts) - 1
+
+    def ones(self, values: Floats | None = None) -> csr_array:
+        """A matrix with a 1, or else one of `values`, in the place of each one."""
+        return self._matrix(self.starts, self.columns, values)
+
+    def gaps(self) -> csr_array:
+        """A matrix with a 1 in the place of each missing cell."""
+        return self._matrix(self.gap_starts, self.gap_columns, None)
+
+    def frequencies(self) -> Floats:
+        """The share of ones in each column, kept off 0 and 1."""
+        ones, gaps = (np.bincount(at, minlength=self.n_columns) for at in self[1:4:2])
+        return (ones + 0.5) / (self.n_rows - gaps + 1)
+
+    def _matrix(self, starts: Ints, columns: Any, values: Floats | None) -> csr_array:
+        values = np.ones(len(columns)) if values is None else values
+        return csr_array((values, columns, starts), (self.n_rows, self.n_columns))

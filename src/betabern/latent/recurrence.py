@@ -1,0 +1,73 @@
+"""Which features of the best chain the other chains found too."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from betabern.common.checks import Floats
+from betabern.latent.directions import cosines
+from betabern.latent.encoding import Model
+
+SAME = 0.9
+"""Two features are the same if their cosine, whatever its sign, is at least this."""
+
+_MOST = 0.75
+
+
+class Estimate(NamedTuple):
+    """The features that one chain ends with.
+
+    Attributes:
+        merit: The log posterior density, roughly and up to a constant.
+        directions: The loadings, on a scale that is common to all columns and chains.
+        coarse: Fewer features that sum these up, to report if these do not recur.
+    """
+
+    merit: float
+    model: Model
+    directions: Floats
+    coarse: Estimate | None = None
+
+
+class Report(NamedTuple):
+    """The features to report.
+
+    Attributes:
+        stability: For each, the share of the chains that found it; NaN if there was one chain.
+        whole: The best chain's model, with the features that are not reported too.
+        is_coarse: Whether they are a summary of that chain's features, or some of them.
+    """
+
+    model: Model
+    stability: Floats
+    whole: Model
+    is_coarse: bool
+
+
+def report(estimates: Sequence[Estimate], least: float) -> Report:
+    """The features of the best chain that at least this share of the chains found."""
+    ranked = sorted(estimates, key=lambda estimate: -estimate.merit)
+    whole, stability = ranked[0].model, _stability(ranked)
+    coarse = [estimate.coarse or estimate for estimate in ranked]
+    is_coarse = bool(ranked[0].coarse) and (stability < least).mean() > 1 - _MOST
+    model, stability = (coarse[0].model, _stability(coarse)) if is_coarse else (whole, stability)
+    kept = ~(stability < least)
+    return Report(model.keeping(kept), stability[kept], whole, bool(is_coarse))
+
+
+def needs_casting_vote(estimates: Sequence[Estimate]) -> bool:
+    """Whether two chains agree on most features but not all, so that one may have missed some."""
+    stability = _stability(sorted(estimates, key=lambda estimate: -estimate.merit))
+    return len(estimates) == 2 and 0 < (stability < 1).sum() <= max((1 - _MOST) * len(stability), 1)
+
+
+def _stability(estimates: Sequence[Estimate]) -> Floats:
+    """For each feature of the first estimate, the share of all of them that have it."""
+    first = estimates[0].directions
+    if len(estimates) == 1:
+        return np.full(len(first), np.nan)
+    nearest = [np.abs(cosines(first, e.directions)).max(axis=1, initial=0) for e in estimates[1:]]
+    return (1 + (np.array(nearest) >= SAME).sum(axis=0)) / len(estimates)

@@ -1,0 +1,95 @@
+"""Only features that recur are reported, and predictions do not suffer for it."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.decomposition import FactorAnalysis
+
+from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP
+from betabern.latent.directions import cosines
+from betabern.latent.factors.rotation import varimax
+from betabern.latent.gaussian import GaussianModel
+from betabern.latent.recurrence import Estimate, needs_casting_vote, report
+from tests.latent import planted
+
+AXES = np.eye(6)
+
+
+def estimate(merit, loadings):
+    size = len(loadings)
+    model = GaussianModel(
+        loadings, np.zeros(6), np.ones(6), np.full(size, 0.2), False, 0.16 * np.eye(size)
+    )
+    return Estimate(merit, model, loadings)
+
+
+def test_the_best_chain_reports_what_most_chains_found():
+    chains = [estimate(0, -AXES[[1, 0, 5]]), estimate(9, AXES[:3]), estimate(1, AXES[[0, 4]] + 0.1)]
+    found = report(chains, least=0.6)
+    assert found.model.loadings.tolist() == AXES[:2].tolist()
+    assert found.stability == pytest.approx([1, 2 / 3])
+    assert found.model.offset == pytest.approx(0.2 * AXES[2])
+    assert found.model.noise**2 == pytest.approx(1 + 0.16 * AXES[2])
+    assert report(chains, least=0).stability == pytest.approx([1, 2 / 3, 1 / 3])
+    assert np.isnan(report(chains[:1], least=0.6).stability).tolist() == [True] * 3
+
+
+@pytest.mark.parametrize(("n_shared", "expected"), [(5, False), (4, True), (1, False)])
+def test_a_third_chain_settles_a_narrow_disagreement(n_shared, expected):
+    assert needs_casting_vote([estimate(1, AXES[:5]), estimate(0, AXES[:n_shared])]) == expected
+
+
+@pytest.mark.parametrize("rank", [2, 3, 5])
+def test_varimax_undoes_a_rotation(rank):
+    rng = np.random.default_rng(rank)
+    simple = np.repeat(np.eye(rank), 4, axis=1) * rng.uniform(0.5, 1, 4 * rank)
+    mixed = np.linalg.qr(rng.normal(size=(rank, rank)))[0] @ simple
+    assert np.abs(cosines(simple, varimax(mixed) @ mixed)).max(axis=1) == pytest.approx(1, abs=1e-3)
+
+
+def test_the_traits_of_a_survey_match_factor_analysis():
+    rng = np.random.default_rng(0)
+    traits = rng.normal(size=(600, 3)) @ (
+        np.repeat(np.eye(3), 5, axis=1) + rng.normal(0, 0.1, (3, 15))
+    )
+    answers = (rng.normal(traits) + 4.5).round().clip(1, 6)
+    model = BetaProcessFactorAnalysis(n_warmup=20, n_draws=20, random_state=0).fit(answers)
+    peer = FactorAnalysis(3, rotation="varimax").fit(answers).components_
+    assert model.n_components_ == 3
+    assert np.abs(cosines(peer, model.components_)).max(axis=1).min() > 0.97
+    left = answers - model.inverse_transform(model.transform(answers))
+    assert np.sqrt(np.mean(left**2)) < model.noise_std_.mean()
+
+
+def test_factors_that_do_not_recur_are_condensed_to_some_that_do():
+    digits = load_digits().data[:300]
+    first, second = (
+        BetaProcessFactorAnalysis(n_chains=2, n_warmup=0, n_draws=8, random_state=seed).fit(digits)
+        for seed in range(2)
+    )
+    assert first.condensed_
+    assert 3 < first.n_components_ < first.n_chain_components_
+    assert np.mean(np.abs(cosines(first.components_, second.components_)).max(axis=1) > 0.9) >= 0.8
+
+
+@pytest.mark.parametrize("spread", [0, 0.8])
+def test_unequal_columns_and_rows_are_no_features(spread):
+    rng = np.random.default_rng(1)
+    rates, activity = rng.lognormal(-2, 1.3, 80), rng.lognormal(0, spread, (300, 1))
+    chances = -np.expm1(-rates * activity)
+    data = planted.hide(rng, rng.random(chances.shape) < chances, 0.1)
+    model = BooleanIBP(random_state=0).fit(data)
+    assert model.n_components_ == 0
+    assert model.activity_spread_ == pytest.approx(spread, abs=0.15)
+    assert model.base_rates_ == pytest.approx(-np.expm1(-rates), abs=0.1)
+    assert np.abs(model.impute(data) - chances)[np.isnan(data)].mean() < 0.04
+
+
+def test_features_stand_out_from_unequal_columns_and_rows():
+    rng = np.random.default_rng(2)
+    members, weights = rng.random((500, 3)) < 0.3, rng.uniform(0.5, 2, (3, 120))
+    weights *= rng.random(weights.shape) < 0.25
+    rates = (members @ weights + rng.lognormal(-2.5, 1, 120)) * rng.lognormal(0, 0.5, (500, 1))
+    model = BooleanIBP(random_state=0).fit(rng.random(rates.shape) < -np.expm1(-rates))
+    assert model.n_components_ == 3
+    assert cosines(-np.expm1(-weights), model.strengths_).max(axis=1).min() > 0.98
