@@ -67,6 +67,9 @@ def window_scores(window):
     }
     for method, fit in fits.items():
         yield "new", method, count_scores(fit.new_features(more), truth)
+    newcomers = pilot.by_rank[:, [0]].toarray().ravel()
+    alone = bb.forecast(bb.Incidence.from_new_counts(newcomers, units=pilot.units))
+    yield "new", "newcomers only", count_scores(alone.new_features(more), truth)
     chao = expected_features(pilot.spectrum, pilot.n_units + more) - pilot.n_features
     yield "new", "Chao2", {"error": error(chao, truth)}
     if window.kind == RETURN_WINDOWS:

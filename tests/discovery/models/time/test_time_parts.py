@@ -46,7 +46,7 @@ def test_drift_agrees_with_importance_sampling_from_its_prior():
         )
         for counts in ([6.0, 14, 25], [12.0, 12, 12])
     )
-    covariances, log_priors = drift._choices(np.append(rising.times, ahead))
+    _, covariances, log_priors = drift._choices(np.append(rising.times, ahead))
     f = np.vstack([rng.multivariate_normal(np.zeros(5), c, 20_000) for c in covariances])
     chance = 1 / (1 + 0.02 * 12 * np.exp(f[:, :3]))
     logs = stats.nbinom.logpmf(rising.counts, 50, chance).sum(axis=1) + log_priors.repeat(20_000)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from betabern.common.checks import Floats, Ints
-from betabern.discovery.models.draws import N_DRAWS, normals, resample, uniform
+from betabern.discovery.models.draws import N_DRAWS, normal, normals, resample, uniform
 
 MOST_BLOCKS = 32
 """How many future times a draw may have."""
@@ -73,9 +73,9 @@ class Drift:
 
     def draw(self, series: Series, ahead: Floats, purpose: str) -> Floats:
         """Draws × `ahead` of f at these future times, given the counts."""
-        covariances, log_priors = self._choices(np.append(series.times, ahead))
+        means, covariances, log_priors = self._choices(np.append(series.times, ahead))
         past = len(series.times)
-        weights, noisy, log_evidence = _modes(series, covariances[:, :past, :past])
+        weights, noisy, log_evidence = _modes(series, means[:, :past], covariances[:, :past, :past])
         # Shuffled, so that the choices for two series are independent.
         chosen = resample(log_priors + log_evidence)[np.argsort(uniform(f"{purpose} choice"))]
         scores, f = normals(purpose, MOST_BLOCKS)[:, : len(ahead)], np.empty((N_DRAWS, len(ahead)))
@@ -83,18 +83,21 @@ class Drift:
             across, future = covariances[at, past:, :past], covariances[at, past:, past:]
             left = future - across @ np.linalg.solve(noisy[at], across.T)
             root = np.linalg.cholesky(left + 1e-7 * np.eye(len(ahead)))
-            f[chosen == at] = across @ weights[at] + scores[chosen == at] @ root.T
-        if self.by_age:  # decline may go on for ever, but growth may not
+            f[chosen == at] = (
+                means[at, past:] + across @ weights[at] + scores[chosen == at] @ root.T
+            )
+        if self.by_age:  # a decline may go on for ever, and steepen, but growth may not
+            f -= np.outer(normal("steepening").clip(0), np.log1p(ahead))
             f = np.minimum(f, f[:, ahead <= max(ahead[0], 0.5)].max(axis=1, keepdims=True))
         return f
 
     def log_evidence(self, series: Series) -> float:
         """Up to terms that depend only on the counts and their slack."""
-        covariances, log_priors = self._choices(series.times)
-        return float(logsumexp(log_priors + _modes(series, covariances)[2]))
+        means, covariances, log_priors = self._choices(series.times)
+        return float(logsumexp(log_priors + _modes(series, means, covariances)[2]))
 
-    def _choices(self, times: Floats) -> tuple[Floats, Floats]:
-        """The covariance of f at these times for each kind and size, and its log prior."""
+    def _choices(self, times: Floats) -> tuple[Floats, Floats, Floats]:
+        """The mean and covariance of f at these times for each kind and size, and its log prior."""
         apart = np.abs(times[:, None] - times)
         trend = np.log1p(times) + 1 if self.by_age else 2 * np.minimum(times, 0.5) + 1
         kinds = [np.exp(-apart / memory) for memory in _MEMORIES]
@@ -102,13 +105,17 @@ class Drift:
         odds = np.append(np.full(len(_MEMORIES), 1 / len(_MEMORIES)), self.trend_odds)
         covariances = self.level_sd**2 + np.multiply.outer(_SIZES**2, kinds)
         priors = np.outer(1 / (1 + (_SIZES / self.size) ** 2), odds)
-        return covariances.reshape(-1, len(times), len(times)), np.log(priors.ravel())
+        means = np.zeros(covariances.shape[:-1])
+        if self.by_age:  # halfway from a steady rate to 1/t, past which the total has a limit
+            means[:, -1] = -trend / 2
+        n = len(times)
+        return means.reshape(-1, n), covariances.reshape(-1, n, n), np.log(priors.ravel())
 
 
-def _modes(series: Series, covariances: Floats) -> tuple[Floats, Floats, Floats]:
+def _modes(series: Series, centres: Floats, covariances: Floats) -> tuple[Floats, Floats, Floats]:
     """For each prior K: K⁻¹f at the most probable f, K plus the noise there, and the evidence."""
-    counts, exposure, slack = series.counts, series.exposure, series.slack
-    f = np.tile(np.log((counts + 0.5) / (exposure + 0.5)), (len(covariances), 1))
+    counts, exposure, slack = series.counts, series.exposure * np.exp(centres), series.slack
+    f = np.log((counts + 0.5) / (exposure + 0.5))
     for _ in range(_NEWTON_STEPS):
         means = exposure * np.exp(f)
         noise = 1 / means + slack
