@@ -69,7 +69,7 @@ class Plan(Result):
 
     def date(self, chance: float = 0.5) -> date | None:
         """The date by which the goal has this chance, if the units are dates and it ever has."""
-        return self.timeline and self.timeline.date(self.ppf(chance))
+        return self.timeline.date(self.ppf(chance)) if self.timeline else None
 
     @property
     def timeline(self) -> Timeline | None:

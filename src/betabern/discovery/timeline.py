@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -38,12 +38,14 @@ class Timeline:
 
     def date(self, more: float) -> date | None:
         """`through` for one number, or None if the calendar does not reach so far."""
-        return self.through(more).item() if more < self.units_before(_LAST_DATE) else None
+        within = more < self.units_before(_LAST_DATE)
+        return cast(date, self.through(more).item()) if within else None
 
     def iso(self, more: float) -> str | None:
         """`date` as tables and JSON give it."""
-        when = self.date(more)
-        return when and (f"{when:%Y-%m-%d %H}:59" if isinstance(when, datetime) else str(when))
+        if (when := self.date(more)) is None:
+            return None
+        return f"{when:%Y-%m-%d %H}:59" if isinstance(when, datetime) else str(when)
 
     def phrase(self, preposition: str, more: float) -> str:
         """Such as "by 14 March 2026", or nothing if the calendar does not reach so far."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from betabern.common.checks import Floats
+from betabern.common.checks import Floats, Ints
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.posterior import Curves
 from betabern.discovery.models.time.calendar import Calendar
@@ -25,8 +26,8 @@ class Silence:
     """
 
     length: int
-    stopped: Floats
-    ended: Floats
+    stopped: NDArray[np.bool_]
+    ended: NDArray[np.bool_]
 
     @property
     def chance_ended(self) -> float:
@@ -79,7 +80,7 @@ class TimeCurves(Curves):
         """How many average units' presences this many more units will bring."""
         return self._total(self.active, more)
 
-    def _block(self, more: Floats) -> Floats:
+    def _block(self, more: Floats) -> Ints:
         return np.searchsorted(self.edges[1:-1], more, side="right")
 
     def _total(self, totals: Floats, more: Floats) -> Floats:

@@ -126,7 +126,7 @@ def _modes(series: Series, centres: Floats, covariances: Floats) -> tuple[Floats
     means = exposure * np.exp(mode.clip(-50, 50))
     fit = counts * np.log(means) - (counts + 1 / slack) * np.log1p(slack * means)
     occam = np.linalg.slogdet(noisy)[1] - np.log(noise).sum(axis=1)
-    return weights, noisy, (fit - mode * weights / 2).sum(axis=1) - occam / 2
+    return np.asarray(weights, float), noisy, (fit - mode * weights / 2).sum(axis=1) - occam / 2
 
 
 def _unevenness(counts: Floats, exposure: Floats) -> float:

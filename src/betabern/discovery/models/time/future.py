@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from betabern.common.checks import Floats
@@ -40,7 +41,7 @@ class Finds:
     next_rate: Floats
     unevenness: Floats
 
-    def where(self, kept: Floats, other: Finds) -> Finds:
+    def where(self, kept: NDArray[np.bool_], other: Finds) -> Finds:
         """These draws where `kept`, and the other's elsewhere."""
         pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
         return Finds(*(np.where(kept[:, None], ours, theirs) for ours, theirs in pairs))
@@ -153,7 +154,7 @@ class Future:
     def _unforeseen(self) -> Floats:
         """Draws × blocks of a factor with the mean 1, whose log is a random walk."""
         variance = self.constants.unforeseen_drift**2 * np.diff(np.log1p(self._ahead), prepend=0)
-        return np.cumprod(_factors(variance, "unforeseen"), axis=1)
+        return _factors(variance, "unforeseen").cumprod(axis=1)
 
     def _noise(self, unevenness: float, purpose: str) -> Floats:
         """Draws × blocks of a factor that varies like a mean over the block's units."""

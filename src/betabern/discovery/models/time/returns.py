@@ -55,7 +55,7 @@ class Examples:
             log_odds = count_log_odds(earlier, fit_exchangeable(earlier, model), more)
             kept = slice(None, None, len(seen) // _MOST_EXAMPLES + 1)
             terms.append(terms_of(log_odds, recency(matrix[:cut])[seen])[kept])
-            again.append((data.counts > counts)[seen][kept])
+            again.append((data.counts > counts)[seen][kept].astype(float))
         return cls(np.vstack(terms), np.concatenate(again))
 
     def weights(
