@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import zipfile
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +32,10 @@ def write_pairs(path, labels, part=0):
     units = (np.arange(10**7) + part * 10**7) // 100
     features = np.random.default_rng(part).zipf(1.25, 10**7) % 10**9
     frame = pl.DataFrame({"unit": units, "feature": features})
-    if labels == "text":
+    if labels != "integer":
         frame = frame.select(unit=pl.format("plot{}", "unit"), feature=pl.format("sp{}", "feature"))
+    if labels == "counted text":
+        frame = frame.with_columns(count=np.random.default_rng(part).integers(1, 9, 10**7))
     (frame.write_csv if path.suffix == ".csv" else frame.write_parquet)(path)
 
 
@@ -53,7 +56,7 @@ def python(code):
 
 def csv(folder):
     path = folder / "long.csv"
-    for labels in ("text", "integer"):
+    for labels in ("text", "integer", "counted text"):
         apart(write_pairs, [(path, labels)])
         seconds, peak = run_command(BETABERN, "forecast", path)
         print(f"10^7 rows of CSV, {labels} labels: forecast {seconds:.2f} s, {peak:.0f} MB")
@@ -106,13 +109,21 @@ def oversized(folder):
     yield path
 
 
+def oversized_options(folder):
+    """Yield the arguments of small logs that ask for too many units."""
+    (path := folder / "log.csv").write_text("date,user\n2024-01-01,a\n2024-01-02,b\n")
+    yield path, "--n-units", "50000000"
+    path.write_text(path.read_text() + "9999-12-31,c\n")
+    yield path, "--period", "day"
+
+
 def limits(folder):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
 
-    for path in oversized(folder):
+    for arguments in chain(zip(oversized(folder)), oversized_options(folder)):
         start = time.perf_counter()
-        command = [BETABERN, "forecast", path]
+        command = [BETABERN, "forecast", *arguments]
         run = subprocess.run(
             command, capture_output=True, text=True, preexec_fn=cap, timeout=CAP_SECONDS
         )

@@ -161,7 +161,7 @@ def test_a_missing_column_is_named(lazy):
 
 
 def test_only_summaries_come_back(monkeypatch):
-    from betabern.incidence.engines import Engine
+    from betabern.incidence.lazy.engines import Engine
 
     lengths, collect = [], Engine.collect
 

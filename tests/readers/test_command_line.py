@@ -7,7 +7,8 @@ import typer
 from typer.testing import CliRunner
 
 from betabern.cli import reading
-from betabern.cli.reading import Command, Source, reads_incidence
+from betabern.cli.command import Command
+from betabern.cli.reading import Source, reads_incidence
 from betabern.readers.options import Options
 from tests.readers.shown import shown
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from betabern.incidence.options import flag
 from betabern.readers.options import Options, Progress
@@ -52,37 +51,6 @@ _FILES = Annotated[
         show_default=False,
     ),
 ]
-
-
-class Command(TyperCommand):
-    """A command whose help shows no Python types, and that drops no repeat of an option."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
-        for option in given:
-            takes_one = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
-            if takes_one and given.count(option) > 1:
-                ctx.fail(f"{option.opts[0]} is repeated, but it takes one value. Give it once.")
-        return super().parse_args(ctx, args)
-
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["[OPTIONS]", *(name for name, _ in self._arguments())]
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        options = [
-            p.get_help_record(ctx) for p in self.get_params(ctx) if isinstance(p, TyperOption)
-        ]
-        with formatter.section("Arguments"):
-            formatter.write_dl(self._arguments())
-        with formatter.section("Options"):
-            formatter.write_dl([record for record in options if record])
-
-    def _arguments(self) -> list[tuple[str, str]]:
-        return [
-            (f"{argument.metavar}{'...' * (argument.nargs != 1)}", argument.help or "")
-            for argument in self.params
-            if isinstance(argument, TyperArgument)
-        ]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ decided here, so the same rows give the same data whatever held them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -21,7 +21,7 @@ from betabern.incidence.data import Incidence
 from betabern.incidence.options import UnitOptions
 from betabern.incidence.store import Store
 from betabern.incidence.units.keys import Keys
-from betabern.incidence.units.metadata import as_series
+from betabern.incidence.units.metadata import as_series, members
 from betabern.incidence.units.nouns import as_given, noun_of, noun_of_labels, renamed
 from betabern.incidence.units.order import Appearances, place_as_listed, place_units
 from betabern.incidence.units.placement import Placement
@@ -149,6 +149,26 @@ class Builder:
             _key=self.headings,
             _covariates=_Once(partial(_unit_table, parts, covariates, rows, len(units.labels))),
         )
+
+
+def by_group(
+    groups: Coded, keys: Keys, presences: Presences, covariates: Mapping[str, Coded]
+) -> Iterator[tuple[Any, Keys, Presences, dict[str, Coded]]]:
+    """The name, keys, presences and covariates of each group, given the group of each record.
+
+    The groups keep the whole's index of features, and its reading of the dates.
+    """
+    features, values, n_groups = presences.features, presences.values, len(groups.values)
+    owners = np.arange(len(groups.codes)) if presences.owners is None else presences.owners
+    records, cells = members(groups.codes, n_groups), members(groups.codes[owners], n_groups)
+    for name, rows, shown in zip(groups.values, records, cells, strict=True):
+        own = Presences(
+            replace(features, codes=features.codes[shown]),
+            np.searchsorted(rows, owners[shown]),
+            None if values is None else values[shown],
+        )
+        columns = {n: replace(column, codes=column.codes[rows]) for n, column in covariates.items()}
+        yield name, keys.take(rows), own, columns
 
 
 class _Once:

@@ -58,6 +58,7 @@ class Incidence(Result):
     layout: Result | None = None
     _key: tuple[str, ...] = field(default=(), kw_only=True)
     _covariates: Callable[[], list[pl.Series]] = field(default=list, kw_only=True)
+    _split_rows: Callable[[str], dict[Any, Incidence]] | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_matrix(
@@ -122,7 +123,7 @@ class Incidence(Result):
 
     @classmethod
     def from_new_counts(
-        cls, counts: ArrayLike, *, units: Sequence[Hashable] | None = None, **options: Any
+        cls, counts: Any, *, units: Sequence[Hashable] | None = None, **options: Any
     ) -> Incidence:
         """From the number of features first seen in each unit, such as new users a day.
 
@@ -217,19 +218,25 @@ class Incidence(Result):
             times=times,
             period=self.period if self.period and (steps == 1).all() else period,
             _covariates=partial(_rows_of, self._covariates, chosen),
+            _split_rows=None,
         )
 
     def split(self, column: str) -> dict[Any, Incidence]:
         """The units of each value of a metadata column, in order of first appearance.
+
+        Any other column of a long table in memory or in a file splits its rows, so that groups can
+        share a unit such as a day. A file is then read again.
 
         >>> data = Incidence.from_matrix([[1, 0], [1, 1], [0, 1]], units=["p", "q", "r"])
         >>> data = data.with_metadata({"plot": ["r", "q", "p"], "soil": ["peat", "clay", "peat"]})
         >>> data.split("soil")["peat"].units
         ['p', 'r']
         """
-        from betabern.incidence.units.metadata import groups_of
+        from betabern.incidence.units.metadata import find_column, groups_of
 
         self.store.require_units("groups of units")
+        if self._split_rows and find_column(self.metadata, column) is None:
+            return self._split_rows(column)
         groups = {}
         for name, positions in groups_of(self.metadata, column).items():
             group = self.take(positions)
@@ -257,7 +264,7 @@ class Incidence(Result):
         columns = [on] if isinstance(on, str) else list(on or ())
         added, note = joined(labels, key, as_frame(frame), columns, name)
         table = list((own | added.to_dict()).values())
-        return replace(self, notes=(*self.notes, note), _covariates=table.copy)
+        return replace(self, notes=(*self.notes, note), _covariates=table.copy, _split_rows=None)
 
     def abundance(self) -> Abundance:
         """The individuals of all units pooled into one sample, from `values`."""

@@ -13,12 +13,17 @@ import polars as pl
 
 from betabern.common.checks import Floats, as_floats
 from betabern.common.errors import InputError
-from betabern.incidence.builder import Builder, Presences, coded_columns
+from betabern.incidence.builder import Builder, Presences, by_group, coded_columns
 from betabern.incidence.coding import Coded, encode
 from betabern.incidence.data import Incidence
 from betabern.incidence.labels import listed
 from betabern.incidence.options import UnitOptions
+from betabern.incidence.units.keys import Keys
 from betabern.incidence.values import bad_value, is_abundance
+
+_NAME_THEM = (
+    "Name its columns with unit= and feature=, or use Incidence.from_matrix for a wide table."
+)
 
 
 def from_pairs(
@@ -39,24 +44,53 @@ def from_pairs(
         )
     frame = _recognise(frame)
     if hasattr(frame, "collect"):
-        from betabern.incidence.lazy import from_lazy
+        from betabern.incidence.lazy.pairs import from_lazy
 
         _require_columns(names, frame.collect_schema().names())
         return from_lazy(frame, key, feature, value, units, options)
     columns = _columns(frame, names)
-    with ThreadPoolExecutor() as pool:  # hashing the labels is most of the work
-        *parts, features = pool.map(lambda name: encode(columns[name], name), [*key, feature])
-    presences = Presences(features)
-    if value is not None:
-        values = _values(columns[value], value, parts, features)
-        present = np.flatnonzero(values > 0) if (values == 0).any() else slice(None)
-        owners = present if isinstance(present, np.ndarray) else None
-        presences = Presences(
-            replace(features, codes=features.codes[present]), owners, values[present]
-        )
+    parts, presences = _encode(columns, key, feature, value)
     others = {name: column for name, column in columns.items() if name not in names}
     covariates = partial(coded_columns, others) if others else None
-    return Builder.of_pairs(parts, options, units).build(presences, covariates)
+    data = Builder.of_pairs(parts, options, units).build(presences, covariates)
+    if not others or units is not None:
+        return data
+    return replace(data, _split_rows=partial(_split_rows, columns, key, feature, value, options))
+
+
+def _encode(
+    columns: Mapping[Any, Any], key: list[Any], feature: str, value: str | None
+) -> tuple[list[Coded], Presences]:
+    with ThreadPoolExecutor() as pool:  # hashing the labels is most of the work
+        *parts, features = pool.map(lambda name: encode(columns[name], name), [*key, feature])
+    if value is None:
+        return parts, Presences(features)
+    values = _values(columns[value], value, parts, features)
+    if values.all():
+        return parts, Presences(features, None, values)
+    rows = np.flatnonzero(values)
+    return parts, Presences(replace(features, codes=features.codes[rows]), rows, values[rows])
+
+
+def _split_rows(
+    columns: Mapping[Any, Any],
+    key: list[Any],
+    feature: str,
+    value: str | None,
+    options: UnitOptions,
+    by: str,
+) -> dict[Any, Incidence]:
+    """What the rows of each value of the column `by` give."""
+    _require_columns([by], list(columns), "Name one of them, or join it with with_metadata.")
+    groups = encode(columns[by], by)
+    parts, presences = _encode(columns, key, feature, value)
+    others = coded_columns({n: c for n, c in columns.items() if n not in (*key, feature, value)})
+    return {
+        name: Builder.of(keys, options, f"The group {name!r}").build(shown, covariates.copy)
+        for name, keys, shown, covariates in by_group(
+            groups, Keys.read(parts, options), presences, others
+        )
+    }
 
 
 def _recognise(frame: Any) -> Any:
@@ -102,13 +136,12 @@ def _as_column(values: Any) -> Any:
     return pl.Series(values) if plain else listed(values)
 
 
-def _require_columns(names: list[Any], found: list[Any]) -> None:
+def _require_columns(names: list[Any], found: list[Any], remedy: str = _NAME_THEM) -> None:
     for name in names:
         if name not in found:
             shown = ", ".join(map(repr, found[:12])) + (", ..." if len(found) > 12 else "")
             raise InputError(
-                f"The table has no column {name!r}; it has {shown or 'none'}. Name its columns "
-                "with unit= and feature=, or use Incidence.from_matrix for a wide table."
+                f"The table has no column {name!r}; it has {shown or 'none'}. {remedy}"
             )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,11 @@ def read_incidence(path: Paths, **options: Any) -> Incidence:
     checked = Options(by=None, **options)
     sheet = SampleSheet.read(checked)
     data = _read(path, checked)
-    return sheet.join(data) if sheet else data
+    data = sheet.join(data) if sheet else data
+    if getattr(data.layout, "format", None) != "long":
+        return data
+    again = partial(_read_again, path, options | {"progress": None}, data.n_features)
+    return replace(data, _split_rows=again)
 
 
 def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
@@ -71,6 +76,18 @@ def _read(path: Paths, options: Options) -> Incidence:
     if isinstance(data, Records):
         return data.incidence(options)
     return replace(data, words=as_given(data.words, options.words))
+
+
+def _read_again(
+    path: Paths, options: dict[str, Any], n_features: int, by: str
+) -> dict[str, Incidence]:
+    """The groups of a column that the first reading had no use for."""
+    if path in ("-", ["-"]):
+        raise InputError("Standard input cannot be read again. Use read_groups.")
+    groups = read_groups(path, by, **options)
+    if len(set().union(*(group.features for group in groups.values()))) != n_features:
+        raise InputError("The file has changed since it was read. Read it again.")
+    return groups
 
 
 def by_name(files: list[File]) -> dict[str, File]:

@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from betabern import Incidence, InputError
+from betabern import Incidence, InputError, read_incidence
 
 SHEET = {
     "soil": ["peat", "clay", "peat", "sand"],
@@ -83,6 +83,25 @@ def test_a_frame_keeps_the_columns_that_describe_its_units():
     assert (data.period, data.split("soil")["peat"].period) == (None, "day")
     with pytest.raises(InputError, match="no column 'height' with one value each"):
         data.split("height")
+
+
+@pytest.mark.parametrize("source", [pl.DataFrame, pd.DataFrame, "file"])
+def test_groups_of_rows_may_share_a_day(source, tmp_path):
+    days = [f"2024-01-0{day}" for day in (1, 1, 3, 2)]
+    rows = {"date": days, "user": list("abac"), "arm": list("xyxy"), "n": [1, 2, 3, 0]}
+    options = {"unit": "date", "feature": "user", "value": "n", "period": "day"}
+    if source == "file":
+        pl.DataFrame(rows).write_csv(path := tmp_path / "log.csv")
+        data = read_incidence(path, **options)
+    else:
+        data = Incidence.from_pairs(source(rows), **options)
+    groups = pickle.loads(pickle.dumps(data)).split("arm")
+    values = {name: group.values.toarray().tolist() for name, group in groups.items()}
+    assert values == {"x": [[1], [0], [3]], "y": [[2], [0]]}
+    if source == "file":
+        pl.DataFrame(rows).head(1).write_csv(path)
+        with pytest.raises(InputError, match="has changed"):
+            data.split("arm")
 
 
 @pytest.mark.parametrize(

@@ -97,13 +97,11 @@ def readings(
     parted = texts.str.to_lowercase()
     for pattern, spelling in _RESPELLINGS:
         parted = parted.str.replace(pattern, spelling)
-    times = (
+    ways = (
         (_day(key, expected or bool(order), bool(order)) + _time_of_day()).alias(key)
         for key in ([order] if order else ["dmy", "mdy", "ymd"])
     )
-    return (
-        parted.str.extract_groups(_STAMP).struct.unnest().lazy().select(times).collect().to_dict()
-    )
+    return parted.str.extract_groups(_STAMP).struct.unnest().lazy().select(ways).collect().to_dict()
 
 
 def _are_most(values: pl.Series) -> bool:

@@ -114,7 +114,7 @@ def groups_of(table: pl.DataFrame, name: str) -> dict[Any, Ints]:
         raise InputError(
             f"The units have no column {name!r} with one value each; they have "
             f"{_shown(table.columns)}. Join a sample sheet with --metadata. If the column differs "
-            "within a unit, make it part of --unit, or read the file with read_groups."
+            "within a unit, make it part of --unit, or split the rows first."
         )
     values = table[column].fill_nan(None) if table[column].dtype.is_float() else table[column]
     if values.has_nulls():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -12,11 +13,10 @@ import polars as pl
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
 from betabern.common.words import Words
-from betabern.incidence.builder import Builder, Presences, settled
-from betabern.incidence.coding import Codes
+from betabern.incidence.builder import Builder, Presences, by_group, settled
+from betabern.incidence.coding import Coded, Codes
 from betabern.incidence.data import Incidence
 from betabern.incidence.units.keys import Keys
-from betabern.incidence.units.metadata import members
 from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import BLANK, NUMBER, Amounts
@@ -59,7 +59,9 @@ class Records:
 
     def incidence(self, options: Options) -> Incidence:
         """All the records as one data set."""
-        return self._build(self._read_keys(options), options)
+        return self._build(
+            self.name, self._read_keys(options), self._presences(options), self.covariates, options
+        )
 
     def by_group(self, options: Options) -> dict[str, Incidence]:
         """One data set for each group, in order of first appearance, on one index of features."""
@@ -68,19 +70,10 @@ class Records:
         if groups.values.has_nulls():
             where, _ = groups.first(groups.values.is_null())
             raise InputError(f"{where}: the group is blank. Name a group in every row.")
-        owners = np.arange(len(groups.codes)) if self.owners is None else self.owners
-        records = members(groups.codes, len(groups.values))
-        presences = members(groups.codes[owners], len(groups.values))
+        parts = by_group(groups, keys, self._presences(options), self.covariates)
         return {
-            group: replace(
-                self,
-                name=f"The group {group!r} of {self.name}",
-                features=self.features.at(shown),
-                owners=np.searchsorted(rows, owners[shown]),
-                values=None if self.values is None else self.values[shown],
-                covariates={name: column.at(rows) for name, column in self.covariates.items()},
-            )._build(keys.take(rows), options)
-            for group, rows, shown in zip(groups.values, records, presences, strict=True)
+            group: self._build(f"The group {group!r} of {self.name}", own, shown, columns, options)
+            for group, own, shown, columns in parts
         }
 
     def _read_keys(self, options: Options) -> Keys:
@@ -91,15 +84,22 @@ class Records:
         doubts += [] if 0 in keys.dates else _doubts(self.keys[0].values, "units")
         return replace(keys, notes=(*self.notes, *keys.notes, *doubts))
 
-    def _build(self, keys: Keys, options: Options) -> Incidence:
+    def _presences(self, options: Options) -> Presences:
         values = self.values
         if values is None and options.count_rows:
             values = np.ones(len(self.features.codes), np.int32)
-        presences = Presences(self.features, self.owners, values)
-        builder = Builder.of(keys, options, self.name, as_text=True)
-        data = builder.build(
-            presences, self.covariates.copy if self.covariates else None, self.words
-        )
+        return Presences(self.features, self.owners, values)
+
+    def _build(
+        self,
+        name: str,
+        keys: Keys,
+        presences: Presences,
+        covariates: Mapping[str, Coded],
+        options: Options,
+    ) -> Incidence:
+        builder = Builder.of(keys, options, name, as_text=True)
+        data = builder.build(presences, (lambda: covariates) if covariates else None, self.words)
         data = settled(data, partial(typed, decimal=options.decimal))
         return replace(data, units_in=self.units_in, layout=_with_dates(self.layout, keys, data))
 

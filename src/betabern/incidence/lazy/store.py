@@ -1,10 +1,9 @@
-"""Presences that stay in a query engine. It does the counting, and only summaries come back."""
+"""The summaries of a lazy table, each as one query."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -14,53 +13,11 @@ from scipy.sparse import csr_array
 
 from betabern.common.checks import Ints
 from betabern.common.errors import InputError
-from betabern.incidence.builder import Builder, coded_columns
-from betabern.incidence.coding import Coded, encode, missing_label
-from betabern.incidence.data import Incidence
-from betabern.incidence.engines import Engine, Frame, Query, engine_of
 from betabern.incidence.labels import pick
-from betabern.incidence.options import UnitOptions
+from betabern.incidence.lazy.engines import Engine, Frame, Query
 from betabern.incidence.sparse import matrix_of, merging
 from betabern.incidence.spectrum import Spectrum, count_classes
 from betabern.incidence.store import Store
-from betabern.incidence.units.order import Appearances
-from betabern.incidence.values import bad_value, is_abundance
-
-
-def from_lazy(
-    frame: Query,
-    key: list[str],
-    feature: str,
-    value: str | None,
-    units: Sequence[Hashable] | None,
-    options: UnitOptions,
-) -> Incidence:
-    """`Incidence.from_pairs` for a lazy long table."""
-    engine = engine_of(frame)
-    unit_columns = [f"unit{at}" for at in range(len(key))]
-    names = dict(zip([*unit_columns, "feature"], [*key, feature], strict=True))
-    columns = [nw.col(theirs).alias(ours) for ours, theirs in names.items()]
-    if value is not None:
-        columns.append(_abundance(frame, value))
-    schema = frame.collect_schema()
-    for at, name in enumerate(key):
-        if options.period and schema[name] == nw.Datetime:  # a log's stamps may all differ
-            columns[at] = nw.col(name).dt.truncate("1m").alias(unit_columns[at])
-    rows = engine.number_rows(engine.plain(frame.select(columns)))
-    seen, appearances = _checked_units(engine, rows, names)
-    labels = [
-        replace(encode(engine.labels(seen, ours), name), where=_in_column(name))
-        for ours, name in zip(unit_columns, key, strict=True)
-    ]
-    source = Source(engine, rows, seen)
-    others = [name for name in schema if name not in (*key, feature, value)]
-    table = frame.select(*columns[: len(key)], **{f"c{at}": name for at, name in enumerate(others)})
-    covariates = partial(_covariates, source, table, others) if others else None
-    builder = Builder.of_pairs(labels, options, units, appearances.sizes)
-    store = LazyStore(source, merging(np.arange(len(seen)), len(seen)), range(len(seen)))
-    data = builder.build_from(store, str(feature), covariates, appearances=appearances)
-    _ = data.spectrum  # counted now, so that later queries can be checked against it
-    return data
 
 
 @dataclass(frozen=True)
@@ -234,68 +191,3 @@ def _count(presences: Query) -> Query:
 
 def _ints(column: pl.Series) -> Ints:
     return column.cast(pl.Int64).to_numpy()
-
-
-def _abundance(frame: Query, name: str) -> nw.Expr:
-    dtype = frame.collect_schema()[name]
-    if not (dtype.is_numeric() or dtype == nw.Boolean):
-        raise InputError(f"The column {name!r} holds {dtype}, but it must be numeric. Cast it.")
-    return nw.col(name).cast(nw.Float64).alias("value")
-
-
-def _checked_units(engine: Engine, rows: Query, names: dict[str, str]) -> tuple[Frame, Appearances]:
-    """The keys of the units by first appearance, and where their rows lie.
-
-    The same pass looks for bad rows.
-    """
-    schema, key = rows.collect_schema(), list(names)[:-1]
-    faults = {}
-    for name in names:
-        missing = nw.col(name).is_null()
-        faults[name] = missing | nw.col(name).is_nan() if schema[name].is_float() else missing
-    if "value" in schema:
-        faults["value"] = nw.col("value").is_null() | ~is_abundance(nw.col("value"))
-    flags = {f"bad_{name}": fault.cast(nw.Int8) for name, fault in faults.items()}
-    row, groups = nw.col("row"), rows.with_columns(**flags).group_by(key)
-    query = groups.agg(row.min(), nw.col(*flags).max(), last=row.max(), size=nw.len())
-    seen = engine.collect(query).sort("row")
-    for ours, theirs in names.items():
-        if seen[f"bad_{ours}"].sum():
-            raise missing_label(theirs)
-    if "value" in faults and seen["bad_value"].sum():
-        bad = engine.collect(rows.filter(faults["value"]).top_k(1, by="row", reverse=True))
-        *unit, feature, value = bad.to_polars().select(*names, "value").row(0)
-        raise bad_value(value, unit, feature)
-    first, last, size = (seen[name].to_numpy().astype(np.int64) for name in ("row", "last", "size"))
-    start = first.min(initial=2**62)
-    return seen.select(key), Appearances(first - start, size, int(last.max(initial=start) - start))
-
-
-def _in_column(name: str) -> Callable[[int], str]:
-    return lambda _: f"The column {name!r}"
-
-
-def _covariates(source: Source, table: Query, names: list[str]) -> dict[str, Coded]:
-    """For each key of the source, the value of each column that has only one there."""
-    schema, keys = table.collect_schema(), np.arange(len(source.units))
-    kept = {f"c{at}": name for at, name in enumerate(names)}
-    kept = {ours: name for ours, name in kept.items() if not schema[ours].is_nested()}
-    flags = [ours for ours in kept if schema[ours] == nw.Boolean]
-    texts = [ours for ours in kept if schema[ours] in (nw.Categorical, nw.Enum)]
-    casts = [*(nw.col(c).cast(nw.Int8) for c in flags), *(nw.col(c).cast(nw.String) for c in texts)]
-    if not kept:
-        return {}
-    placed = source.placed(
-        source.engine.plain(table.with_columns(casts) if casts else table), keys, keys
-    )
-    highs = {f"high_{ours}": nw.col(ours).max() for ours in kept}
-    ends = source.run(placed.group_by("position").agg(nw.col(*kept).min(), **highs)).sort(
-        "position"
-    )
-    return coded_columns(
-        {
-            name: ends[ours].cast(pl.Boolean) if ours in flags else ends[ours]
-            for ours, name in kept.items()
-            if ends[ours].eq_missing(ends[f"high_{ours}"]).all()
-        }
-    )

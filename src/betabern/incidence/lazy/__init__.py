@@ -1,0 +1,1 @@
+"""Presences that stay in a query engine. It does the counting, and only summaries come back."""
