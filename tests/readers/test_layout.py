@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from betabern import InputError
 from betabern.common.doubt import DoubtError
 from betabern.readers.read import read_incidence
 from tests.readers.shown import shown
@@ -73,6 +74,11 @@ def test_a_column_that_may_be_either_is_asked_about_and_an_option_settles_it(rea
     with pytest.raises(DoubtError, match="--ignore 'Wert'"):
         read(text)
     assert "Wert" in read(text, keep="Wert").features
+
+
+def test_text_under_a_species_is_a_fault(read):
+    with pytest.raises(InputError, match="'2 kg' is not a number"):
+        read("site,Poa alba,Poa nigra,Poa minor / A,1,2 kg,0 / B,0,3 kg,1")
 
 
 def test_a_species_that_is_everywhere_stays(read):
@@ -176,9 +182,12 @@ def test_standards_need_no_option(read, convention, text):
     assert (data.layout.convention, shown(data)) == (convention, "e: elk fox; f:")
 
 
-@pytest.mark.parametrize("header", ["date,count", "date,new_users,total_users"])
+@pytest.mark.parametrize(
+    "header", ["date,count", "date,new_users,total_users", "date,signups,notes"]
+)
 def test_new_features_a_day(read, header):
     rows = ["2024-01-01,30,30", "2024-01-02,20,50", "2024-01-04,25,75"]
+    rows = [f"{row}th" for row in rows] if "notes" in header else rows
     width = header.count(",") + 1
     data = read(" / ".join([header, *(",".join(r.split(",")[:width]) for r in rows)]), period="day")
     assert (data.layout.format, data.n_units, data.n_features) == ("arrivals", 4, 75)

@@ -44,8 +44,9 @@ def counts_format(columns: Columns) -> str | None:
             abundance=True,
         )
     others = [column for column in free if column not in columns.having(Role.TIME)]
-    if len(others) == len(free) - 1 and columns.numeric.issuperset(others):
-        is_new = any(_is_new(c) and (roles[c] or len(others) == 1) for c in others)
+    if len(others) == len(free) - 1:
+        numbers = columns.numeric.intersection(others)
+        is_new = any(_is_new(c) and (roles[c] or len(numbers) == 1) for c in numbers)
         if is_new and not columns.repeats(columns.having(Role.TIME)):
             return "arrivals"
     if len(free) != 2:
@@ -162,7 +163,10 @@ def counts_layout(cells: Cells, kind: str, options: Options) -> Layout:
     counts = [c for c in numbers if squeezed(c) not in _TIMES and names.role(c) is not Role.TIME]
     value = options.value or (new[:1] or counts or numbers or columns)[-1]
     given = [*options.unit, *filter(None, [options.feature])]
-    rest = sorted((c for c in columns if c != value), key=cells.is_numeric)
+    rest = sorted(
+        (c for c in columns if c != value),
+        key=lambda c: (names.role(c) is not Role.TIME, cells.is_numeric(c)),
+    )
     label = tuple(given or rest[:1])
     layout = replace(layout, value=value)
     return replace(layout, unit=label) if kind == "arrivals" else replace(layout, feature=label)

@@ -70,6 +70,7 @@ def best_label(cells: Cells, candidates: list[str], options: Options) -> str | N
         is_date = bool(options.period) and looks_dated(labels.values, column)
         role = None if column in ranks and role is not Role.FEATURE else role
         is_unit, is_named = role in (Role.UNIT, Role.TIME), role in (Role.FEATURE, Role.PERSON)
+        is_unit &= not (labels.values.has_nulls() and _repeats(labels))
         return is_date, not names.is_remark(column), is_unit, not _repeats(labels), is_named
 
     best = max(candidates, key=merit, default=None)

@@ -71,7 +71,7 @@ class Lines:
         return np.count_nonzero(self.kinds == kind, axis=1)
 
     def text(self) -> Mask:
-        """Lines of words. A stray word among amounts is a fault instead, for the caller to name."""
+        """Lines of words. A word among amounts, or under a species, is a fault instead."""
         size = self.kinds.shape[1]
         numbers, marks, texts = (self.count(kind) for kind in (NUMBER, MARK, TEXT))
         has_numbers = numbers.sum() > marks.sum()
@@ -81,6 +81,8 @@ class Lines:
         if not self.are_columns:
             wordy &= (numbers == 0) & (2 * texts >= size) & (size > 1)
             return wordy & ~between(~wordy)
+        if wordy.any() and (usual := names.usual_form(self.names[:200])) in ("binomial", "lineage"):
+            wordy[wordy] = [names.form(self.names[at]) != usual for at in np.flatnonzero(wordy)]
         is_remark = self.mask()
         for at in np.flatnonzero(wordy | (numbers + marks == 0) | (numbers == 0) & has_numbers):
             is_remark[at] = names.is_remark(self.names[at]) or names.is_rank(self.names[at])

@@ -28,9 +28,10 @@ def units_in(cells: Cells, label: str | None, candidates: list[str], options: Op
         return options.units_in or ("rows" if options.unit else "columns")
     side = side_by_names(cells, label, candidates)
     if not side and label and not cells.is_numeric(label) and _rows_vary_like_features(cells):
+        first = listed(cells.labels(label).values[:2].to_list())
         raise DoubtError(
             f"{cells.name} does not say which way it runs. Some of its rows "
-            f"({listed(cells.labels(label).values[:2].to_list())}) are common and some rare, as features are. "
+            f"({first}) are common and some rare, as features are. "
             "Give --units-in columns if they are features, or --units-in rows if they are units.",
             units_in="columns",
         )

@@ -57,7 +57,7 @@ def parent_ranks(lines: Lines) -> Mask:
     above = np.array([position.get(n[: max(*map(n.rfind, "|;"), 0)], -1) for n in lines.names])
     children = np.flatnonzero(above >= 0)
     some = children[:: len(children) // 500 + 1]
-    if len(some) < 2 or (lines[some] > 1.01 * lines[above[some]]).any():
+    if len(some) < 2 or (lines[some] > 1.01 * lines[above[some]]).any(axis=1).mean() > 0.2:
         return lines.mask()
     is_nested = lines.matching("[|;]")
     if not is_nested[above[children]].any():  # HUMAnN splits each feature by taxon

@@ -89,8 +89,8 @@ def outcome_values(cells: Cells, column: str) -> Floats:
     """A column of single trials as 0 or 1, with NaN for any other cell."""
     own = cells.labels(column)
     lower = own.values.str.to_lowercase()
-    words = lower.replace_strict(_OUTCOMES, default=None, return_dtype=pl.Float64)
-    values = words.fill_null(lower.str.replace(",", ".").cast(pl.Float64, strict=False)).to_numpy()
+    marks = lower.replace_strict(_OUTCOMES, default=None, return_dtype=pl.Float64)
+    values = marks.fill_null(lower.str.replace(",", ".").cast(pl.Float64, strict=False)).to_numpy()
     return np.where((values == 0) | (values == 1), values, np.nan)[own.codes]
 
 
