@@ -116,7 +116,7 @@ def test_an_empty_matrix(shape):
         (pd.DataFrame({"oak": [True, None, False]}), "feature 'oak' is missing"),
         (
             pd.DataFrame({"soil": ["clay"]}, index=["x"]),
-            "no column of numbers; 'soil' holds labels",
+            "'soil' holds labels",
         ),
         (pd.DataFrame([[1, 1]], columns=["a", "a"]), "'a' stands 2 times among the features"),
         (pl.DataFrame({"id": ["x", "y"], "oak": [True, None]}), "'y' and feature 'oak' is missing"),

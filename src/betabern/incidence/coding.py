@@ -154,7 +154,9 @@ def _encode_pandas(column: Any, name: str) -> Coded:
         raise missing_label(name, int(codes.argmin()))
     is_time = isinstance(labels.dtype, np.dtype) and labels.dtype.kind == "M"
     if is_time and len(labels) > _BLOCK:  # a long log's stamps would be slow as Python objects
-        return Coded(codes, pl.Series(labels.to_numpy().astype("datetime64[us]")))
+        return Coded(
+            codes, pl.Series(labels.as_unit("ms" if labels.unit == "s" else labels.unit).to_numpy())
+        )
     return Coded(codes, labels.tolist())
 
 

@@ -110,10 +110,10 @@ def _label_column(names: Sequence[Any], texts: dict[Any, Any]) -> Any:
 
 def _covariates(texts: dict[Any, Any], n_features: int) -> dict[Any, Any]:
     """The further columns of text, checked to be no features that were read as text."""
-    if texts and not n_features:
+    if texts and n_features < 2:
         raise InputError(
-            f"The table has no column of numbers; {next(iter(texts))!r} holds labels. For a table "
-            "of (unit, feature) pairs, use Incidence.from_pairs."
+            f"The column {next(iter(texts))!r} holds labels, beside at most one column of numbers. "
+            "For a table of (unit, feature) pairs, use Incidence.from_pairs."
         )
     for name, column in texts.items():
         values = as_series(column).drop_nulls()

@@ -1,6 +1,7 @@
 import pickle
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -119,6 +120,20 @@ def test_groups_of_rows_may_share_a_day(source, tmp_path):
 def test_refusals_name_the_unit(plots, sheet, on, message):
     with pytest.raises(InputError, match=message):
         plots.with_metadata(sheet, on=on).split("soil")
+
+
+def test_units_with_no_labels_take_the_rows_in_order():
+    data = Incidence.from_matrix([[1], [0], [1]])
+    assert data.with_metadata({"soil": list("aba")}).split("soil")["a"].units == [0, 2]
+    assert data.with_metadata({"soil": list("aba"), "n": [1, 0, 2]}).split("soil")["b"].units == [0]
+    with pytest.raises(InputError, match="unit '2' is not in"):
+        data.with_metadata({"soil": list("aba"), "n": [1, 0, 22]})
+
+
+def test_any_column_of_a_frame_can_describe_the_units():
+    odd = {"*": [1, "a"], "array": [np.ones(2)] * 2, "bin": pd.cut([1, 5], 2), 0: [2**70, None]}
+    data = Incidence.from_pairs(pd.DataFrame({"unit": ["a", "b"], "feature": [1, 2], **odd}))
+    assert [len(data.split(name)) for name in ("*", "array", "bin")] == [2, 1, 2]
 
 
 def test_counts_have_no_table_of_units():

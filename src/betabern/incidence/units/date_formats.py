@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import polars as pl
 
 _MONTH_NAMES = (  # English, German, French, Spanish, Italian, Portuguese and Dutch
@@ -80,7 +82,7 @@ def readings(
         order: "dmy", "mdy" or "ymd", if the user said.
         grain: "week" if 2024-05 is a week, or "year" if 2024 is a date.
     """
-    if texts.head(1).str.contains(r"^\d{4}-\d\d-\d\d([ T][\d:.]+)?$").all():  # quick, for long logs
+    if re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?", texts[0] or ""):  # quick, for long logs
         iso = texts.str.replace("T", " ", literal=True)
         times = _parsed(iso, "%F" if len(iso[0]) == 10 else "%F %T%.f")
         if not times.has_nulls() and times.dt.year().ge(100).all():

@@ -69,11 +69,12 @@ def looks_dated(texts: pl.Series, name: str = "") -> bool:
     possible = r"\d{4}|\d[-/., A-Za-z]|-\d\d" if expected or grain else r"\d[-/., TWw].*\d|\D\d{4}"
     if not first.str.contains(possible).any():
         return False
-    years = (
-        times.dt.year()
-        for times in readings(without_zones(first)[0], expected, None, grain).values()
-    )
-    return any(2 * found.is_between(*_PLAUSIBLE_YEARS).sum() > len(first) for found in years)
+    is_iso = first.str.contains(r"^\d{4}-\d\d-\d\d")
+    for times in readings(without_zones(first)[0], expected, None, grain).values():
+        is_date = times.dt.year().is_between(*_PLAUSIBLE_YEARS) | (is_iso & times.is_not_null())
+        if 2 * is_date.sum() > len(first):
+            return True
+    return False
 
 
 def are_dates(labels: Coded) -> bool:
@@ -96,7 +97,9 @@ def read_dates(
     if values.dtype in (pl.Date, pl.Datetime):
         clock, instants, form = *_of_datetimes(values), "dates"
     else:
-        texts, offsets = without_zones(values.cast(pl.String))
+        is_plain = values.dtype in (pl.String, pl.Boolean) or values.dtype.is_numeric()
+        texts = values.cast(pl.String) if is_plain else pl.Series(map(str, labels.values))
+        texts, offsets = without_zones(texts)
         if (found := _read_texts(labels, texts, options, required)) is None:
             return None, _unread(labels)
         way, clock = found

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from datetime import date, time, timedelta
 from difflib import get_close_matches
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,8 @@ from betabern.incidence.coding import number
 from betabern.incidence.labels import listed
 from betabern.incidence.units.nouns import noun_of
 
+_PLAIN_TYPES = (str, int, float, date, time, timedelta)
+
 
 def as_series(values: Any, name: Hashable = "") -> pl.Series:
     """Labels, or a column of any data frame, as a Polars series. A tuple becomes "a / b"."""
@@ -23,15 +27,17 @@ def as_series(values: Any, name: Hashable = "") -> pl.Series:
         return values.alias(str(name))
     if isinstance(values, range):
         return pl.int_range(values.start, values.stop, values.step, eager=True).alias(str(name))
-    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
-        return pl.Series(str(name), values, nan_to_null=True)
-    if hasattr(values, "isna"):  # pandas has several missing values of its own
-        values = values.to_numpy(object, na_value=None) if values.hasnans else values
+    kind = getattr(values, "dtype", None)
+    if isinstance(kind, np.dtype) and kind.kind in "biuf" and values.ndim == 1:
+        return pl.Series(str(name), np.asarray(values), nan_to_null=True)
+    if getattr(values, "hasnans", False):  # pandas has several missing values of its own
+        pairs = zip(values, values.isna(), strict=True)
+        values = [None if missing else value for value, missing in pairs]
     items = [item.item() if isinstance(item, np.generic) else item for item in listed(values)]
     kinds = set(map(type, items)) - {type(None)}
-    if kinds <= {int, float} or (len(kinds) == 1 and not kinds & {tuple}):
+    if kinds <= {int, float} or (len(kinds) == 1 and issubclass(next(iter(kinds)), _PLAIN_TYPES)):
         series = pl.Series(str(name), items, strict=False)
-        if series.dtype != pl.Object and series.null_count() == items.count(None):
+        if series.null_count() == items.count(None):
             return series.fill_nan(None) if series.dtype.is_float() else series
     return pl.Series(str(name), list(map(_text, items)), dtype=pl.String)
 
@@ -81,6 +87,8 @@ def joined(
     columns = [_require_column(sheet, column, name) for column in on]
     columns = columns or [found for part in key if (found := find_column(sheet, part))]
     ours, parts = _labels(labels.to_frame("label"), ["label"]), pl.DataFrame(key)
+    if not columns and _matches_by_position(ours, labels.name, sheet):
+        return sheet, f"The units have no labels, so the rows of {name} were taken in their order."
     columns = columns or [_find_key(ours, labels.name, sheet, name)]
     if len(shared := [c for column in columns if (c := find_column(parts, column))]) == len(
         columns
@@ -104,7 +112,9 @@ def joined(
         raise InputError(f"The unit {repeated!r} stands twice in {where}. Keep one row for it.")
     n_others = len(sheet) - rows.drop_nulls().n_unique()
     unused = f" Left out {counted(n_others, 'row')} for other units." * bool(n_others)
-    return sheet.select(pl.all().gather(rows)), f"Joined metadata on {where}.{unused}"
+    return pl.DataFrame(
+        [column.gather(rows) for column in sheet]
+    ), f"Joined metadata on {where}.{unused}"
 
 
 def groups_of(table: pl.DataFrame, name: str) -> dict[Any, Ints]:
@@ -116,7 +126,8 @@ def groups_of(table: pl.DataFrame, name: str) -> dict[Any, Ints]:
             f"{_shown(table.columns)}. Join a sample sheet with --metadata. If the column differs "
             "within a unit, make it part of --unit, or split the rows first."
         )
-    values = table[column].fill_nan(None) if table[column].dtype.is_float() else table[column]
+    values = table[column].alias("")
+    values = values.fill_nan(None) if values.dtype.is_float() else values
     if values.has_nulls():
         unit = table.to_series().filter(values.is_null())[0]
         subject = "An empty unit from --n-units" if unit is None else f"The unit {unit!r}"
@@ -131,10 +142,18 @@ def members(codes: Any, count: int) -> list[Ints]:
     return np.split(np.argsort(codes, kind="stable"), ends)[:-1]
 
 
+def _matches_by_position(ours: pl.Series, heading: str, sheet: pl.DataFrame) -> bool:
+    """Whether the units are only numbered, and the sheet has as many rows but no such numbers."""
+    numbers = ours.cast(pl.Int64, strict=False)
+    if heading or len(ours) != len(sheet) or numbers.has_nulls() or numbers.first() not in (0, 1):
+        return False
+    found = (ours.is_in(_labels(sheet, [column]).implode()).sum() for column in _usable(sheet))
+    return bool((numbers.diff().drop_nulls() == 1).all()) and 2 * max(found, default=0) < len(ours)
+
+
 def _find_key(ours: pl.Series, heading: str, sheet: pl.DataFrame, name: str) -> str:
     """The sheet's column that holds most of the labels. One under their own heading comes first."""
-    usable = [column for column, kind in sheet.schema.items() if _can_be_text(kind)]
-    matches = {column: _match(ours, _labels(sheet, [column])) for column in usable}
+    matches = {column: _match(ours, _labels(sheet, [column])) for column in _usable(sheet)}
     if not any(rows.count() for rows, _ in matches.values()):
         raise InputError(
             f"No column of {name} holds the units' labels, such as {_shown(ours.head(3))}. Its "
@@ -173,8 +192,10 @@ def _match(ours: pl.Series, theirs: pl.Series) -> tuple[pl.Series, str | None]:
     return found["row"], next(iter(ours.filter(found["len"] > 1)), None)
 
 
-def _can_be_text(kind: pl.DataType) -> bool:
-    return not kind.is_nested() and kind not in (pl.Object, pl.Binary, pl.Duration)
+def _usable(sheet: pl.DataFrame) -> list[str]:
+    """The columns that can be text."""
+    others = pl.Object, pl.Binary, pl.Duration
+    return [c.name for c in sheet if not c.dtype.is_nested() and c.dtype not in others]
 
 
 def _without_zeros(labels: pl.Series) -> pl.Series:
@@ -183,14 +204,9 @@ def _without_zeros(labels: pl.Series) -> pl.Series:
 
 def _labels(table: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     """These columns as one text a row, so that the number 7 matches "7", and a date its text."""
-    parts = [
-        pl.selectors.by_name(column)
-        .cast(pl.String)
-        .str.strip_chars()
-        .str.replace(r"[ T]00:00:00(\.0+)?$", "")
-        for column in columns
-    ]
-    return table.select(pl.concat_str(parts, separator=" / ")).to_series()
+    texts = (table[column].alias("").cast(pl.String).str.strip_chars() for column in columns)
+    parts = (text.str.replace(r"[ T]00:00:00(\.0+)?$", "") for text in texts)
+    return reduce(lambda first, second: first + " / " + second, parts)
 
 
 def _require_column(sheet: pl.DataFrame, column: str, name: str) -> str:

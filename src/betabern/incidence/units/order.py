@@ -36,7 +36,9 @@ def place_units(keys: Keys, options: UnitOptions, name: str, as_text: bool = Fal
     dates = {at: times[kept] for at, times in keys.dates.items()}
     if period:
         dates = {at: in_periods(times, period) for at, times in dates.items()}
-    merged, firsts = _merge(keys, kept, {at: times.instants for at, times in dates.items()})
+    # Texts can spell one time in several ways. Other labels are distinct as they stand.
+    spelled = [at for at in dates if period or isinstance(keys.columns[at].values[0], str)]
+    merged, firsts = _merge(keys, kept, {at: dates[at].instants for at in spelled})
     parts = [keys.labels(at, kept[firsts]) for at in range(len(keys.columns))]
     dates = {at: times[firsts] for at, times in dates.items()}
     numbers = [as_numbers(part) for at, part in enumerate(parts) if at not in dates]
