@@ -196,21 +196,17 @@ def _unit_table(
     if covariates is None or rows is None:
         return list(columns.values())
     for name, column in covariates().items():
-        values = as_series(column.values)
+        values = as_series(column.values, name)
         filled = values.is_not_null().to_numpy()[column.codes] & (rows >= 0)
         units, codes = rows[filled], column.codes[filled]
         chosen = np.full(n_units, len(values))
         chosen[units] = codes
         if name not in columns and (chosen[units] == codes).all():
-            columns[name] = values.extend_constant(None, 1).gather(chosen).alias(name)
+            columns[name] = values.extend_constant(None, 1).gather(chosen)
     return list(columns.values())
 
 
 def coded_columns(table: Mapping[Any, Any]) -> dict[str, Coded]:
     """The columns of a data frame as covariates. Those of lists or objects are left out."""
     columns = (as_series(column, name) for name, column in table.items())
-    return {
-        c.name: number(c.alias(""))
-        for c in columns
-        if not (c.dtype.is_nested() or c.dtype.is_object())
-    }
+    return {c.name: number(c) for c in columns if not (c.dtype.is_nested() or c.dtype.is_object())}

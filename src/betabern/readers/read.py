@@ -63,6 +63,11 @@ def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
             groups = {name: _read([file], checked) for name, file in by_name(files).items()}
         elif sheet and "--by" in error.args[0]:
             raise sheet.lacks(by) from None
+        elif "a VCF, to which --by" in error.args[0]:
+            raise InputError(
+                f"A VCF has no column {by!r} for --by. Give a table with the group of each "
+                "sample as --metadata FILE."
+            ) from None
         else:
             raise
     else:

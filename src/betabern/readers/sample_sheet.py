@@ -36,7 +36,7 @@ class SampleSheet:
         if not isinstance(given, str | PathLike):
             return cls(as_frame(given), "the metadata", key)
         cells = read_table(given)
-        table = cells.frame.filter(~pl.first().str.starts_with("#q2:").fill_null(False))
+        table = as_frame(cells.frame).filter(~pl.first().str.starts_with("#q2:").fill_null(False))
         kept = cells.find(as_text)
         columns = [c if c.name == kept else typed(c, options.decimal) for c in table]
         return cls(pl.DataFrame(columns), cells.name, key)

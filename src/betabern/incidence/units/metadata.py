@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from datetime import date, time, timedelta
 from difflib import get_close_matches
@@ -23,29 +24,30 @@ _PLAIN_TYPES = (str, int, float, date, time, timedelta)
 
 def as_series(values: Any, name: Hashable = "") -> pl.Series:
     """Labels, or a column of any data frame, as a Polars series. A tuple becomes "a / b"."""
+    name = re.sub(r"^(\*|\^.*\$)$", r"\1 ", str(name))  # Polars would take these for patterns
     if isinstance(values, pl.Series):
-        return values.alias(str(name))
+        return values.alias(name)
     if isinstance(values, range):
-        return pl.int_range(values.start, values.stop, values.step, eager=True).alias(str(name))
+        return pl.int_range(values.start, values.stop, values.step, eager=True).alias(name)
     kind = getattr(values, "dtype", None)
     if isinstance(kind, np.dtype) and kind.kind in "biuf" and values.ndim == 1:
-        return pl.Series(str(name), np.asarray(values), nan_to_null=True)
+        return pl.Series(name, np.asarray(values), nan_to_null=True)
     if getattr(values, "hasnans", False):  # pandas has several missing values of its own
         pairs = zip(values, values.isna(), strict=True)
         values = [None if missing else value for value, missing in pairs]
     items = [item.item() if isinstance(item, np.generic) else item for item in listed(values)]
     kinds = set(map(type, items)) - {type(None)}
     if kinds <= {int, float} or (len(kinds) == 1 and issubclass(next(iter(kinds)), _PLAIN_TYPES)):
-        series = pl.Series(str(name), items, strict=False)
+        series = pl.Series(name, items, strict=False)
         if series.null_count() == items.count(None):
             return series.fill_nan(None) if series.dtype.is_float() else series
-    return pl.Series(str(name), list(map(_text, items)), dtype=pl.String)
+    return pl.Series(name, list(map(_text, items)), dtype=pl.String)
 
 
 def as_frame(table: Any) -> pl.DataFrame:
     """Any data frame, or a mapping of columns, as one of Polars. A pandas index is a column."""
     if isinstance(table, pl.DataFrame):
-        return table
+        table = table.to_dict()
     if hasattr(table, "reset_index") and hasattr(table, "iloc"):
         is_row_numbers = table.index.names == [None] and table.index.dtype.kind == "i"
         is_kept = not is_row_numbers and table.index.name not in getattr(table, "columns", ())
@@ -63,7 +65,7 @@ def as_frame(table: Any) -> pl.DataFrame:
             f"The metadata is a {type(table).__name__}, but it must be a data frame with a row "
             "for each unit. To read a file, give it to read_incidence as metadata=."
         )
-    return (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_polars()
+    return as_frame((frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_polars())
 
 
 def find_column(table: pl.DataFrame, name: str) -> str | None:
@@ -126,7 +128,7 @@ def groups_of(table: pl.DataFrame, name: str) -> dict[Any, Ints]:
             f"{_shown(table.columns)}. Join a sample sheet with --metadata. If the column differs "
             "within a unit, make it part of --unit, or split the rows first."
         )
-    values = table[column].alias("")
+    values = table[column]
     values = values.fill_nan(None) if values.dtype.is_float() else values
     if values.has_nulls():
         unit = table.to_series().filter(values.is_null())[0]
@@ -204,7 +206,7 @@ def _without_zeros(labels: pl.Series) -> pl.Series:
 
 def _labels(table: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     """These columns as one text a row, so that the number 7 matches "7", and a date its text."""
-    texts = (table[column].alias("").cast(pl.String).str.strip_chars() for column in columns)
+    texts = (table[column].cast(pl.String).str.strip_chars() for column in columns)
     parts = (text.str.replace(r"[ T]00:00:00(\.0+)?$", "") for text in texts)
     return reduce(lambda first, second: first + " / " + second, parts)
 
@@ -219,7 +221,7 @@ def _require_column(sheet: pl.DataFrame, column: str, name: str) -> str:
 
 
 def _plain(name: object) -> str:
-    return "".join(filter(str.isalnum, str(name).casefold())) or str(name)
+    return "".join(filter(str.isalnum, str(name).casefold())) or str(name).strip()
 
 
 def _text(label: Any) -> str | None:
