@@ -1,10 +1,10 @@
-"""Speed and accuracy of `fit_prior` and `betabern rates`.
+"""Speed and accuracy of `fit_prior` and `betabern rates`: `python -m benchmarks.pooling [FOLDER]`.
 
-python -m benchmarks.pooling [DATA_FOLDER]    times; with a folder, also the real tables in rates/
-python -m benchmarks.pooling --coverage       how often the intervals cover, with few rows
+With a folder of data, it also fits the real tables in its rates/.
 """
 
 import json
+import os
 import sys
 import tempfile
 import tracemalloc
@@ -16,7 +16,7 @@ import polars as pl
 from scipy import optimize, special
 
 import betabern as bb
-from benchmarks.timing import BETABERN, best_time, run_command
+from benchmarks.timing import BETABERN, best_time, launch, run_command
 
 ROWS = 10**6
 
@@ -87,13 +87,24 @@ def measure_memory():
 def time_command():
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "ads.csv")
-        for rows, suffix in ((20, "csv"), (ROWS, "csv"), (ROWS, "parquet")):
+        for rows, options in (
+            (20, ["--top", "20"]),
+            (30_000, ["--by", "site"]),
+            (30_000, ["--by", "site", "--json"]),
+            (ROWS, ["--out", Path(folder, "ranked.csv")]),
+            (ROWS, ["--json"]),
+        ):
             k, n = simulated(1000, rows)
-            frame = pl.DataFrame({"clicks": k, "views": n})
+            frame = pl.DataFrame({"site": np.arange(rows) % 3000, "clicks": k, "views": n})
             frame.select(pl.format("ad{}", pl.row_index()).alias("ad"), pl.all()).write_csv(source)
-            out = Path(folder, f"ranked.{suffix}")
-            seconds, _ = run_command(BETABERN, "rates", source, "--out", out, repeats=4)
-            print(f"betabern rates, {rows:,} rows to {suffix}: {seconds:.2f} s")
+            seconds, memory = run_command(BETABERN, "rates", source, *options, repeats=2)
+            flags = " ".join(each for each in options if isinstance(each, str))
+            print(f"betabern rates, {rows:,} rows, {flags}: {seconds:.2f} s, {memory:.0f} MB")
+            if rows == 20:
+                cold = {**os.environ, "NUMBA_CACHE_DIR": str(Path(folder, "empty"))}
+                for words in (["rates", source], ["compare", "120/1000", "150/990"]):
+                    seconds = launch(BETABERN, *words, env=cold)[0]
+                    print(f"betabern {words[0]}, small, with nothing compiled: {seconds:.2f} s")
 
 
 def check_real_tables(folder):
@@ -117,34 +128,9 @@ def check_real_tables(folder):
         print(f"1970 batting, {copy} copy: shrinkage cuts the squared error {ratio:.2f}-fold")
 
 
-def measure_coverage(repeats=1000):
-    print("rows, trials, a, b, then the coverage of 95% intervals: ours, and with the prior fixed")
-    rng = np.random.default_rng(1)
-    for rows, n, a, b in [
-        (3, 20, 2, 8),
-        (5, 100, 20, 180),
-        (5, 10**5, 3, 30_000),
-        (10, 50, 30, 70),
-        (10, 100, 0.3, 30),
-        (20, 5, 5, 5),
-        (40, 30, 2, 14),
-    ]:
-        levels = []
-        for rates in rng.beta(a, b, (repeats, rows)):
-            k = rng.binomial(n, rates)
-            pooling = bb.fit_prior(k, n)
-            fixed = bb.Beta.from_mean(pooling.prior.mean(), min(pooling.strength, 1e12))
-            levels.append([pooling.posterior.cdf(rates), fixed.update(k, n).cdf(rates)])
-        ours, plug_in = np.mean(np.abs(np.array(levels) - 0.5) < 0.475, axis=(0, 2))
-        print(f"{rows:>3} {n:>7} {a:>4} {b:>6} {ours:7.1%} {plug_in:7.1%}")
-
-
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--coverage"]:
-        measure_coverage()
-    else:
-        time_fits()
-        measure_memory()
-        time_command()
-        if sys.argv[1:]:
-            check_real_tables(Path(sys.argv[1], "rates"))
+    time_fits()
+    measure_memory()
+    time_command()
+    if sys.argv[1:]:
+        check_real_tables(Path(sys.argv[1], "rates"))

@@ -8,7 +8,7 @@ import pytest
 
 from betabern.common.output import replacing
 from betabern.common.table import Table, to_json
-from betabern.rates.pooling.ranking import Report
+from betabern.rates.report import Report
 
 LABELS = ["<b>&", "[red]x[/red] :smile:", "a\x1b[2Jb\nc", "樹木"]
 TABLE = Table({"label": LABELS, "rate": np.array([0.5, np.nan, np.inf, 1234.5])}, tuple(LABELS))

@@ -1,4 +1,4 @@
-"""Quantiles of the difference, and of the log of the ratio, of two independent Betas.
+"""The law of the difference, and of the log of the ratio, of two independent Betas.
 
 With g the identity or the log, P(g(W) − g(N) ≤ δ) = ∫₀¹ P(g(W) ≤ g(Q(p)) + δ) dp, where Q is the
 quantile function of N. Taking the narrower of the two as N keeps the integrand smooth. It is
@@ -7,6 +7,7 @@ singular only at the ends of the range in which the two overlap, which the tanh-
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -14,9 +15,8 @@ from scipy import special
 from betabern.numerics.beta_quantiles import logit_quantile
 from betabern.numerics.elementwise import Floats, Ints
 from betabern.numerics.incomplete_beta import logit_cdf
+from betabern.numerics.roots import secant_roots
 
-_TOLERANCE = 1e-12
-_MOST_STEPS = 100
 _NEGLIGIBLE = 1e-17
 _STEP = 1 / 10
 _GRID = np.arange(-31, 32) * _STEP
@@ -57,12 +57,31 @@ LOG_RATIO = Scale(
 )
 
 
+def probit(p: Floats) -> Floats:
+    """The normal deviate of p, kept finite. On this scale a cdf is nearly straight."""
+    return special.ndtri(np.clip(p, 1e-20, 1 - 1e-16))
+
+
+def contrast_cdf(scale: Scale, a: Floats, b: Floats, c: Floats, d: Floats, delta: Any) -> Floats:
+    """P(g(X) − g(Y) ≤ δ), for X ~ Beta(a, b) and Y ~ Beta(c, d). The arguments broadcast."""
+    a, b, c, d, delta = np.broadcast_arrays(a, b, c, d, delta)
+    swapped, shapes = _wider_first(scale, a.ravel(), b.ravel(), c.ravel(), d.ravel())
+    limits = np.where(swapped, -1, 1) * delta.ravel()
+    below = _Contrast(scale, *shapes).cdf(limits, np.arange(len(limits)))
+    return np.clip(np.where(swapped, 1 - below, below), 0, 1).reshape(a.shape)
+
+
+def _wider_first(scale: Scale, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[Any, Any]:
+    """Whether the two Betas had to be swapped, and their four shapes after that."""
+    swapped = scale.variance(a, b) < scale.variance(c, d)
+    return swapped, [np.where(swapped, *pair) for pair in ((c, a), (d, b), (a, c), (b, d))]
+
+
 def contrast_interval(
     scale: Scale, a: Floats, b: Floats, c: Floats, d: Floats, level: float
 ) -> tuple[Floats, Floats]:
     """The equal-tailed interval of g(X) − g(Y), for X ~ Beta(a, b) and Y ~ Beta(c, d)."""
-    swapped = scale.variance(a, b) < scale.variance(c, d)
-    a, b, c, d = (np.where(swapped, *pair) for pair in ((c, a), (d, b), (a, c), (b, d)))
+    swapped, (a, b, c, d) = _wider_first(scale, a, b, c, d)
     tail = (1 - level) / 2
     # Each row is a probability p: g(W) at its p-th quantile from below, and −g(N) likewise.
     outer, inner = tail / 2, np.sqrt(tail)
@@ -77,37 +96,13 @@ def contrast_interval(
     law = _Contrast(scale, *np.tile([a, b, c, d], 2))
 
     def residual(delta: Floats, rows: Ints) -> Floats:
-        # On the probit scale the cdf is nearly straight, so that a few secant steps are enough.
-        return special.ndtri(np.clip(law.cdf(delta, rows), 1e-20, 1 - 1e-16)) - deviate[rows]
+        return probit(law.cdf(delta, rows)) - deviate[rows]
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        low, high = _roots(residual, guess, reach.ravel() / deviate, floor, ceiling).reshape(2, -1)
+        low, high = secant_roots(residual, guess, reach.ravel() / deviate, floor, ceiling).reshape(
+            2, -1
+        )
     return np.where(swapped, -high, low), np.where(swapped, -low, high)
-
-
-def _roots(
-    residual: Callable[[Floats, Ints], Floats], x: Floats, run: Floats, low: Floats, high: Floats
-) -> Floats:
-    """The zeros of rising functions by secant steps, which start with the slope 1/`run`."""
-    roots, rows, resolution = np.empty(len(x)), np.arange(len(x)), _TOLERANCE * (high - low)
-    x, last = np.clip(x, low, high), np.full(len(x), np.inf)
-    here = residual(x, rows)
-    for _ in range(_MOST_STEPS):
-        low, high = np.where(here < 0, x, low), np.where(here < 0, high, x)
-        secant = x - here * run
-        is_sound = (low <= secant) & (secant <= high) & (np.abs(here) < np.abs(last) / 2)
-        is_exact = np.abs(here) < _TOLERANCE
-        roots[rows] = ahead = np.where(is_exact, x, np.where(is_sound, secant, (low + high) / 2))
-        # The error after a secant step is about the product of the last two.
-        is_close = is_sound & (np.abs(here * last) < 10 * _TOLERANCE)
-        going = ~(is_exact | is_close | (high - low <= resolution[rows]))
-        if not going.any():
-            break
-        rows, low, high, last, step = (each[going] for each in (rows, low, high, here, ahead - x))
-        x = ahead[going]
-        here = residual(x, rows)
-        run = step / (here - last)
-    return roots
 
 
 class _Contrast:

@@ -32,24 +32,33 @@ _TO_COEFFICIENTS = np.linalg.inv(legendre.legvander(_NODES, _ORDER - 1)).T
 _TO_RIGHT = -_TO_COEFFICIENTS @ legendre.legval(_NODES, legendre.legint(np.eye(_ORDER), lbnd=1))
 
 
-def chances_and_losses(a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """For each arm, the chance that it is the greatest and its expected shortfall."""
+def chances_and_losses(a: Floats, b: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """For each arm, the chance that it is the greatest and its expected shortfall.
+
+    Each argument is arms × components, since an arm may be a mixture of Betas.
+    """
     starts, mirrored_ends = logit_quantile((a, b), (b, a), _NEGLIGIBLE)
     ends = -mirrored_ends
     # The maximum is past the last of the starts, so an arm that ends before that is never it.
-    leader = np.argmax(starts)
-    live = ends >= starts[leader]
+    leader = np.argmax(starts.min(axis=1))
+    start = starts[leader].min()
+    live = ends.max(axis=1) >= start
     live[leader] = True
-    anchor = min(max(starts[leader], -EDGE), EDGE)
-    edges = _first_edges(starts[leader], ends[live], np.max(a + b)) - anchor
-    live_a, live_b = a[live], b[live]
+    anchor = min(max(start, -EDGE), EDGE)
+    edges = _first_edges(start, np.maximum(ends[live].max(axis=1), start), np.max(a + b))
+    if a.shape[1] > 1:  # a component may be narrow and begin anywhere
+        own = np.linspace(starts[live], ends[live], 3)
+        edges = np.union1d(edges, own[own > start])
+    edges -= anchor
+    live_a, live_b = a[live].ravel(), b[live].ravel()
 
     for _ in range(_MOST_ROUNDS):
         half = np.diff(edges)[:, None] / 2
         offsets = edges[:-1, None] + half * (1 + _NODES)
         values = np.empty((len(live_a) + 1, offsets.size))
         _densities(live_a, live_b, float(anchor), offsets.ravel(), values)
-        density, slope = values[:-1].reshape(-1, *offsets.shape) * half, values[-1]
+        parts, slope = values[:-1].reshape(-1, a.shape[1], *offsets.shape), values[-1]
+        density = np.einsum("ac,acpn->apn", weights[live], parts) * half
         cdf = _cdfs(density)
         rivals = cdf.prod(axis=0) / cdf
         winning = density * rivals
@@ -62,7 +71,7 @@ def chances_and_losses(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     chances[live] = (winning @ _WEIGHTS).sum(axis=1)
     row = np.count_nonzero(live[:leader])
     shortfall = cdf[row] * (1 - rivals[row]) * slope.reshape(offsets.shape) * half
-    means = a / (a + b)
+    means = (weights * a / (a + b)).sum(axis=1)
     losses = (shortfall @ _WEIGHTS).sum() + (means[leader] - means)
     return np.clip(chances, 0, 1), np.maximum(losses, 0)
 

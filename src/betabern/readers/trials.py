@@ -12,14 +12,13 @@ from betabern.common.checks import LARGEST_COUNT, Floats, Ints
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.coding import by_first_appearance
-from betabern.readers.containers.files import Paths
+from betabern.rates.pooling.covariates import Category
 from betabern.readers.guess.totals import without_sums, without_total_row
 from betabern.readers.guess.trial_columns import Columns, choose_columns, outcome_values
-from betabern.readers.table.amounts import MARK, NUMBER
+from betabern.readers.table.amounts import BLANK, MARK, NUMBER
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.lexicon import Labels
 from betabern.readers.table.spelling import listed
-from betabern.readers.tables import read_table
 
 _LABEL_COLUMNS = 6
 """How many of the first columns may say that a row is a total."""
@@ -34,8 +33,9 @@ class Trials:
         trials: Its trials.
         frame: The user's columns, row for row: the counts as numbers, and the rest as text.
         labels: The columns of `frame` that tell which row is which.
-        covariates: The columns that the prior's mean depends on, as numbers.
+        covariates: The columns that the prior's mean depends on.
         groups: The group of each row, if there are groups.
+        n_rows: How many rows of the table were used.
         notes: Sentences on how the table was read.
     """
 
@@ -43,8 +43,9 @@ class Trials:
     trials: Ints
     frame: pl.DataFrame
     labels: list[str]
-    covariates: dict[str, Floats]
+    covariates: dict[str, Floats | Category]
     groups: list[str] | None
+    n_rows: int
     notes: tuple[str, ...]
 
     def typed_frame(self) -> pl.DataFrame:
@@ -53,7 +54,7 @@ class Trials:
 
 
 def read_trials(
-    path: Paths,
+    cells: Cells,
     *,
     successes: str | None = None,
     trials: str | None = None,
@@ -61,25 +62,22 @@ def read_trials(
     labels: Sequence[str] = (),
     by: str | None = None,
     covariates: Sequence[str] = (),
-    sheet: str | None = None,
-    header: int | None = None,
-    decimal: str | None = None,
+    categories: Sequence[str] = (),
 ) -> Trials:
     """Read successes and trials. Columns that are not named are found by their usual names.
 
     Args:
-        path: A table in any container that `read_table` reads.
+        cells: What `read_table` gives.
         successes: The column of successes; with one row a trial, the column of 0 or 1.
         trials: The column of trials.
         failures: The column of failures, in place of `trials`.
         labels: The columns that name a row. Rows that share their values are summed.
         by: The column of groups.
-        covariates: Numeric columns to read.
-        sheet: The sheet of a workbook.
-        header: The number of the header's row, or 0 for none. By default it is found.
-        decimal: "point" or "comma", for numbers that leave it open.
+        covariates: Columns to read as numbers or, if they hold text, as categories.
+        categories: Columns to read as categories, whatever they hold.
     """
-    cells = read_table(path, sheet=sheet, header=header, decimal=decimal)
+    categories = [cells.column(name, "--category") for name in categories]
+    covariates = [*covariates, *categories]
     columns = choose_columns(cells, successes, trials, failures, labels, by, covariates)
     if size := columns.trials or columns.failures:
         cells, k, n = _aggregated(cells, columns, size)
@@ -91,7 +89,8 @@ def read_trials(
         note = f"each is one trial of {columns.successes!r}"
     if columns.by:
         _require_filled(cells, columns.by, "group")
-    note = f"Read {counted(len(n), 'row')}: {note}."
+    n_rows = len(n)
+    note = f"Read {counted(n_rows, 'row')}: {note}."
     if labels or not size:
         cells, k, n = _summed(cells, columns, k, n)
         note += f" Summed by {listed(columns.shown)}, they make {counted(len(n), 'rate')}."
@@ -105,8 +104,9 @@ def read_trials(
         n,
         frame,
         columns.shown,
-        {column: cells.numbers(column) for column in columns.covariates},
+        {name: _covariate(cells, name, name in categories) for name in columns.covariates},
         cells.frame[columns.by].to_list() if columns.by else None,
+        n_rows,
         (note, *cells.notes),
     )
 
@@ -132,8 +132,22 @@ def _typed(column: pl.Series) -> pl.Series:
     return column
 
 
+def _covariate(cells: Cells, column: str, is_category: bool) -> Floats | Category:
+    kinds = cells.amounts.kinds[cells[column]]
+    if not is_category and cells.is_numeric(column) and (kinds == NUMBER).any():
+        return cells.numbers(column)
+    _require_filled(cells, column, "level")
+    return Category.of(cells.frame[column])
+
+
 def _aggregated(cells: Cells, columns: Columns, size: str) -> tuple[Cells, Ints, Ints]:
-    if not all(cells.amounts.kinds[cells[c][-1]] == NUMBER for c in (columns.successes, size)):
+    kinds = cells.amounts.kinds
+    is_blank = (kinds[cells[columns.successes]] == BLANK) & (kinds[cells[size]] == BLANK)
+    if is_blank.any() and not is_blank.all():
+        rows, place = counted(int(is_blank.sum()), "row"), cells.place(int(np.argmax(is_blank)))
+        note = f"Left out {rows} with neither count, from {place}."
+        cells = cells.take(np.flatnonzero(~is_blank), note)
+    if not all(kinds[cells[c][-1]] == NUMBER for c in (columns.successes, size)):
         cells = without_total_row(cells)  # a last row of totals need not hold both counts
     k = _counts(cells, columns.successes)
     n = _counts(cells, size) + (k if columns.failures else 0)

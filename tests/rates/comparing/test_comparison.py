@@ -60,7 +60,7 @@ def test_quadrature_agrees_with_the_series_on_two_arms(shapes):
     rng = np.random.default_rng(0)
     for _ in range(60):
         arms = rivals(rng, 2, shapes)
-        chances, losses = chances_and_losses(arms.a, arms.b)
+        chances, losses = chances_and_losses(arms.a[:, None], arms.b[:, None], np.ones((2, 1)))
         np.testing.assert_allclose(chances, prob_greater(arms, arms[::-1]), 0, 1e-13)
         np.testing.assert_allclose(losses, expected_loss(arms, arms[::-1]), 0, 1e-14)
 

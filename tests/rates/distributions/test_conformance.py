@@ -10,25 +10,29 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from betabern import Beta, BetaBinomial, InputError
+from betabern.rates.distributions.beta_mixture import BetaMixture
 
 SHAPES = [(1, 1), (0.5, 0.5), (0.3, 0.6), (0.5, 10.5), (20.5, 0.5), (1, 7), (2, 3), (30.5, 270.5)]
 LAWS = [
     *(Beta(a, b) for a, b in SHAPES),
     *(BetaBinomial(n, a, b) for n in (1, 12, 300) for a, b in SHAPES),
+    BetaMixture([0.8, 0.2], [20, 1], [180, 1]),
+    BetaMixture([3, 1, 2], [0.5, 40, 9], [12, 5, 9]),
 ]
 ARRAYS = [
     Beta([[0.5], [1], [4]], [0.7, 1, 9, 30]),
     BetaBinomial([[0], [5], [40]], [0.5, 1, 3, 9], 2),
+    BetaMixture([0.3, 0.7], [[[0.5, 2]], [[1, 5]], [[4, 30]]], [[0.7], [1], [9], [30]]),
 ]
 SUMMARIES = ["mean", "var", "std", "median", "mode", "skewness", "kurtosis", "entropy"]
 FALSE_ALARM = 1e-6 / len(LAWS)
 
 every_law = pytest.mark.parametrize("law", LAWS, ids=repr)
-every_kind = pytest.mark.parametrize("laws", ARRAYS, ids=["Beta", "BetaBinomial"])
+every_kind = pytest.mark.parametrize("laws", ARRAYS, ids=["Beta", "BetaBinomial", "BetaMixture"])
 
 
 def density_name(law):
-    return "pdf" if isinstance(law, Beta) else "pmf"
+    return "pmf" if isinstance(law, BetaBinomial) else "pdf"
 
 
 def functions(law):
@@ -37,7 +41,7 @@ def functions(law):
 
 
 def grid(law):
-    return np.linspace(0, 1, 41) if isinstance(law, Beta) else np.arange(law.n + 1)
+    return np.arange(law.n + 1) if isinstance(law, BetaBinomial) else np.linspace(0, 1, 41)
 
 
 @every_law
@@ -84,7 +88,7 @@ def test_quantiles_invert_the_tails(law):
 @every_law
 @pytest.mark.parametrize("level", [0.2, 0.95])
 def test_intervals_hold_their_level_and_the_hdi_is_the_shortest(law, level):
-    step = 0 if isinstance(law, Beta) else 1
+    step = int(isinstance(law, BetaBinomial))
     low, high = law.hdi(level)
     for start, end in (law.interval(level), (low, high)):
         held = law.cdf(end) - law.cdf(start - step)

@@ -256,6 +256,83 @@ def test_a_covariate_that_parts_successes_from_failures():
     assert 0.01 < pooling.posterior.interval(0.95)[1][0] < 0.1
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda codes: pd.DataFrame({"zone": pd.Categorical(codes)}),
+        lambda codes: pd.Series(codes, dtype="category", name="zone"),
+        lambda codes: pl.DataFrame({"zone": codes}).cast(pl.String).cast(pl.Categorical),
+        lambda codes: pl.DataFrame({"zone": codes}).cast(pl.String).cast(pl.Enum(list("01234"))),
+    ],
+)
+def test_a_category_is_fitted_as_contrasts(form):
+    rng, codes = np.random.default_rng(0), np.tile([3, 1, 4, 2], 10)
+    k = rng.binomial(200, rng.beta(np.array([0, 5, 20, 3, 10])[codes], 50))
+    pooling = fit_prior(k, 200, covariates=form(codes))
+    dummies = fit_prior(k, 200, covariates={f"zone: {c}": codes == c for c in (2, 3, 4)})
+    assert pooling.coefficients == pytest.approx(dummies.coefficients, abs=1e-6)
+    assert pooling.predict([2, 1]).mean() == pytest.approx(pooling.prior.mean()[[3, 1]])
+    with pytest.raises(InputError, match="the level '7' of 'zone'"):
+        pooling.predict([7])
+
+
+def test_groups_that_lack_levels_get_their_own_contrasts():
+    k, zone = [3, 9, 20, 4, 11, 30, 2, 7], list("abcabcbb")
+    pooling = fit_prior(k, 50, covariates=zone, groups=list("xxxxyyzz"))
+    names = [list(fit.coefficients)[1:] for fit in pooling.groups.values()]
+    assert names == [["x: b", "x: c"], ["x: c"], []]
+    alone = fit_prior(k[4:6], 50, covariates=zone[4:6])
+    assert pooling.posterior.a[4:6] == pytest.approx(alone.posterior.a)
+
+
+def estimate(pooling, row):
+    return list(pooling.parameters().table().records()[row].values())[1:]
+
+
+def test_a_strong_effect_against_brute_force_quadrature():
+    """The bioassay of Racine and others, whose likelihood is far from normal."""
+    k, x = np.array([0, 1, 3, 5]), np.array([-0.86, -0.3, -0.05, 0.73])
+    grids = np.linspace(-6, 6, 40), np.linspace(-5, 50, 111), np.geomspace(0.003, 8, 24)
+    level, slope, tau = (grid[..., None] for grid in np.ix_(*grids))
+    logits = level + slope * (x - x.mean())
+    mean, rest = special.expit(logits), special.expit(-logits)
+    variance = (mean * rest).mean(axis=-1, keepdims=True)
+    a, b = mean / (tau**2 * variance), rest / (tau**2 * variance)
+    urn = [np.where(j < k, a + j, b + (j - k)) / (a + b + j) for j in range(5)]  # Pólya's
+    likelihood = np.prod(urn, axis=0).prod(axis=-1, keepdims=True)
+    prior = tau**1.25 * np.exp(-((tau / 1.8) ** 2) / 2) / np.sqrt(1 / variance + 5 * tau**2)
+    masses = (likelihood * prior * stats.t.pdf(slope * np.ptp(x), 3, scale=20)).sum((0, 2, 3))
+    below = (masses.cumsum() - masses / 2) / masses.sum()
+    found = np.interp(estimate(fit_prior(k, 5, covariates=x), 2), grids[1], below)
+    assert found[0] == pytest.approx(0.5, abs=0.06)
+    assert found[1:] == pytest.approx([0.025, 0.975], abs=0.015)
+
+
+def test_an_effect_with_no_finite_maximum_gets_a_finite_answer():
+    pooling = fit_prior([0] * 7 + [12, 0, 40, 3, 0], 5000, covariates=[0] * 6 + [1] * 6)
+    effect, low, high = estimate(pooling, 2)
+    assert 0 < low < min(effect, pooling.coefficients["x"]) < high < 20
+    assert 1e-5 < pooling.posterior[0].interval()[1] < 3 / 5000
+
+
+def test_the_mean_of_a_few_studies():
+    assert 3 / 4800 < estimate(fit_prior([0] * 5, [500, 800, 1200, 300, 2000]), 0)[2] < 0.01
+    _, low, high = estimate(fit_prior([9, 10, 11], 1000), 0)
+    assert 0.005 < low < 0.0068 < 0.0142 < high < 0.022  # the inner two are the binomial's
+
+
+@pytest.mark.parametrize(("rows", "repeats"), [(25, 8), (4000, 1)])
+def test_intervals_of_ranks_hold_the_true_ranks(rows, repeats):
+    rng, held = np.random.default_rng(0), []
+    for _ in range(repeats):
+        rates, n = rng.beta(3, 20, rows), (10 ** rng.uniform(1, 4, rows)).astype(int)
+        ranked = fit_prior(rng.binomial(n, rates), n).rank(level=0.8).table().columns
+        truth = stats.rankdata(-rates)[ranked["row"]]
+        held.append((ranked["rank_low"] <= truth) & (truth <= ranked["rank_high"]))
+    # Ranks are whole numbers, so among few rows an interval holds more than its level.
+    assert 0.78 < np.mean(held) < (0.94 if rows < 100 else 0.83)
+
+
 def test_each_group_gets_its_own_prior():
     (k1, n1), (k2, n2) = simulated(30, 2, 20, 90), simulated(30, 20, 5, 90, seed=1)
     k, n = [*np.column_stack([k1, k2]).ravel(), 0], [*np.column_stack([n1, n2]).ravel(), 0]

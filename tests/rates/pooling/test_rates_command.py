@@ -56,6 +56,8 @@ def test_the_text_says_what_was_read_and_then_the_prior(rates):
         (CLEAN + "Total,440,2191\n", []),
         (CLEAN.replace("=A1", "All ads total,440,2191\n=A1"), []),
         (CLEAN + ",440,2191\n", []),
+        (CLEAN.replace("c,9", "closed,,\nc,9") + "later,NA,NA\n", []),
+        (CLEAN.replace(",", "|") + "by me|0|9\n", ["--separator", "|", "--footer", "1"]),
         ("ad,wins,losses\n=A1,1,0\n007,30,70\nc,9,81\nd,0,0\ne,400,1600\n", []),
         (CLEAN.replace("e,400,2000", "e,150,500\ne,250,1500"), ["--label", "ad"]),
     ],
@@ -102,7 +104,9 @@ def test_output_keeps_other_columns_and_labels_stay_text(rates):
     rates(text, "--out", "out.csv")
     written = pl.read_csv("out.csv", infer_schema=False)
     assert written.row(0)[:7] == ("'=A1", "9", "10", "-1.5", "007", "2024-05-01", "1")
-    assert written.columns[7:] == ["raw", "shrunk", "betabern_low", "high", "prob_above"]
+    assert written.columns[7:] == [
+        *("raw", "shrunk", "betabern_low", "high", "prob_above", "rank_low", "rank_high")
+    ]
     assert written["raw"].to_list() == ["0.9", None, "0.2"]
     rates(text, "--out", "out.parquet")
     typed = pl.read_parquet("out.parquet")
@@ -121,6 +125,34 @@ def test_groups_and_covariates(rates):
     expected = fit_prior(k[4:], n[4:], covariates=age[4:])
     assert result["groups"]["b"]["log_likelihood"] == pytest.approx(expected.log_likelihood)
     assert "Each step of 1 in ln(trials)" in " ".join(rates(text, "--log-trials").split())
+
+
+def test_a_row_with_neither_count_is_noted(rates):
+    assert "Left out 1 row with neither count, from in.csv, line 7" in " ".join(
+        rates(CLEAN + "f,,\n").split()
+    )
+
+
+def test_categories_from_text_and_from_numbered_levels(rates):
+    k, zone = [1, 9, 20, 4, 50, 31], ["b", "A", "c", "b", "c", "A"]
+    table = pl.DataFrame({"k": k, "n": 90, "zone": zone, "code": [2, 1, 3, 2, 3, 1]}).write_csv()
+    by_text, by_code = (
+        json.loads(rates(table, *option, "--json"))["parameters"][2:]
+        for option in (["--covariate", "zone"], ["--category", "code"])
+    )
+    assert [each.pop("parameter") for each in by_text] == ["zone: b", "zone: c"]
+    assert [each.pop("parameter") for each in by_code] == ["code: 2", "code: 3"]
+    assert by_text == by_code
+    assert by_text[0]["estimate"] < 0 < by_text[1]["estimate"]
+
+
+def test_lower_is_better_turns_the_table_over(rates):
+    high, low = (
+        json.loads(rates(CLEAN, "--json", *o))["rows"] for o in ([], ["--lower-is-better"])
+    )
+    for up, down in zip(high, low[::-1], strict=True):
+        assert (up["ad"], up["rank"] + down["rank"]) == (down["ad"], 6)
+        assert up["rank_low"] + down["rank_high"] == 6
 
 
 def test_standard_input_with_an_old_output_file(tmp_path):
@@ -152,6 +184,8 @@ def test_standard_input_with_an_old_output_file(tmp_path):
         ),
         ("ad,day,won\na,1,1\na,2,0\nb,1,0\n", [], "whose rates you want"),
         ("ad,visits,won\na,3,1\na,2,0\nb,1,0\n", [], "whether each row is one trial"),
+        ("u,arm,visits,d1,d7\n1,a,0,yes,no\n2,b,4,no,no\n", [], "which of 'd1', 'd7' .* --label"),
+        (CLEAN, ["--funnel"], "Name it with --plot"),
         ("user,won\na,1\nb,0\n", [], "one trial for each value of 'user'"),
         (CLEAN, ["--trials", "shown"], "no column 'shown' for --trials"),
         (CLEAN, ["--successes", "views", "--trials", "views"], "two different columns"),

@@ -1,6 +1,7 @@
 import pytest
 
 from betabern import InputError
+from betabern.readers.tables import read_table
 from betabern.readers.trials import read_trials
 
 
@@ -10,7 +11,7 @@ def read(tmp_path):
 
     def trials(lines, header="region,ad,clicks,views", **options):
         (path := tmp_path / "in.csv").write_text("\n".join([header, *lines.split("|")]))
-        return read_trials(path, **options).trials.tolist()
+        return read_trials(read_table(path), **options).trials.tolist()
 
     return trials
 

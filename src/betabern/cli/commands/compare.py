@@ -1,41 +1,70 @@
 """`betabern compare`."""
 
-import math
-import re
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
 from betabern.cli.plotting import Plot, check_plot, save_plot
-from betabern.cli.printing import Json, show
+from betabern.cli.printing import Json
+from betabern.cli.reading import Decimal, Encoding, Footer, Header, Separator, Sheet
+from betabern.cli.trial_options import Failures, Level, LowerIsBetter, Successes, Trials, column
+from betabern.cli.typed_arms import are_arms, parse_arms, parse_prior
 from betabern.common.errors import InputError
 from betabern.present import plots
 
-_COUNT = r"\s*([0-9]+|[0-9]{1,3}(?:[,_' ][0-9]{3})+|[0-9]{1,3}[eE]\+?[0-9]{1,2})\s*"
-_ARM = re.compile(rf"(?:(.*)[=:])?{_COUNT}/{_COUNT}", re.DOTALL)
-_PRIORS = {"uniform": "1,1", "jeffreys": "0.5,0.5"}
+_FEW_ARMS = 4
+"""Up to so many arms are compared sooner than the compiler loads."""
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
 def run(
-    arms: Annotated[
+    sources: Annotated[
         list[str],
         typer.Argument(
-            metavar="ARM", help="Each arm as SUCCESSES/TRIALS, or NAME=SUCCESSES/TRIALS."
+            metavar="ARM... | FILE",
+            help="Each arm as SUCCESSES/TRIALS or NAME=SUCCESSES/TRIALS; or a table with a row "
+            "for each user, or for each day and arm.",
+            show_default=False,
         ),
     ],
-    prior: Annotated[
-        str,
-        typer.Option(metavar="A,B", help="Every arm's prior: two shapes, uniform or jeffreys."),
-    ] = "uniform",
     baseline: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The arm to measure from. By default the first."),
+        str | None, _option("NAME", "The arm to measure from. [default: the first, or control]")
     ] = None,
-    level: Annotated[float, typer.Option(help="The probability that an interval holds.")] = 0.95,
-    lower_is_better: Annotated[
-        bool, typer.Option("--lower-is-better", help="For rates of errors, churn or harm.")
-    ] = False,
+    lower_is_better: LowerIsBetter = False,
+    margin: Annotated[
+        float | None,
+        _option("RATE", "The gain that matters: 0.01 is a point. Below 0 for non-inferiority."),
+    ] = None,
+    min_lift: Annotated[
+        float | None, _option("SHARE", "The same, as a share of the baseline: 0.05 is 5%.")
+    ] = None,
+    more: Annotated[
+        list[float] | None, _option("N", "Give the chance of a verdict after N more trials an arm.")
+    ] = None,
+    power: Annotated[
+        float | None, _option("P", "Give the trials needed for this chance of a verdict.")
+    ] = None,
+    prior: Annotated[
+        list[str] | None,
+        _option("A,B", "Two shapes, uniform or jeffreys. For a mixture, repeat as A,B@WEIGHT."),
+    ] = None,
+    level: Level = 0.95,
+    arm: Annotated[str | None, column("In a file, the arm of each row.")] = None,
+    successes: Successes = None,
+    trials: Trials = None,
+    failures: Failures = None,
+    by: Annotated[str | None, column("Compare within these segments too.")] = None,
     plot: Plot = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    footer: Footer = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
     as_json: Json = False,
 ) -> None:
     """Say which arm has the best rate, how surely, and by how much.
@@ -43,56 +72,89 @@ def run(
     \b
     Examples:
       betabern compare 120/1000 150/1000
-      betabern compare old=31/980 new=18/1020 --lower-is-better --prior jeffreys
+      betabern compare old=31/980 new=28/1020 --lower-is-better --margin -0.01 --power 0.8
+      betabern compare users.csv --by country
     """
-    from betabern.rates.comparing.arms import default_names
+    from betabern.common.table import to_json
+    from betabern.numerics.kernels import interpreting
+
+    check_plot(plot, sources)
+    options: dict[str, Any] = {
+        "prior": parse_prior(prior) if prior else None,
+        "baseline": baseline,
+        "level": level,
+        "lower_is_better": lower_is_better,
+        "margin": margin,
+        "min_lift": min_lift,
+    }
+    columns = {"arm": arm, "successes": successes, "trials": trials, "failures": failures, "by": by}
+    layout: dict[str, Any] = {
+        "sheet": sheet,
+        "header": header,
+        "footer": footer,
+        "separator": separator,
+    }
+    layout |= {"encoding": encoding, "decimal": decimal}
+    data = None
+    if are_arms(sources):
+        if given := [name for name, value in (columns | layout).items() if value is not None]:
+            raise InputError(f"--{given[0]} is for a file, not for arms that are typed out.")
+        options |= parse_arms(sources)
+    else:
+        from betabern.readers.experiment import read_experiment
+        from betabern.readers.tables import read_table
+
+        data = read_experiment(read_table(sources, **layout), **columns)
+        options |= {"names": data.arms, "successes": data.successes, "trials": data.trials}
+
+    n_pairs = len(options["names"]) * len(prior or [0]) ** 2
+    with interpreting(n_pairs <= _FEW_ARMS and not (by or more or power or plot)):
+        answer = partial(_answer, more=more or [], power=power, plot=plot, as_json=as_json)
+        if data and data.segments and data.has_metrics:
+            if plot:
+                raise InputError("--plot draws one metric. Keep the rows of one.")
+            rows = zip(data.segments, data.successes, data.trials, strict=True)
+            each = {name: answer(options | {"successes": k, "trials": n}) for name, k, n in rows}
+            if as_json:
+                found: Any = {"groups": each}
+            else:
+                found = [part for name, own in each.items() for part in (_words(f"{name}:"), *own)]
+        else:
+            found = answer(options, segments=data and data.segments)
+    if as_json:
+        typer.echo(to_json(found | ({"reading_notes": data.notes} if data else {})))
+    else:
+        tables = [_words(" ".join(data.notes)), *found] if data else found
+        typer.echo("\n\n".join(table.to_text() for table in tables))
+
+
+def _answer(
+    options: dict[str, Any],
+    more: list[float],
+    power: float | None,
+    plot: Any,
+    as_json: bool,
+    segments: Any = None,
+) -> Any:
+    """One comparison, as plain values for JSON or else as a list of tables."""
     from betabern.rates.comparing.comparison import compare
-    from betabern.rates.distributions.beta import Beta
 
-    if len(arms) < 2:
-        raise InputError("Give two or more arms, such as: betabern compare 120/1000 150/1000")
-    check_plot(plot)
-    names, successes, trials = zip(*map(_parse_arm, arms), strict=True)
-    result = compare(
-        successes=successes,
-        trials=trials,
-        prior=Beta(*_parse_prior(prior)),
-        names=[
-            name or letter for name, letter in zip(names, default_names(len(arms)), strict=True)
-        ],
-        baseline=baseline,
-        level=level,
-        lower_is_better=lower_is_better,
-    )
-    save_plot(plot, lambda ax: plots.densities(result, level=level, ax=ax))
-    show(result, as_json)
+    result: Any
+    if segments:
+        from betabern.rates.comparing.segments import compare_segments
+
+        result = compare_segments(segments=segments, **options)
+        overall = result.overall
+    else:
+        result = overall = compare(**options)
+    ahead = overall.look_ahead(more, power) if more or power is not None else None
+    save_plot(plot, lambda ax: plots.densities(overall, level=overall.level, ax=ax))
+    if not as_json:
+        return [*result.tables(), *(ahead.tables() if ahead else ())]
+    return result.to_dict() | ({**ahead.facts, "ahead": ahead.table().records()} if ahead else {})
 
 
-def _parse_arm(text: str) -> tuple[str, float, float]:
-    """The name, which may be empty, the successes and the trials."""
-    match = _ARM.fullmatch(text)
-    if not match:
-        raise InputError(
-            f"The arm {text!r} must be two whole numbers, 0 or more, written SUCCESSES/TRIALS, "
-            "such as 120/1000 or control=120/1000."
-        )
-    successes, trials = (float(re.sub("[,_' ]", "", count)) for count in match.groups()[1:])
-    if successes > trials:
-        raise InputError(
-            f"The arm {text!r} has more successes than trials. Write it as SUCCESSES/TRIALS."
-        )
-    return (match[1] or "").strip(), successes, trials
+def _words(text: str) -> Any:
+    from betabern.common.table import Table
 
-
-def _parse_prior(text: str) -> tuple[float, float]:
-    shapes = _PRIORS.get(text.lower(), text.lower()).removeprefix("beta").strip("() ")
-    try:
-        a, b = map(float, shapes.split(","))
-    except ValueError:
-        a = b = 0.0
-    if not (0 < a < math.inf and 0 < b < math.inf):
-        raise InputError(
-            f"--prior is {text!r}, but it must be two shapes above 0, such as 2,50, "
-            "or uniform, or jeffreys."
-        )
-    return a, b
+    return Table({}, lead=(text,))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,16 +11,17 @@ import typer
 
 from betabern.cli.plotting import Plot, check_plot, saving_plot
 from betabern.cli.printing import Json, show
-from betabern.cli.reading import Decimal, Header, Sheet
+from betabern.cli.reading import Decimal, Encoding, Footer, Header, Separator, Sheet
+from betabern.cli.trial_options import Failures, Level, LowerIsBetter, Successes, Trials, column
 from betabern.present import plots
 
 if TYPE_CHECKING:
-    from betabern.rates.pooling.ranking import Report
-    from betabern.readers.trials import Trials
+    from betabern.rates.report import Report
+    from betabern.readers import trials as reader
 
 
-def _column(text: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=text, show_default=False)
+_FEW_ROWS = 150
+"""Up to so many rows and covariates' cells are fitted sooner than the compiler loads."""
 
 
 def run(
@@ -31,15 +33,18 @@ def run(
             show_default=False,
         ),
     ],
-    successes: Annotated[str | None, _column("The successes, or each trial's 0 or 1.")] = None,
-    trials: Annotated[str | None, _column("The trials.")] = None,
-    failures: Annotated[str | None, _column("The failures, in place of --trials.")] = None,
+    successes: Successes = None,
+    trials: Trials = None,
+    failures: Failures = None,
     label: Annotated[
-        list[str] | None, _column("What a rate belongs to. Rows that share it are summed.")
+        list[str] | None, column("What a rate belongs to. Rows that share it are summed.")
     ] = None,
-    by: Annotated[str | None, _column("Fit a prior for each value of this column.")] = None,
+    by: Annotated[str | None, column("Fit a prior for each value of this column.")] = None,
     covariate: Annotated[
-        list[str] | None, _column("A number that the prior's mean depends on. Repeat for more.")
+        list[str] | None, column("Numbers or labels that the prior's mean depends on. Repeatable.")
+    ] = None,
+    category: Annotated[
+        list[str] | None, column("A covariate whose numbers are labels, such as regions 1 to 4.")
     ] = None,
     log_trials: Annotated[
         bool, typer.Option("--log-trials", help="Let the prior's mean depend on ln(trials).")
@@ -50,7 +55,8 @@ def run(
             metavar="RATE", help="Give the chance of exceeding this. [default: the average]"
         ),
     ] = None,
-    level: Annotated[float, typer.Option(help="The probability that an interval holds.")] = 0.95,
+    level: Level = 0.95,
+    lower_is_better: LowerIsBetter = False,
     top: Annotated[
         int | None,
         typer.Option(metavar="N", min=0, help="Print this many rows. [default: 20; in JSON, all]"),
@@ -60,8 +66,14 @@ def run(
         typer.Option(metavar="FILE", help="Write every row to a .csv, .tsv or .parquet file."),
     ] = None,
     plot: Plot = None,
+    funnel: Annotated[
+        bool, typer.Option("--funnel", help="Make the picture a funnel plot, with control limits.")
+    ] = False,
     sheet: Sheet = None,
     header: Header = None,
+    footer: Footer = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
     decimal: Decimal = None,
     as_json: Json = False,
 ) -> None:
@@ -74,9 +86,12 @@ def run(
     import numpy as np
 
     from betabern.common.checks import as_level
+    from betabern.common.errors import InputError
+    from betabern.numerics.kernels import interpreting
     from betabern.present.export import check_destination, write_table
     from betabern.rates.pooling.fit_prior import fit_prior
     from betabern.rates.pooling.ranking import as_threshold
+    from betabern.readers.tables import read_table
     from betabern.readers.trials import read_trials
 
     as_level(level, "--level")
@@ -85,30 +100,43 @@ def run(
     if out:
         check_destination(out, files)
     check_plot(plot, files)
+    if funnel and not plot:
+        raise InputError("--funnel is for a picture. Name it with --plot.")
+    layout = {"sheet": sheet, "header": header, "footer": footer, "separator": separator}
     data = read_trials(
-        files,
+        read_table(files, decimal=decimal, encoding=encoding, **layout),
         successes=successes,
         trials=trials,
         failures=failures,
         labels=label or (),
         by=by,
         covariates=covariate or (),
-        sheet=sheet,
-        header=header,
-        decimal=decimal,
+        categories=category or (),
     )
     covariates = dict(data.covariates)
     if log_trials:
         covariates["ln(trials)"] = np.log(np.maximum(data.trials, 1))
-    pooling = fit_prior(data.successes, data.trials, covariates=covariates, groups=data.groups)
-    ranking = pooling.rank(threshold, level)
-    with saving_plot(plot, lambda ax: plots.shrinkage(pooling, _names(data), level=level, ax=ax)):
-        if out:
-            write_table(_whole_table(data, ranking, typed=out.suffix.lower() == ".parquet"), out)
-    show(_labelled(data, ranking, top, out), as_json)
+    n_terms = sum(len(getattr(each, "levels", [0])) for each in covariates.values())
+    with interpreting(len(data.trials) * (1 + n_terms) <= _FEW_ROWS):
+        pooling = fit_prior(data.successes, data.trials, covariates=covariates, groups=data.groups)
+        ranking = pooling.rank(threshold, level, lower_is_better)
+
+        def draw(ax: Any) -> None:
+            (plots.funnel if funnel else plots.shrinkage)(pooling, _names(data), level=level, ax=ax)
+
+        with saving_plot(plot, draw):
+            if out:
+                typed = out.suffix.lower() == ".parquet"
+                write_table(_whole_table(data, ranking, typed), out)
+    report = _labelled(data, ranking, top, out)
+    if as_json:
+        sys.stdout.writelines(report._json_parts())
+        print()
+    else:
+        show(report, as_json)
 
 
-def _names(data: Trials) -> Any:
+def _names(data: reader.Trials) -> Any:
     """Each row's labels as one text, if it has any."""
     import polars as pl
 
@@ -118,7 +146,7 @@ def _names(data: Trials) -> Any:
     return labels.select(pl.concat_str(pl.all(), separator=", ", ignore_nulls=True)).to_series()
 
 
-def _whole_table(data: Trials, ranking: Report, typed: bool) -> Any:
+def _whole_table(data: reader.Trials, ranking: Report, typed: bool) -> Any:
     """The user's columns, in ranked order, and then the results."""
     from betabern.readers.trials import with_columns
 
@@ -129,7 +157,7 @@ def _whole_table(data: Trials, ranking: Report, typed: bool) -> Any:
     return with_columns((data.typed_frame() if typed else data.frame)[columns["row"]], results)
 
 
-def _labelled(data: Trials, ranking: Report, top: int | None, out: Path | None) -> Report:
+def _labelled(data: reader.Trials, ranking: Report, top: int | None, out: Path | None) -> Report:
     """The ranking with labels in place of positions."""
     table = ranking.content
     results = dict(table.columns)

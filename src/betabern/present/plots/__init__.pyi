@@ -1,5 +1,6 @@
 from .betas import densities as densities
 from .chains import traces as traces
+from .control_limits import funnel as funnel
 from .curves import discovery as discovery
 from .frequencies import spectrum as spectrum
 from .genes import pangenome as pangenome

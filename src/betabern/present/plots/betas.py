@@ -14,6 +14,7 @@ from betabern.common.text import percent
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import COLOURS, DASHES
 from betabern.present.plots.lettering import named_key
+from betabern.rates.comparing.arms import Rates, as_arms
 from betabern.rates.comparing.comparison import Comparison
 from betabern.rates.distributions.beta import Beta
 
@@ -21,7 +22,7 @@ _TAIL = 5e-4  # of each distribution, left off the axis
 
 
 def densities(
-    betas: Beta | Mapping[Any, Beta] | Comparison,
+    betas: Rates | Mapping[Any, Rates] | Comparison,
     names: Sequence[object] | None = None,
     *,
     level: float = 0.95,
@@ -33,6 +34,7 @@ def densities(
 
     Args:
         betas: One Beta, an array of them, a mapping of them by name, or what `compare` returns.
+            A `BetaMixture` will do for a Beta.
         names: A name for each. By default its own, or its shapes.
         level: The probability that is shaded.
         ax: Where to draw.
@@ -65,29 +67,35 @@ def densities(
         peaks.append(_height(beta, span))
     ax.set(xlabel="rate", ylabel="density", xlim=span[[0, -1]], ylim=(0, 1.08 * max(peaks)))
     canvas.rate_ticks(ax.xaxis)
-    labels = [
-        f"Beta({every.a[at]:.4g}, {every.b[at]:.4g})" if names is None else names[at]
-        for at in chosen
-    ]
+    labels = [_called(every[at]) if names is None else names[at] for at in chosen]
     named_key(ax, labels, lines, handlelength=3.2)
     left_out = f"{most} of {len(every):,}, {which}; " if most < len(every) else ""
     canvas.remark(ax, f"{left_out}shaded: {percent(level)} interval")
     return ax
 
 
-def _flat(betas: Any) -> tuple[Beta, Sequence[object] | None]:
+def _flat(betas: Any) -> tuple[Rates, Sequence[object] | None]:
     """The distributions along one axis, and their names if they have any."""
     if isinstance(betas, Comparison):
         return betas.arms, betas.names
     parts = list(betas.values()) if isinstance(betas, Mapping) else [betas]
-    if not parts or not all(isinstance(part, Beta) and np.size(part.a) for part in parts):
+    if not parts or not all(isinstance(part, Rates) and np.size(part.a) for part in parts):
         raise canvas.wrong_kind("densities", betas, "Betas, a mapping of them or a comparison")
-    shapes = np.hstack([np.reshape([part.a, part.b], (2, -1)) for part in parts])
-    return Beta(*shapes), list(betas) if isinstance(betas, Mapping) else None
+    names = list(betas) if isinstance(betas, Mapping) else None
+    if not all(isinstance(part, Beta) for part in parts):
+        return as_arms([part[at] for part in parts for at in np.ndindex(part.shape)]), names
+    return Beta(*np.hstack([np.reshape([part.a, part.b], (2, -1)) for part in parts])), names
 
 
-def _height(beta: Beta, span: Floats) -> float:
+def _called(rate: Rates) -> str:
+    if isinstance(rate, Beta):
+        return f"Beta({rate.a:.4g}, {rate.b:.4g})"
+    return f"mixture with mean {rate.mean():.4g}"
+
+
+def _height(rate: Rates, span: Floats) -> float:
     """How much of a density to show. One with a pole is cut off a little way from it."""
-    if min(beta.a, beta.b) >= 1:
-        return float(beta.pdf(beta.mode())) if max(beta.a, beta.b) > 1 else 1.25
-    return max(float(np.max(beta.pdf(span[3:-3]))), 1 / np.ptp(span))
+    shapes = np.array([rate.a, rate.b])
+    if shapes.min() >= 1:
+        return float(rate.pdf(rate.mode())) if shapes.max() > 1 else 1.25
+    return max(float(np.max(rate.pdf(span[3:-3]))), 1 / np.ptp(span))

@@ -41,13 +41,8 @@ def shrinkage(
         level: The level of the intervals.
         ax: Where to draw.
     """
-    if not isinstance(pooling, ShrunkRates):
-        raise canvas.wrong_kind("shrinkage", pooling, "what fit_prior() returns")
+    check_rows("shrinkage", pooling, labels)
     trials = pooling.trials
-    if labels is not None and len(labels) != len(trials):
-        raise InputError(
-            f"There are {len(trials):,} rows but {len(labels):,} labels. Give one each."
-        )
     raw = pooling.successes / np.where(trials, trials, np.nan)
     if len(trials) <= _MOST_NAMED:
         ax = canvas.prepare(ax, grid="x", size=(canvas.SIZE[0], 1.6 + 0.2 * len(trials)))
@@ -57,6 +52,16 @@ def shrinkage(
         ax = canvas.prepare(ax)
         _draw_cloud(ax, raw, pooling.posterior.mean(), trials)
     return ax
+
+
+def check_rows(plot: str, pooling: ShrunkRates, labels: Sequence[object] | None) -> None:
+    """A plot of rates needs a fit, and a label for each of its rows or none."""
+    if not isinstance(pooling, ShrunkRates):
+        raise canvas.wrong_kind(plot, pooling, "what fit_prior() returns")
+    if labels is not None and len(labels) != len(pooling.trials):
+        raise InputError(
+            f"There are {len(pooling.trials):,} rows but {len(labels):,} labels. Give one each."
+        )
 
 
 def _draw_list(ax: Axes, raw: Floats, posterior: Beta, names: list[Any], level: float) -> None:

@@ -4,33 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import Floats, Ints, as_one_level, require
+from betabern.common.checks import Floats, as_count, as_one_level, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table, plain
-from betabern.rates.comparing import verdict
+from betabern.rates.comparing import prospects, verdict
 from betabern.rates.comparing.arms import (
     Arms,
+    Rates,
     as_arms,
     as_labels,
+    components,
     default_names,
     own_names,
     position,
 )
-from betabern.rates.comparing.pairs import expected_loss, prob_greater
-from betabern.rates.distributions.beta import Beta
+from betabern.rates.comparing.default_prior import default_prior
+from betabern.rates.comparing.figures import Figures
+from betabern.rates.comparing.pairs import Margin, expected_loss, prob_greater
 from betabern.rates.distributions.distribution import as_outcomes
+from betabern.rates.report import Report
 
 MOST_ARMS = 50_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Result):
+class Comparison(Figures, Result):
     """What `compare` found. Each array has one element an arm; intervals are worked out on use.
 
     Attributes:
@@ -46,66 +49,37 @@ class Comparison(Result):
         trials: The trials, where counts were given.
     """
 
-    arms: Beta
-    names: tuple[str, ...]
-    prob_best: Floats
-    expected_loss: Floats
-    baseline: int
-    level: float
-    lower_is_better: bool
-    prior: Beta | None
-    successes: Ints | None
-    trials: Ints | None
+    def chance_of_verdict(self, more: ArrayLike) -> float:
+        """The chance that two arms have a verdict, for or against, after `more` trials.
 
-    @property
-    def best(self) -> int:
-        """The index of the arm that is most likely to be the best."""
-        return int(np.argmax(self.prob_best))
+        A verdict is a chance of `level` or more that the arm beats the baseline, by the margin if
+        there is one, or that it does not. The trials update `arms`, and are looked at once.
 
-    @cached_property
-    def prob_beats_baseline(self) -> Floats:
-        """The chance that each arm is better than the baseline, for which it is 0."""
-        pair = (self.arms, self.arms[self.baseline])
-        chances = prob_greater(*(pair[::-1] if self.lower_is_better else pair))
-        chances[self.baseline] = 0
-        return chances
+        Args:
+            more: The further trials in each arm, or a pair of them.
 
-    @property
-    def difference(self) -> Floats:
-        """Each arm's mean rate, less the baseline's."""
-        means = self.arms.mean()
-        return means - means[self.baseline]
+        >>> print(round(compare(successes=[12, 15], trials=100).chance_of_verdict(1000), 3))
+        0.668
+        """
+        return min(sum(prospects.verdict_chances(self, more)), 1.0)
 
-    @property
-    def lift(self) -> Floats:
-        """Each arm's mean rate over the baseline's, less 1."""
-        return self.difference / self.arms.mean()[self.baseline]
+    def trials_needed(self, power: float = 0.8) -> int:
+        """The further trials in each of two arms at which `chance_of_verdict` reaches `power`.
 
-    @cached_property
-    def difference_interval(self) -> tuple[Floats, Floats]:
-        """The lower and upper ends of the equal-tailed interval of rate − baseline rate."""
-        from betabern.numerics.contrasts import DIFFERENCE
+        It has three significant digits, and is 0 if there is a verdict already. Since counts are
+        whole, the chance wavers a little as it rises.
+        """
+        return prospects.trials_needed(self, power)
 
-        low, high = self._against_baseline(DIFFERENCE)
-        return low, high
-
-    @cached_property
-    def lift_interval(self) -> tuple[Floats, Floats]:
-        """The lower and upper ends of the equal-tailed interval of rate/baseline rate − 1."""
-        from betabern.numerics.contrasts import LOG_RATIO
-
-        with np.errstate(over="ignore"):
-            low, high = np.expm1(self._against_baseline(LOG_RATIO))
-        return low, high
-
-    def _against_baseline(self, scale: Any) -> Floats:
-        from betabern.numerics.contrasts import contrast_interval
-
-        is_other = np.arange(len(self.arms)) != self.baseline
-        others, base = self.arms[is_other], self.arms[self.baseline]
-        ends = np.zeros((2, len(self.arms)))
-        ends[:, is_other] = contrast_interval(scale, others.a, others.b, base.a, base.b, self.level)
-        return ends
+    def look_ahead(self, more: ArrayLike = (), power: float | None = None) -> Report:
+        """The chance of each verdict after each of `more` trials an arm, and at `trials_needed`."""
+        needed = None if power is None else self.trials_needed(power)
+        sizes = {as_count(size, "--more") for size in np.ravel(more)}
+        if needed is not None:
+            sizes.add(needed)
+        chances = {size: prospects.verdict_chances(self, size) for size in sorted(sizes)}
+        facts = {} if power is None else {"power": power, "trials_needed": needed}
+        return Report(verdict.prospects_table(self, chances, power, needed), facts)
 
     def table(self) -> Table:
         """The verdict in words, and each arm's rate, chance of being best and expected loss."""
@@ -113,43 +87,24 @@ class Comparison(Result):
 
     def to_frame(self, backend: str = "polars") -> Any:
         """Every figure, one row an arm, in a data frame of "polars", "pandas" or "pyarrow"."""
-        return self._figures().to_frame(backend)
+        return self._every_figure().to_frame(backend)
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as plain Python values."""
-        prior = None if self.prior is None else {"a": plain(self.prior.a), "b": plain(self.prior.b)}
+        prior, margin = self.prior, self._margin
         return {
-            "prior": prior,
+            "prior": prior and plain(dict(zip(prior._names, prior._parameters, strict=True))),
             "level": self.level,
             "lower_is_better": self.lower_is_better,
+            **({"min_lift" if margin.is_lift else "margin": margin.size} if margin.size else {}),
             "best": self.names[self.best],
             "baseline": self.names[self.baseline],
-            "arms": self._figures().records(),
+            "arms": self._every_figure().records(),
         }
 
-    def _figures(self) -> Table:
-        counts = {} if self.trials is None else {"successes": self.successes, "trials": self.trials}
-        low, high = self.arms.interval(self.level)
-        return Table(
-            {
-                "arm": list(self.names),
-                **counts,
-                "a": self.arms.a,
-                "b": self.arms.b,
-                "rate": self.arms.mean(),
-                "low": low,
-                "high": high,
-                "prob_best": self.prob_best,
-                "expected_loss": self.expected_loss,
-                "prob_beats_baseline": self.prob_beats_baseline,
-                "difference": self.difference,
-                "difference_low": self.difference_interval[0],
-                "difference_high": self.difference_interval[1],
-                "lift": self.lift,
-                "lift_low": self.lift_interval[0],
-                "lift_high": self.lift_interval[1],
-            }
-        )
+    def _every_figure(self) -> Table:
+        figures = self._counts() | self._shapes() | self._rates() | self._contrasts()
+        return Table({"arm": list(self.names), **figures})
 
 
 def compare(
@@ -157,11 +112,13 @@ def compare(
     *,
     successes: ArrayLike | None = None,
     trials: ArrayLike | None = None,
-    prior: Beta | None = None,
+    prior: Rates | None = None,
     names: Iterable[object] | None = None,
     baseline: Hashable = None,
     level: float = 0.95,
     lower_is_better: bool = False,
+    margin: float | None = None,
+    min_lift: float | None = None,
 ) -> Comparison:
     """Each arm's chance of being the best and its expected loss, by quadrature.
 
@@ -170,13 +127,18 @@ def compare(
             Betas, or a dictionary of them by name.
         successes: With `trials`, in place of `arms`: a count for each arm.
         trials: How many trials each arm had.
-        prior: The prior that the counts update. By default the uniform Beta(1, 1).
+        prior: The Beta or `BetaMixture` that the counts update. By default uniform for the arm with
+            the most trials, and such as not to favour a smaller one.
         names: What to call the arms. By default their keys, or A, B, C and so on.
         baseline: The arm to measure differences and lifts from: its name, or else its index. By
             default the first.
         level: The probability that each interval holds.
         lower_is_better: For rates of errors, churn or harm.
+        margin: The difference by which an arm must beat the baseline, such as 0.01 for one
+            percentage point. For non-inferiority, below 0.
+        min_lift: The same as a share of the baseline's rate, such as 0.05 for 5%.
 
+    >>> from betabern import Beta
     >>> print(compare(Beta([31, 40], [70, 62])).expected_loss.round(4))
     [0.0884 0.0032]
     >>> print(compare(successes=[120, 150, 141], trials=1000).prob_best.round(4))
@@ -185,9 +147,11 @@ def compare(
     if names is None:
         names = own_names(successes if arms is None else arms)
     k = n = None
+    has_default_prior = arms is None and prior is None
     if arms is None and successes is not None and trials is not None:
-        prior = Beta(1, 1) if prior is None else prior
-        if not isinstance(prior, Beta):
+        if has_default_prior:
+            prior = default_prior(*np.broadcast_arrays(*as_outcomes(successes, trials)))
+        if not isinstance(prior, Rates):
             raise InputError(f"prior is {prior!r}, but it must be a Beta, such as Beta(1, 1).")
         arms = prior.update(successes, trials)
         k, n = (np.broadcast_to(counts, arms.shape) for counts in as_outcomes(successes, trials))
@@ -202,8 +166,7 @@ def compare(
     level = as_one_level(level)
     given = default_names(len(arms)) if names is None else list(names)
     labels = as_labels(given, len(arms))
-    # The lowest rate of success is the highest rate of failure.
-    chances, losses = _chances_and_losses(Beta(arms.b, arms.a) if lower_is_better else arms)
+    chances, losses = _chances_and_losses(arms, lower_is_better)
     return Comparison(
         arms=arms,
         names=labels,
@@ -215,16 +178,20 @@ def compare(
         prior=prior,
         successes=k,
         trials=n,
+        _margin=Margin.of(margin, min_lift, lower_is_better),
+        _has_default_prior=has_default_prior,
     )
 
 
-def _chances_and_losses(arms: Beta) -> tuple[Floats, Floats]:
+def _chances_and_losses(arms: Rates, lower_is_better: bool) -> tuple[Floats, Floats]:
     if len(arms) == 2:
-        rivals = arms[::-1]
-        return prob_greater(arms, rivals), expected_loss(arms, rivals)
+        pair = (arms[::-1], arms) if lower_is_better else (arms, arms[::-1])
+        return prob_greater(*pair), expected_loss(*pair)
     from betabern.numerics.maximum import NARROWEST, chances_and_losses
 
-    smaller = np.minimum(arms.a, arms.b)
+    weights, a, b = components(arms)
+    smaller = np.minimum(a, b).max(axis=1)
     rule = f"at most {NARROWEST:g} where there are more than two arms"
     require(smaller <= NARROWEST, smaller, "The smaller shape of arms", rule)
-    return chances_and_losses(arms.a, arms.b)
+    # The lowest rate of success is the highest rate of failure.
+    return chances_and_losses(*((b, a) if lower_is_better else (a, b)), weights)

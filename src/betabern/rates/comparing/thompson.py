@@ -6,6 +6,7 @@ import numpy as np
 
 from betabern.common.checks import Floats, Seed
 from betabern.rates.comparing.arms import Arms, as_arms
+from betabern.rates.distributions.beta_mixture import BetaMixture
 from betabern.rates.distributions.distribution import Size, Values, draws_shape
 
 _BATCH = 2**18
@@ -33,8 +34,9 @@ def thompson_sample(arms: Arms, size: Size = None, rng: Seed = None) -> Values:
     for start in range(0, len(picks), batch):
         part = picks[start : start + batch]
         shape = (len(part), *arms.shape)
+        betas = arms._drawn(len(part), rng) if isinstance(arms, BetaMixture) else arms
         # Draws with tiny shapes round to 0 or 1 and tie, but their logits do not.
-        logits = _log_gamma(arms.a, shape, rng) - _log_gamma(arms.b, shape, rng)
+        logits = _log_gamma(betas.a, shape, rng) - _log_gamma(betas.b, shape, rng)
         part[:] = logits.argmax(axis=-1)
     return picks.reshape(rounds + bandits)[()]
 

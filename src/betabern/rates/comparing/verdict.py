@@ -3,56 +3,92 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from betabern.common.checks import Floats
 from betabern.common.table import Table
-from betabern.common.text import percent
-
-if TYPE_CHECKING:
-    from betabern.rates.comparing.comparison import Comparison
+from betabern.common.text import counted, percent
+from betabern.rates.comparing.figures import Figures
+from betabern.rates.distributions.beta import Beta
 
 _MOST_ARMS_IN_WORDS = 10
 _NAMED_PRIORS = {(1.0, 1.0): "the uniform ", (0.5, 0.5): "Jeffreys's "}
 
 
-def table(result: Comparison) -> Table:
+def table(result: Figures) -> Table:
     """The sentences and the columns that people read, with rates in percent."""
-    means, (low, high) = result.arms.mean(), result.arms.interval(result.level)
-    decimals = _decimals(np.min(high - low))
-    columns: dict[str, Any] = {"arm": list(result.names)}
-    if result.trials is None:
-        columns |= {"a": result.arms.a, "b": result.arms.b}
-    else:
-        columns |= {"successes": result.successes, "trials": result.trials}
-    columns |= {
-        "rate": means,
-        "low": low,
-        "high": high,
+    rates = result._rates()
+    means, width = rates["rate"], np.min(rates["high"] - rates["low"])
+    columns: dict[str, Any] = {
+        "arm": list(result.names),
+        **(result._counts() or result._shapes()),
+        **rates,
         "prob_best": result.prob_best,
         "expected_loss": result.expected_loss,
     }
+    if result._margin.size:
+        is_baseline = np.arange(len(means)) == result.baseline
+        columns["prob_beats_margin"] = np.where(is_baseline, np.nan, result.prob_beats_margin)
     if len(means) > Table.max_rows:  # only the first rows are shown, so let them be the contenders
         order = np.argsort(-result.prob_best, kind="stable")
         columns = {name: np.asarray(values)[order] for name, values in columns.items()}
     level = percent(result.level)
     return Table(
         columns,
-        lead=(_headline(result), *_contrasts(result, level)),
+        lead=(*_margin_verdicts(result), _headline(result), *_contrasts(result, level)),
         notes=(
             f"Rate is the posterior mean, and low to high is its {level} interval. Expected loss "
             "is how far the arm's rate falls short of the best one, on average.",
             _prior(result),
         ),
-        headings={"prob_best": "chance best", "expected_loss": "expected loss"},
+        headings={
+            "prob_best": "chance best",
+            "expected_loss": "expected loss",
+            "prob_beats_margin": "past margin",
+        },
         formats={
-            **dict.fromkeys(("rate", "low", "high"), f".{decimals}%"),
+            **dict.fromkeys(("rate", "low", "high"), rate_format(width)),
             "prob_best": ".2%",
-            "expected_loss": f".{decimals + 1}%",
+            "prob_beats_margin": ".2%",
+            "expected_loss": f".{_decimals(width) + 1}%",
         },
     )
+
+
+def prospects_table(
+    result: Figures,
+    chances: dict[int, tuple[float, float]],
+    power: float | None,
+    needed: int | None,
+) -> Table:
+    """For each number of further trials, the chances of a verdict for and against the arm."""
+    claim = f"{result.names[1 - result.baseline]} {_claim(result)}"
+    lead = (
+        f"A verdict is a chance of {percent(result.level)} or more that {claim} (for), or that it "
+        "does not (against)."
+    )
+    if power is not None:
+        lead += (
+            f" To have a chance of {percent(power)} of one takes {counted(needed, 'more trial')} "
+            "in each arm."
+            if needed
+            else " There is one already."
+        )
+    better, worse = np.array(list(chances.values())).reshape(-1, 2).T
+    columns = {"verdict": np.minimum(better + worse, 1), "for": better, "against": worse}
+    return Table(
+        {"more": list(chances), **columns},
+        lead=(lead,),
+        headings={"more": "more trials an arm", "verdict": "chance of a verdict"},
+        formats=dict.fromkeys(columns, ".1%"),
+    )
+
+
+def rate_format(width: float) -> str:
+    """The format of rates whose intervals are this wide."""
+    return f".{_decimals(width)}%"
 
 
 def _decimals(width: float) -> int:
@@ -65,7 +101,7 @@ def _chance(p: float) -> str:
     return "over 99.9%" if p > 0.999 else "under 0.1%" if p < 0.001 else f"{p:.1%}"
 
 
-def _headline(result: Comparison) -> str:
+def _headline(result: Figures) -> str:
     best, chance = result.best, result.prob_best[result.best]
     name, pair = result.names[best], len(result.names) == 2
     if result.lower_is_better:
@@ -87,7 +123,31 @@ def _headline(result: Comparison) -> str:
     return f"{opening} The expected loss from choosing {name} is {_cost(result)}."
 
 
-def _cost(result: Comparison) -> str:
+def _claim(result: Figures) -> str:
+    """What an arm must do to pass the margin."""
+    margin, baseline = result._margin, result.names[result.baseline]
+    size = f"{100 * abs(margin.size):.10g}"
+    amount = f"{size}%" if margin.is_lift else f"{size} point{'' if size == '1' else 's'}"
+    if margin.size < 0:
+        return f"comes within {amount} of {baseline} or beats it"
+    return f"beats {baseline}" + (f" by more than {amount}" if margin.size else "")
+
+
+def _margin_verdicts(result: Figures) -> list[str]:
+    if not result._margin.size or len(result.names) > _MOST_ARMS_IN_WORDS:
+        return []
+    sure, verdicts = max(result.level, 0.9), []
+    for arm, (name, p) in enumerate(zip(result.names, result.prob_beats_margin, strict=True)):
+        outlook = "very probable" if p >= sure else "very unlikely" if p <= 1 - sure else "open"
+        if arm != result.baseline:
+            link = "whether" if outlook == "open" else "that"
+            verdicts.append(
+                f"It is {outlook} {link} {name} {_claim(result)}: the chance is {_chance(p)}."
+            )
+    return [" ".join(verdicts)]
+
+
+def _cost(result: Figures) -> str:
     loss = result.expected_loss[result.best]
     if loss <= 1e-6 * result.arms[result.best].std():
         return "next to nothing"
@@ -95,7 +155,7 @@ def _cost(result: Comparison) -> str:
     return f"{points} percentage points"
 
 
-def _contrasts(result: Comparison, level: str) -> list[str]:
+def _contrasts(result: Figures, level: str) -> list[str]:
     """A sentence for each arm against the baseline, where there are few enough to read."""
     if len(result.names) > _MOST_ARMS_IN_WORDS:
         return []
@@ -115,16 +175,23 @@ def _estimate(
     figures = values[arm], interval[0][arm], interval[1][arm]
     decimals = _decimals(figures[2] - figures[1]) if np.isfinite(figures[2]) else 1
     value, low, high = (
-        f"{100 * each:+,.{decimals}f}{sign}" if abs(each) < 1e7 else f"{100 * each:+.2g}{sign}"
+        f"{100 * each:+,.{decimals}f}{sign}" if abs(each) < 1e4 else f"{100 * each:+.2g}{sign}"
         for each in figures
     )
     return f"{value}{unit} ({level} interval {low} to {high})"
 
 
-def _prior(result: Comparison) -> str:
+def _prior(result: Figures) -> str:
     prior = result.prior
     if prior is None:
         return "Prior: none was added. Each arm is the Beta(a, b) given, which includes its own."
+    if result._has_default_prior and prior.shape:
+        return (
+            "Prior: uniform for the arm with the most trials. For a smaller arm it is lighter and "
+            "leans toward the overall rate, so that size favours neither."
+        )
+    if not isinstance(prior, Beta):
+        return f"Prior: {prior}."
     if prior.shape:
         return f"Prior: one for each arm, {prior}."
     name = _NAMED_PRIORS.get((prior.a, prior.b), "")

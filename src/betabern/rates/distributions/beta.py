@@ -15,6 +15,7 @@ from betabern.rates.distributions.distribution import (
     Distribution,
     Size,
     Values,
+    as_evidence,
     as_outcomes,
     as_shape,
     common_shape,
@@ -78,11 +79,19 @@ class Beta(Distribution):
         """The second shape, which failures add to."""
         return self._parameters[1]
 
-    def update(self, successes: ArrayLike, trials: ArrayLike) -> Beta:
-        """The posterior, Beta(a + successes, b + trials − successes)."""
-        k, n = as_outcomes(successes, trials)
-        common_shape(prior=self.a, successes=k, trials=n)
-        return Beta(self.a + k, self.b + (n - k))
+    def update(self, successes: ArrayLike, trials: ArrayLike, weight: ArrayLike = 1) -> Beta:
+        """The posterior, Beta(a + successes, b + trials − successes).
+
+        A `weight` below 1 discounts the counts, as for those of an earlier study.
+
+        >>> Beta(1, 1).update(30, 100, weight=0.5)
+        Beta(a=16, b=36)
+        """
+        return self._added(*as_evidence(self.shape, successes, trials, weight))
+
+    def _added(self, hits: Floats, misses: Floats) -> Beta:
+        """`update`, for counts that need not be whole."""
+        return Beta(self.a + hits, self.b + misses)
 
     def predictive(self, trials: ArrayLike) -> BetaBinomial:
         """The distribution of the successes in more `trials`."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from betabern.common.checks import Floats, Ints, Seed, as_counts
+from betabern.numerics.roots import first_true
 from betabern.rates.distributions import moments
 from betabern.rates.distributions.distribution import (
     Distribution,
@@ -95,7 +95,7 @@ class BetaBinomial(Distribution):
             start = self._best_start(extra)
             return self.cdf(start - 1) + self.sf(start + extra) <= (1 - level) * (1 + _TIE)
 
-        extra = _first(is_enough, np.broadcast_arrays(self.n, level)[0])
+        extra = first_true(is_enough, 0, np.broadcast_arrays(self.n, level)[0])
         start = self._best_start(extra)
         return start[()], (start + extra)[()]
 
@@ -103,7 +103,9 @@ class BetaBinomial(Distribution):
         """Where the most probable run of `extra` + 1 counts starts."""
         n, a, b = self._parameters
         # Only with a + b > 2 can the mass rise and then fall; otherwise the heavier end wins.
-        peak = _first(lambda k: self.logpmf(k + extra + 1) <= self.logpmf(k) + _TIE, n - extra)
+        peak = first_true(
+            lambda k: self.logpmf(k + extra + 1) <= self.logpmf(k) + _TIE, 0, n - extra
+        )
         return np.where(a + b > 2, peak, np.where(a <= b, 0, n - extra))
 
     def mean(self) -> Values:
@@ -147,16 +149,3 @@ class BetaBinomial(Distribution):
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats.betabinom`."""
         return scipy.stats.betabinom(*self._parameters)
-
-
-def _first(holds: Callable[[Ints], Values], last: Ints) -> Values:
-    """By bisection, the least count at which `holds` is true, given that it is at `last`."""
-    low, high = np.zeros_like(last), np.asarray(last)
-    while np.any(low < high):
-        middle = (low + high) // 2
-        found = holds(middle)
-        low, high = (
-            np.where(found, low, np.minimum(middle + 1, high)),
-            np.where(found, middle, high),
-        )
-    return high

@@ -1,4 +1,4 @@
-"""What the Beta and beta-binomial distributions share."""
+"""What every distribution here shares."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ LEAST_SHAPE, GREATEST_SHAPE = 1e-100, 1e100
 class Distribution(ABC):
     """An immutable array of distributions, one for each element of the broadcast parameters.
 
-    Methods import their compiled kernels when they are first called, which keeps numba out of
-    programs that only build distributions, update them or draw from them.
+    Methods import their compiled kernels when they are first called, which keeps SciPy's special
+    functions out of programs that only build distributions, update them or draw from them.
     """
 
     _names: ClassVar[tuple[str, ...]]
@@ -91,7 +91,7 @@ class Distribution(ABC):
     def _argument(self, values: ArrayLike, name: str) -> Floats:
         """`values` as doubles that broadcast with the parameters."""
         numbers = as_floats(values, name)
-        common_shape(**{"the distribution": self._parameters[0], name: numbers})
+        common_shape(**{"the distribution": np.broadcast_to(0, self.shape), name: numbers})
         return numbers
 
     def _probability(self, q: ArrayLike) -> Floats:
@@ -161,6 +161,17 @@ def as_outcomes(successes: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
         limit = np.broadcast_to(n, too_many.shape)[too_many][0]
         require(~too_many, k, "successes", f"at most the number of trials, {limit}")
     return k, n
+
+
+def as_evidence(
+    shape: tuple[int, ...], successes: ArrayLike, trials: ArrayLike, weight: ArrayLike
+) -> tuple[Floats, Floats]:
+    """The successes and the failures that update a prior of this shape, each times `weight`."""
+    (k, n), weight = as_outcomes(successes, trials), as_floats(weight, "weight")
+    require((weight >= 0) & (weight <= 1), weight, "weight", "from 0 to 1")
+    weights = {"weight": weight} if weight.ndim else {}
+    common_shape(prior=np.broadcast_to(0, shape), successes=k, trials=n, **weights)
+    return weight * k, weight * (n - k)
 
 
 def draws_shape(size: Size, shape: tuple[int, ...]) -> tuple[int, ...]:

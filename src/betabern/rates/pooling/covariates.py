@@ -33,7 +33,8 @@ class Category:
         found = {text for text in texts if text is not None}
         levels = sorted(found, key=_sort_key) if order is None else list(map(_text, order))
         places = {level: place for place, level in enumerate(levels)}
-        return cls(levels, np.array([places.get(text, -1) for text in texts], np.int64)[codes])  # type: ignore[arg-type]
+        positions = [-1 if text is None else places[text] for text in texts]
+        return cls(levels, np.array(positions, np.int64)[codes])
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -18,7 +18,8 @@ from betabern.rates.pooling.batch import Batch
 from betabern.rates.pooling.covariates import Columns, Design, as_columns, check_columns, is_missing
 from betabern.rates.pooling.likelihood import run_edges
 from betabern.rates.pooling.pooling import Pooling
-from betabern.rates.pooling.ranking import Report, ShrunkRates
+from betabern.rates.pooling.ranking import ShrunkRates
+from betabern.rates.report import Report
 
 _GROUPS_DESCRIBED = 8
 
@@ -38,7 +39,7 @@ def fit_prior(
 
     >>> pooling = fit_prior([0, 2, 9, 30, 12, 0], [2, 40, 35, 100, 110, 0])
     >>> pooling.posterior.mean().round(2).tolist()
-    [0.15, 0.08, 0.24, 0.29, 0.12, 0.17]
+    [0.15, 0.08, 0.24, 0.28, 0.12, 0.17]
     >>> fit_prior([9, 10, 11, 10], 100).pooled
     True
     """

@@ -16,7 +16,8 @@ from betabern.rates.distributions.beta import Beta
 from betabern.rates.pooling.batch import Batch
 from betabern.rates.pooling.covariates import Columns, Design
 from betabern.rates.pooling.likelihood import chances
-from betabern.rates.pooling.ranking import Report, ShrunkRates
+from betabern.rates.pooling.ranking import ShrunkRates
+from betabern.rates.report import Report
 
 _EFFECTS_DESCRIBED = 12
 

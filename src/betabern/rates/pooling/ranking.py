@@ -2,39 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from betabern.common.checks import Ints, as_number, require
-from betabern.common.table import Result, Table, to_json
-from betabern.common.text import interval_headings, number
+from betabern.common.table import Result, Table
+from betabern.common.text import interval_headings, number, percent
 from betabern.rates.distributions.beta import Beta
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Report(Result):
-    """A table with the facts that go with it in JSON."""
-
-    content: Table
-    facts: Mapping[str, Any] = field(default_factory=dict)
-
-    def table(self) -> Table:
-        return self.content
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**self.facts, **super().to_dict()}
-
-    def to_json(self) -> str:
-        # Polars writes a million rows ten times as fast as the json module, but not in ASCII.
-        rows = self.to_frame().write_json()
-        if not rows.isascii():
-            rows = re.sub(r"[^\x00-\x7f]+", lambda run: to_json(run[0])[1:-1], rows)
-        return f"{to_json({**self.facts, 'rows': []}).removesuffix('[]}')}{rows}}}"
+from betabern.rates.pooling.ranks import rank_intervals
+from betabern.rates.report import Report
 
 
 class ShrunkRates(Result):
@@ -56,34 +35,53 @@ class ShrunkRates(Result):
     def facts(self, level: float = 0.95) -> dict[str, Any]:
         """The prior as plain Python values."""
 
-    def rank(self, threshold: float | None = None, level: float = 0.95) -> Report:
-        """The rows from the highest shrunk rate down, each with its position in the input, `row`.
+    def rank(
+        self, threshold: float | None = None, level: float = 0.95, lower_is_better: bool = False
+    ) -> Report:
+        """The rows from the best shrunk rate down, each with its position in the input, `row`.
+
+        `rank_low` to `rank_high` is the interval of a row's true rank.
 
         Args:
             threshold: `prob_above` is the chance that a row's rate exceeds this. By default it is
                 the average of the shrunk rates.
             level: The probability that each interval holds.
+            lower_is_better: Whether the lowest rate ranks first, as for deaths or defects.
         """
         level, means = as_number(level, "level"), self.posterior.mean()
         bar = "the average" if threshold is None else "the threshold"
         threshold = float(means.mean() if threshold is None else as_threshold(threshold))
-        order = np.argsort(-means, kind="stable")
-        table, posterior, falling = self._table(level, order), self.posterior[order], -means[order]
+        keys = means if lower_is_better else -means
+        order = np.argsort(keys, kind="stable")
+        table, posterior, keys = self._table(level, order), self.posterior[order], keys[order]
         distinct, position = _runs(posterior)
+        rising = rank_intervals(posterior, table.columns["low"], table.columns["high"], level)
+        rank_low, rank_high = rising if lower_is_better else len(order) + 1 - rising[::-1]
+        ranks = np.searchsorted(keys, keys) + 1  # rows that tie share their best rank
         columns = {
-            "rank": np.searchsorted(falling, falling) + 1,  # rows that tie share their best rank
+            "rank": ranks,
             "row": order,
             **table.columns,
             "prob_above": distinct.sf(threshold)[position],
+            "rank_low": np.minimum(rank_low, ranks),
+            "rank_high": np.maximum(rank_high, ranks),
         }
+        chance = f"P(> {number(threshold)})"
+        note = (
+            f"{chance} is the chance that a row's true rate is above {bar}. Best to worst is the "
+            f"{percent(level)} interval of its true rank"
+            f"{', where the lowest rate ranks first' if lower_is_better else ''}."
+        )
+        headings = {"prob_above": chance, "rank_low": "best", "rank_high": "worst"}
         table = replace(
             table,
             columns=columns,
-            notes=(f"The last column is the chance that a row's true rate is above {bar}.",),
-            headings={**table.headings, "prob_above": f"P(> {number(threshold)})"},
+            notes=(note,),
+            headings={**table.headings, **headings},
             formats={**table.formats, "prob_above": ".3f"},
         )
-        return Report(table, {**self.facts(level), "level": level, "threshold": threshold})
+        settings = {"level": level, "threshold": threshold, "lower_is_better": lower_is_better}
+        return Report(table, {**self.facts(level), **settings})
 
     def table(self) -> Table:
         return self._table(0.95, slice(None))

@@ -1,5 +1,6 @@
 """Which columns of a table hold successes, trials and labels."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,18 +10,30 @@ import polars as pl
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
 from betabern.readers.table.cells import Cells
+from betabern.readers.table.lexicon import Labels
 from betabern.readers.table.spelling import listed, squeezed, words
 
 _USUAL = {
-    "--successes": "successes success k h hits conversions converted clicks clicked wins won "
+    "--successes": "successes success k h hits conversions conversion converted clicks clicked "
+    "wins won purchased "
     "cases events deaths positives positive yes made passed passes purchases orders signups opens "
     "responses responders defects defective correct goals upvotes retained outcome result",
     "--trials": "trials n total totals attempts ab atbats impressions views pageviews visits "
     "visitors sessions users population pop games shots tests tested patients sent samples "
-    "samplesize exposures inspected votes",
+    "samplesize exposures inspected votes participants subjects",
     "--failures": "failures failure fails failed losses lost misses negatives downvotes",
 }
 _PLAIN_SIZES = ("trials", "n", "attempts", "failures")
+_ARMS = (
+    {"arm", "variant", "variation", "treatment"},
+    {"treatment", "bucket", "version", "condition", "assignment", "group"},
+)
+_ARM_QUALIFIERS = {"ab", "test", "experiment", "exp", "study", "trial", "name", "id", "key"}
+_FEW_ARMS = 10
+_TIMES = {"date", "day", "week", "month", "time", "timestamp"}
+_DATE = r"\d+[-/.]\d+[-/.]\d+"
+_PEOPLE = {"visitors", "users", "patients", "participants", "subjects", "population"}
+_MANY_TRIALS = 50
 _COUNT_WORDS = {"n", "num", "number", "no", "of", "count", "total"}
 _OUTCOMES = {
     **dict.fromkeys(["true", "t", "yes", "y", "success", "pass", "win", "hit", "wahr", "vrai"], 1),
@@ -73,6 +86,10 @@ def choose_columns(
         or _by_name(cells, free, "--successes")
         or _only_candidate(cells, free, bool(trials or failures))
     )
+    if successes is None and len(flags := [c for c in free if _is_binary(cells, c)]) > 1:
+        question = f"which of {listed(flags)} is the outcome of each row's one trial"
+        remedy = "" if labels else ", and --label COLUMN for whose rates you want"
+        raise _unsure(cells, question, f"--successes COLUMN{remedy}")
     if successes is None:
         raise _unsure(
             cells, "which column holds the successes", "--successes COLUMN --trials COLUMN"
@@ -83,6 +100,32 @@ def choose_columns(
     free = [column for column in free if column not in {trials, failures, *covariates}]
     labels = labels or (_row_names(cells, free) if trials or failures else _key(cells, free))
     return Columns(successes, trials, failures, labels, by, covariates)
+
+
+def arm_column(cells: Cells, taken: Sequence[str | None]) -> str:
+    """The column of an experiment's arms: by its name, or as the only one with a few labels."""
+    free = [column for column in cells.columns if column not in taken]
+    sizes = {column: len(cells.labels(column).values) for column in free}
+    # "Test group" names arms, but "age group" and "app version" do not.
+    cores = {column: set(words(column)) - _ARM_QUALIFIERS for column in free if sizes[column] > 1}
+    for usual in _ARMS:
+        if found := [column for column, core in cores.items() if core and core <= usual]:
+            break
+    else:
+        texts = [c for c in free if not (cells.is_numeric(c) or _is_dated(cells, c))]
+        texts = [column for column in texts if not _is_binary(cells, column)]
+        found = texts if len(texts) == 1 else [c for c in texts if 1 < sizes[c] <= _FEW_ARMS]
+    if len(found) > 1:  # such as variant_id beside variant_name
+        keys = Labels.joint([cells.labels(column) for column in found]).codes
+        if all(sizes[column] == len(np.unique(keys)) for column in found):
+            found = [min(found, key=cells.is_numeric)]
+    if len(found) != 1:
+        raise _unsure(cells, "which column holds the arms", "--arm COLUMN")
+    return found[0]
+
+
+def _is_dated(cells: Cells, column: str) -> bool:
+    return bool(_TIMES & set(words(column))) or bool(re.search(_DATE, cells.text(0, column)))
 
 
 def outcome_values(cells: Cells, column: str) -> Floats:
@@ -101,9 +144,10 @@ def _size(
     is_binary = _is_binary(cells, successes)
     # Beside 0s and 1s, "visits" may be a fact about a single trial rather than a number of trials.
     is_open = is_binary and not any(squeezed(column) in _PLAIN_SIZES for column in free)
+    counts = [column for column in free if cells.is_numeric(column)]
+    is_open = is_open and not any(_holds_trials(cells, column, successes) for column in counts)
     if is_open and labels and cells.labels(labels[0]).repeats:
         return None, None
-    counts = [column for column in free if cells.is_numeric(column)]
     trials = _by_name(cells, counts, "--trials")
     failures = None if trials else _by_name(cells, counts, "--failures")
     if not (trials or failures) and squeezed(successes) == "yes":
@@ -117,6 +161,15 @@ def _size(
         option = "--trials" if trials else "--failures"
         raise _unsure(cells, question, f"--label COLUMN to sum single trials, or {option} {size}")
     return trials, failures
+
+
+def _holds_trials(cells: Cells, column: str, successes: str) -> bool:
+    """Whether a column counts people, or is so large that 0s and 1s beside it are rare events."""
+    if not _by_name(cells, [column], "--trials"):
+        return False
+    sizes, outcomes = (cells.amounts.values[cells[each]] for each in (column, successes))
+    is_large = (sizes >= _MANY_TRIALS).mean() > 0.9
+    return (is_large or bool(_PEOPLE & set(words(column)))) and not (outcomes > sizes).any()
 
 
 def _may_be_single_trials(cells: Cells, successes: str, keys: list[str]) -> bool:
