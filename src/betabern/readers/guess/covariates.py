@@ -110,11 +110,12 @@ def _odd_values(values: Floats, is_typical: Mask) -> Ints:
         return points
     fractions = np.count_nonzero(values % 1, axis=1)
     if np.mean(fractions[is_typical] > 0) < 0.1 or np.count_nonzero(fractions) == 1:
-        points += (fractions > 0) * 1 + ((2 * fractions > size) & (size >= _FEW_CELLS))
-    is_apart = values.min(axis=1) > typical.max()
+        points += (4 * fractions > size) * 1 + ((2 * fractions > size) & (size >= _FEW_CELLS))
+    # A dominant species stands apart too, but seldom in such numbers.
+    is_apart = (values.min(axis=1) > max(typical.max(), 40)) & (values.max(axis=1) > 100)
     is_binary = np.isin(typical, (0, 1)).all()
     points += (points == 0) & ((is_apart & (size >= _FEW_CELLS)) | is_binary & (values > 1).any(1))
-    points += is_apart & is_binary & (typical.sum() >= 20)
+    points += (values.min(axis=1) > 1) & is_binary & (typical.sum() >= 20)
     is_signed = np.count_nonzero(values < 0, axis=1) > 1
     return points + SURE * (is_signed & (2 * is_signed.sum() < len(values)))
 
@@ -137,6 +138,7 @@ def _patterns(values: Floats, is_typical: Mask, n_lines: int) -> Ints:
     is_varied = len(np.unique(typical)) > _FEW_CELLS
     is_beyond = values.max(axis=1) > max(typical.max(initial=0), 1)
     points = np.array([_design(line) for line in values]) * (is_varied | is_beyond)
+    points -= (points > 0) & (values.max(axis=1) == 100) & (values.max() == 100)  # or full cover
     if is_varied and values.shape[1] > _FEW_CELLS:
         points += values.all(axis=1) & (values.max(axis=1) < 1.2 * typical[typical > 0].mean())
     return points + 2 * ((values == n_lines - 1).all(axis=1) & (n_lines > 3))  # as mothur writes
@@ -145,10 +147,10 @@ def _patterns(values: Floats, is_typical: Mask, n_lines: int) -> Ints:
 def _design(line: Floats) -> int:
     """Points if the values are constant, rise, cycle or come in blocks."""
     size, steps = len(line), np.diff(line)
-    n_runs, n_values = np.count_nonzero(steps) + 1, len(np.unique(line))
+    n_runs, repeats = np.count_nonzero(steps) + 1, np.unique(line, return_counts=True)[1]
     if size < _FEW_CELLS or 2 * np.count_nonzero(line) < size:
         return 2 * bool(size > 3 and n_runs == 1 and line[0] > 1)
     periods = np.flatnonzero(line[1 : size // 2 + 1] == line[0])[:50] + 1
     cycles = any((line[period:] == line[:-period]).all() for period in periods)
-    in_blocks = 3 * n_runs <= size and n_runs == n_values
-    return 2 * bool(cycles or in_blocks or (steps > 0).all()) + (cycles and n_values > 2)
+    in_blocks = 3 * n_runs <= size and n_runs == len(repeats) and repeats.min() > 1
+    return 2 * bool(cycles or in_blocks or (steps > 0).all()) + (cycles and len(repeats) > 2)

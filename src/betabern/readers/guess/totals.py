@@ -222,7 +222,8 @@ def _last_margins(lines: Lines, positions: Ints) -> Mask:
         sums, counts = _margins(lines, rest)
         labels = [lines.names[at] for at in last]
         is_hinted = last[0] > rest[0] and all(names.role(label) or not label for label in labels)
-        if np.count_nonzero(counts > 1) >= (1 if is_hinted else 3) and all(
+        is_next = names.form(labels[0]) == names.form(lines.names[rest[-1]])  # as P5 is after P4
+        if np.count_nonzero(counts > 1) >= (1 if is_hinted else 8 if is_next else 3) and all(
             _follows(line, sums) or _follows(line, counts) for line in lines[last]
         ):
             return lines.mask(last)
