@@ -204,11 +204,19 @@ def test_a_remainder_that_units_cannot_share_fails():
     assert not has_the_spectrum_of_the_buffet(draws, 10, 0, 50)
 
 
-def test_separate_draws_from_a_hazard_share_its_atoms():
-    process = BernoulliProcess(BetaProcess(10, Measure(50)).sample(rng=0))
-    features = {feature for seed in range(10) for feature in process.sample(100, seed).features}
-    expected = 50 * sum(10 / (10 + i) for i in range(1000))
-    assert abs(len(features) - expected) < 4.5 * expected**0.5
+@pytest.mark.parametrize(("c", "sigma", "n_atoms"), [(10, 0, 0), (2, 0.8, 300), (30, -1, 5)])
+def test_separate_draws_from_a_hazard_share_its_unlisted_atoms(c, sigma, n_atoms):
+    process = BernoulliProcess(BetaProcess(c, Measure(50), sigma).sample(n_atoms, rng=0))
+    parts = [process.sample(100, seed) for seed in range(10)]
+    units = [{part.features[k] for k in row} for part in parts for row in part.matrix.tolil().rows]
+    assert has_the_spectrum_of_the_buffet(BetaProcess.left_ordered(units), c, sigma, 50)
+
+
+def test_a_seed_repeats_its_draw_from_a_hazard():
+    process = BernoulliProcess(BetaProcess(2, Measure(5), 0.5).sample(3, rng=0))
+    _, first, other, again = (process.sample(20, seed) for seed in (0, 1, 2, 1))
+    assert first.features == again.features != other.features
+    assert (first.matrix != again.matrix).nnz == 0
 
 
 def test_scaling_a_hazard_thins_its_unlisted_atoms():

@@ -89,11 +89,26 @@ def test_units_follow_the_law(c, sigma):
     assert follows_the_law(draws, c, sigma, 3000)
 
 
-@pytest.mark.parametrize(("c", "sigma"), [(2, 0), (3, -1.5), (2, 0.2)])
-def test_hazards_and_then_units_follow_the_law(c, sigma):
-    hazards, rng = hierarchy(c, sigma, Measure(1500)).sample(rng=0), np.random.default_rng(1)
+@pytest.mark.parametrize(
+    ("c", "sigma", "n_atoms"), [(2, 0, None), (3, -1.5, 0), (2, 0.8, 2000), (stepped, 0.3, 100)]
+)
+def test_hazards_and_then_units_follow_the_law(c, sigma, n_atoms):
+    rng = np.random.default_rng(1)
+    hazards = hierarchy(c, sigma, Measure(1500)).sample(n_atoms, rng)
     draws = {group: BernoulliProcess(hazards[group]).sample(n, rng) for group, n in SIZES.items()}
     assert follows_the_law(draws, c, sigma, 1500)
+
+
+def test_groups_share_unlisted_atoms_in_separate_draws_with_one_seed():
+    process = hierarchy(2, 0.8, Measure(5), {"bog": 2000, "wood": 2000})
+    expected = process.sample_incidence(4000, rng=0).values()
+    bog, wood = (
+        {feature for seed in (0, 1) for feature in BernoulliProcess(h).sample(2000, seed).features}
+        for h in process.sample(10, rng=0).values()
+    )
+    one, other = (set(data.features) for data in expected)
+    for drawn, law in ((bog & wood, one & other), (bog - wood, one - other)):
+        assert abs(len(drawn) - len(law)) < 4.5 * (2 * len(law)) ** 0.5
 
 
 def test_wrong_concentrations_fail():

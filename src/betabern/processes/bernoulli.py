@@ -11,7 +11,6 @@ from betabern.incidence.region import as_region
 from betabern.processes.draws import as_draw_count, as_hazard, as_incidence, draw_units
 from betabern.processes.locations import as_locations, joined
 from betabern.processes.measure import Measure
-from betabern.processes.unlisted import find_unlisted
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -20,7 +19,7 @@ class BernoulliProcess:
 
     An atom of B with weight p is present with probability p, independently of the rest. The
     continuous part of B adds a Poisson process, whose points never come again. In a hazard from
-    `BetaProcess.sample` it stands for the atoms not listed, which the units of one call can share.
+    `BetaProcess.sample` it stands for the atoms not listed, which units do share.
 
     >>> process = BernoulliProcess(Measure(atoms={"red": 0.5, "blue": 1.0}))
     >>> process.count_distribution().pmf([0, 1, 2]).tolist()
@@ -41,10 +40,14 @@ class BernoulliProcess:
         """Independent units. The features of the result are their locations."""
         hazard, generator = self.hazard, np.random.default_rng(rng)
         n_units = as_draw_count(n_units, "n_units", hazard.total)
-        diffuse = Measure.of(term for term in hazard.terms if term.concentration is None)
+        diffuse = Measure.of(term for term in hazard.terms if not term.unlisted)
         units = np.arange(n_units).repeat(generator.poisson(diffuse.mass, n_units))
         found = [(diffuse.draw_continuous(len(units), generator), units, np.zeros(len(units)))]
-        found += (find_unlisted(t, n_units, generator) for t in hazard.terms if t.concentration)
+        found += (
+            term.unlisted.draw(n_units, term.thinning, generator)
+            for term in hazard.terms
+            if term.unlisted
+        )
         points, firsts, weights = (joined(*column) for column in zip(*found, strict=True))
         others = points, firsts.astype(np.int64), weights
         return draw_units(n_units, hazard, hazard.weights, others, generator).incidence()

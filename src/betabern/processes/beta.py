@@ -96,15 +96,17 @@ class BetaProcess:
         Those are the first that units would find: by default as many as a million units would,
         within 1,000 to 50,000. There are fewer if the process has no more above 1e-270.
 
-        The result's `mass` is the expected weight of all the rest. `BernoulliProcess.sample` draws
-        those too, afresh in each call, so its units follow the buffet's law whatever `n_atoms` is.
+        The result's `mass` is the expected weight of all the rest. The hazard draws each of those
+        when a unit first shows it, and remembers it. So its units follow the buffet's law, in one
+        call of `BernoulliProcess.sample` or in many, whatever `n_atoms` is.
         """
         most = self._usual_atoms if n_atoms is None else as_draw_count(n_atoms, "n_atoms", 1)
         generator = np.random.default_rng(rng)
         points, _, weights, time = self._arrivals.draw(generator, most=most)
         locations = joined(self.base.locations, distinct(points, self.base.atoms))
         weights = np.r_[self._atom_weights(generator), weights]
-        return unlisted_after(time, self.base, self._concentration).with_atoms(locations, weights)
+        rest = unlisted_after(time, self.base, self._concentration, generator)
+        return rest.with_atoms(locations, weights)
 
     def sample_incidence(self, n_units: int, rng: Seed = None) -> Incidence:
         """The Indian buffet: units that share one hazard, which is integrated out.

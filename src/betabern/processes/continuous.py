@@ -15,7 +15,7 @@ from betabern.processes.locations import Field, Locations, joined
 from betabern.processes.quadrature import Panels, integrate
 
 if TYPE_CHECKING:
-    from betabern.processes.concentration import Concentration
+    from betabern.processes.unlisted import Unlisted
 
 _LARGEST_BATCH = 2**20
 _HEADROOM = 2.0
@@ -26,14 +26,13 @@ _HEADROOM = 2.0
 class Term:
     """The measure scale · w(ω) P(dω), where w is the product of `weights`.
 
-    With a `concentration` it is the mean of atoms that units can share: those of a beta process,
-    their weights multiplied by `thinning`.
+    In a sampled hazard it is the mean of the `unlisted` atoms, their weights times `thinning`.
     """
 
     scale: float
     distribution: LocationLaw
     weights: tuple[Field, ...] = ()
-    concentration: Concentration | None = None
+    unlisted: Unlisted | None = None
     thinning: float = 1.0
 
     @cached_property

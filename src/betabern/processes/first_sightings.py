@@ -39,15 +39,19 @@ class FirstSightings:
         self._reached = np.r_[0, np.cumsum(np.exp(self._log_rates) * np.diff(_EDGES))]
 
     def draw(
-        self, rng: np.random.Generator, until: float = END_OF_TIME, most: float = np.inf
+        self,
+        rng: np.random.Generator,
+        until: float = END_OF_TIME,
+        most: float = np.inf,
+        since: float = 0,
     ) -> tuple[Locations, Floats, Floats, float]:
         """The locations, times and weights of the first arrivals, and the time that they cover.
 
-        They stop at the time `until`, or at the arrival that makes them `most`.
+        They run from the time `since` to the time `until`, or to the arrival that makes `most`.
         """
         mass, discount = self._base.mass, self._concentration.discount
         # On this clock, proposals come at the rate 1.
-        clock, end = 0.0, mass * float(np.interp(until, _EDGES, self._reached))
+        clock, end = (mass * np.interp([since, until], _EDGES, self._reached)).tolist()
         batches = [(np.empty(0),) * 3]
         while clock < end and sum(len(batch[0]) for batch in batches) < most:
             if clock > _PROPOSALS_AN_ATOM * most:

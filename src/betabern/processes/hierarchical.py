@@ -22,6 +22,7 @@ from betabern.processes.evidence import Form, check_form, log_new_features, spli
 from betabern.processes.group_counts import GroupCounts
 from betabern.processes.locations import joined
 from betabern.processes.measure import Measure
+from betabern.processes.unlisted import found_by_group, unlisted_in_group
 
 
 class HierarchicalBetaProcess:
@@ -66,11 +67,17 @@ class HierarchicalBetaProcess:
     def sample(self, n_atoms: int | None = None, rng: Seed = None) -> dict[Hashable, Measure]:
         """Each group's hazard, around one shared hazard of `n_atoms` (see `BetaProcess.sample`).
 
-        Only those atoms are listed, and common to the groups. `sample_incidence` truncates nothing.
+        Each lists those atoms, and the others that are heavy in its group. The groups share the
+        unlisted ones too, so their units have the law of `sample_incidence`.
         """
         generator = np.random.default_rng(rng)
         shared = self.process.sample(n_atoms, generator)
-        return {g: BetaProcess(c, shared).sample(0, generator) for g, c in self._levels.items()}
+        listed = Measure.of([], dict(shared.atoms))
+        return {
+            group: BetaProcess(c, listed).sample(0, generator)
+            + unlisted_in_group(shared, c, generator)
+            for group, c in self._levels.items()
+        }
 
     def sample_incidence(
         self, n_units: int | Mapping[Any, int], rng: Seed = None
@@ -84,17 +91,11 @@ class HierarchicalBetaProcess:
         generator = np.random.default_rng(rng)
         asked = n_units if hasattr(n_units, "items") else dict.fromkeys(self._levels, n_units)
         sizes = {group: as_count(n, "n_units") for group, n in self._known(asked).items()}
-        # Until a group shows a feature, its unit i does so with probability b c / (c + i): that of
-        # a presence in a unit of the shared hazard, times that of keeping the presence.
         offered, locations, weights = self.process.sample_weighted(sum(sizes.values()), generator)
         groups, start = {}, 0
         for group, n in sizes.items():
-            c, (units, features) = self._levels[group], offered[start : start + n].nonzero()
-            kept = generator.random(len(units)) < c / (c + units)
-            shown, first = np.unique(features[kept], return_index=True)
-            firsts, b = units[kept][first].astype(np.int64), weights[shown]
-            rest = c * (1 - b) + firsts
-            own = np.where(rest > 0, generator.beta(c * b + 1, np.where(rest > 0, rest, 1)), 1)
+            units, c = offered[start : start + n], self._levels[group]
+            shown, firsts, own = found_by_group(units, weights, c, 0, generator)
             matrix = draw_presences(n, firsts, own, generator)
             groups[group], start = Incidence(SparseStore(matrix, None, locations[shown])), start + n
         return groups

@@ -155,9 +155,9 @@ class Measure(Result):
 
     def averaged(self) -> Measure:
         """The same measure, with any atoms that it does not list replaced by their mean."""
-        if all(term.concentration is None for term in self.terms):
+        if not any(term.unlisted for term in self.terms):
             return self
-        return self.of((replace(term, concentration=None) for term in self.terms), self._atoms)
+        return self.of((replace(term, unlisted=None) for term in self.terms), self._atoms)
 
     def reweighted(self, weight: Field) -> Measure:
         """The continuous part times a function of many locations."""
