@@ -14,17 +14,13 @@ from betabern.common.table import Result, Table
 from betabern.common.text import number, percent
 from betabern.common.words import Words
 from betabern.discovery.groups.study import Study
-from betabern.discovery.models.draws import N_DRAWS
-from betabern.discovery.models.populations.joint import Joint
+from betabern.discovery.models.populations.splitting import best_split, even_split
 from betabern.discovery.models.prediction import (
     Prediction,
     interval_level,
     interval_of,
     quantile_of,
 )
-
-_STEPS = 200  # the budget is spent in about this many parts
-_ROUNDING = 1 + 1e-12  # so that 0.3 buys three units at 0.1
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -142,12 +138,8 @@ def allocate(
     require(budget <= LARGEST_COUNT * prices.min(), budget, "--budget", rule)
 
     joint = study.require_joint("Sharing units among groups")
-    even, gains = _even_split(budget, prices), _Gains(joint, budget / prices)
-    # Buying by gain for the price can strand money that one dear unit would have used better.
-    splits = [even, gains.buy(budget, prices, prices)]
-    if np.ptp(prices):
-        splits.append(gains.buy(budget, prices, np.ones(len(prices))))
-    best = max(splits, key=gains.total)
+    even = even_split(budget, prices)
+    best = best_split(joint, budget, prices)
 
     def by_name(values: Any) -> dict[Any, Any]:
         return {name: values[study.positions[name]].item() for name in study.groups}
@@ -157,63 +149,6 @@ def allocate(
     return Allocation(
         by_name(best), by_name(even), by_name(prices), budget, new, if_even, gain, level, study
     )
-
-
-def _even_split(budget: float, prices: Floats) -> Ints:
-    """The same number from each group, and one more from as many as can be paid for."""
-    each = int(budget * _ROUNDING / prices.sum())
-    units, order = np.full(len(prices), each), np.argsort(prices, kind="stable")
-    units[order] += np.cumsum(prices[order]) <= budget * _ROUNDING - each * prices.sum()
-    return units
-
-
-class _Gains:
-    """The features new to the study that a split should find, up to `most` units a group."""
-
-    def __init__(self, joint: Joint, most: Floats) -> None:
-        self.unseen, self.groups = joint.unseen, np.arange(len(most))
-        self.logs = np.log(np.maximum(most, 2))[:, None] * np.linspace(0, 1, 12)
-        means = [
-            [np.log(curves.parts(np.full(N_DRAWS, m))[0] + 1e-100).mean() for m in np.exp(logs)]
-            for curves, logs in zip(joint.curves, self.logs, strict=True)
-        ]
-        self.curves = np.maximum.accumulate(means, axis=1)
-
-    def alone(self, units: Ints) -> Floats:
-        """What each group's units would find if the others took none."""
-        place = np.log(np.maximum(units, 1)) / self.logs[:, 1]
-        left = place.astype(np.intp).clip(max=self.logs.shape[1] - 2)
-        low, high = self.curves[self.groups, left], self.curves[self.groups, left + 1]
-        return np.exp(low + (place - left) * (high - low)) * (units > 0)
-
-    def total(self, units: Ints) -> float:
-        """What they find together."""
-        return float(self.alone(units) @ self.unseen.first_shares(self.groups, units.astype(float)))
-
-    def buy(self, budget: float, prices: Floats, weights: Floats) -> Ints:
-        """Spend the budget bit by bit, each time where the gain over the weight is greatest."""
-        unseen, groups, units = self.unseen, self.groups, np.zeros(len(prices), dtype=np.int64)
-        chances = unseen.chances(groups, units.astype(float))
-        missed = np.ones_like(chances)  # by all the other groups
-        stride = np.ceil(budget / prices / _STEPS)
-        while (
-            steps := np.minimum(stride, (budget * _ROUNDING - units @ prices) // prices).clip(0)
-        ).any():
-            ahead = units + steps.astype(np.int64)
-            reached = unseen.chances(groups, ahead.astype(float))
-            added = (reached - chances) * unseen.curve.unseen + 1e-300
-            gain = (
-                (self.alone(ahead) - self.alone(units))
-                * (added * missed).sum(axis=1)
-                / added.sum(axis=1)
-            )
-            best = int(np.argmax(np.where(steps > 0, gain / np.maximum(steps, 1) / weights, -1)))
-            others = groups[groups != best]
-            missed[others] *= unseen.missed(best, reached[best], others) / unseen.missed(
-                best, chances[best], others
-            )
-            units[best], chances[best] = ahead[best], reached[best]
-        return units
 
 
 def _gain(study: Study, best: Ints, even: Ints) -> Floats:

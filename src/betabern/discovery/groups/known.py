@@ -61,6 +61,11 @@ class GroupKnownFeatures(Result):
 def known_features(study: Study, name: Any, more: int) -> GroupKnownFeatures:
     """The chances for one group."""
     group, more = study.position(name), as_count(more, "the number of further units")
+    if len(study.groups) == 1 and not isinstance(alone := study.alone[name], str):
+        own = alone.known_features(more)
+        return GroupKnownFeatures(
+            name, more, own.features, own.counts, 0 * own.counts, own.chance, study.words
+        )
     joint = study.require_joint("What a group may gain from the others")
     counts, chance = joint.counts.row(group), joint.chances(group, more)
     elsewhere = joint.counts.totals - counts

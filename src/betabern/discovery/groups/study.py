@@ -181,6 +181,8 @@ class Study:
             self.position(name): as_counts(units, f"the number of further units of {name!r}")
             for name, units in more.items()
         }
+        if len({units.shape for units in counts.values()} - {()}) > 1:
+            raise InputError("The groups' arrays of further units must all have one shape.")
         return dict(zip(counts, np.broadcast_arrays(*counts.values()), strict=True))
 
 

@@ -150,6 +150,12 @@ class Summary:
             formats={"mean": ",.1f"},
         )
 
+    @cached_property
+    def overlap(self) -> Table:
+        """Each pair's overlap at the longest chosen horizon, or else with every group doubled."""
+        more = self.result.more
+        return self.result.overlap(None if more is None else int(np.max(more)))
+
     def sentence(self) -> str:
         """The first row of `whole_study`, in words."""
         row, words = self.whole_study.records()[0], self.result.study.words
@@ -168,7 +174,7 @@ class Summary:
         parts = [Table({}, self.opening()), *map(self.group, result.data)]
         return (
             parts
-            + ([self.whole_study, result.overlap()] if self.is_joint else [])
+            + ([self.whole_study, self.overlap] if self.is_joint else [])
             + [result.comparison]
         )
 
@@ -195,7 +201,7 @@ class Summary:
                 "summary": self.sentence(),
                 "notes": list(self.opening()),
             }
-        return answer | ({"overlap": result.overlap().records()} if self.is_paired else {})
+        return answer | ({"overlap": self.overlap.records()} if self.is_paired else {})
 
     @cached_property
     def _common_notes(self) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ def sections(groups: GroupForecasts, more: ArrayLike | None, level: float) -> It
         yield from captioned(groups.allocate(groups.summary.n_units // 2 or 1).table())
     if summary.is_paired:
         yield element("h2", "What the groups share")
-        yield from captioned(groups.overlap())
+        yield from captioned(summary.overlap)
     yield element("h2", "The groups on an equal footing")
     yield from captioned(groups.comparison)
     compared = {name: groups.data[name] for name in detailed}

@@ -16,7 +16,9 @@ from betabern.discovery.models.populations.elsewhere import Elsewhere
 from betabern.discovery.models.populations.shrinkage import spreads
 from betabern.discovery.models.populations.unseen import Unseen
 from betabern.discovery.models.posterior import Curves
+from betabern.incidence.abundance import Abundance
 
+_LARGE_SAMPLE = 300
 _TURN = 389  # each group rotates the fixed random numbers by this many more draws
 _TIMES = np.append(0, np.exp(np.arange(-7, 16, 0.25)))  # horizons, over the group's size
 
@@ -44,7 +46,7 @@ class GroupCurves(Curves):
         unevenness, batch = self.unseen.curve.curves.unevenness, self.own.batch if self.own else 1.0
         if self.own:
             own = self.own.unevenness
-            unevenness = own if batch > 1 else np.sqrt(unevenness * own)
+            unevenness = own if self._own_decides else np.sqrt(unevenness * own)
         object.__setattr__(self, "unevenness", unevenness)
         object.__setattr__(self, "batch", batch)
 
@@ -64,7 +66,10 @@ class GroupCurves(Curves):
         return super().effort(more, np.roll(scores, _TURN * self.group))
 
     def mean_new(self, more: Floats) -> Floats:
-        return sum(self.parts(more))  # type: ignore[return-value]
+        if self.own and self._own_decides:
+            return self.own.mean_new(more)
+        study, known = self.parts(more)
+        return study + known
 
     def parts(self, more: Floats) -> tuple[Floats, Floats]:
         """For each draw, the mean number new to the study, and of those seen only elsewhere."""
@@ -77,6 +82,8 @@ class GroupCurves(Curves):
         return total - known, known
 
     def rate(self, more: Floats) -> Floats:
+        if self.own and self._own_decides:
+            return self.own.rate(more)
         ahead = more * self._levels[1]
         rate = self.unseen.rate(self.group, more) * self._levels[0]
         rate += np.interp(ahead, self.horizons, self._known_rates) * self._levels[1]
@@ -121,9 +128,18 @@ class GroupCurves(Curves):
     @property
     def own_weight(self) -> float:
         """How far the forecast follows the group's own fit, from 0 to 1."""
-        if self.own is None:
-            return 0.0
-        return 1.0 if self.batch > 1 else self._blend[0]  # the pooled fit knows nothing of batches
+        return self._blend[0] if self.own else 0.0
+
+    @property
+    def _own_decides(self) -> bool:
+        """Whether the others only say how the features new to this group divide into `parts`.
+
+        So it is for a lone group, for units in batches, which the pooled fit knows nothing of, and
+        for a large sample of individuals, whose own fit is the more accurate.
+        """
+        groups = self.elsewhere.cells.counts.groups
+        is_large = isinstance(groups[self.group], Abundance) and self.size >= _LARGE_SAMPLE
+        return self.own is not None and (len(groups) == 1 or self.own.batch > 1 or is_large)
 
     def _borrowed(self, more: Floats) -> tuple[Floats, Floats]:
         study = self.unseen.mean(self.group, more) * self._levels[0]
@@ -143,7 +159,7 @@ class GroupCurves(Curves):
     def _blend(self) -> tuple[float, Ints]:
         """The own fit's weight, and for each borrowed draw the own draw of the same rank."""
         assert self.own is not None
-        if len(self.unseen.height) == 1:  # there is nothing to borrow
+        if self._own_decides:
             return 1.0, np.arange(N_DRAWS)
         more = np.full(N_DRAWS, 2 * self.size)
         own, borrowed = np.log1p(self.own.mean_new(more)), np.log1p(sum(self._borrowed(more)))

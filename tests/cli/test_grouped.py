@@ -1,0 +1,50 @@
+import json
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+FOREST = [EXAMPLES / "bci.csv", "--metadata", EXAMPLES / "bci_habitats.csv", "--by", "habitat"]
+
+
+def answer(betabern, *words):
+    status, out, err = betabern(*words, "--json")
+    assert not status, err
+    return json.loads(out)
+
+
+def test_a_habitat_of_two_plots_is_promised_no_more_than_the_forest_has(betabern):
+    found = answer(betabern, "forecast", *FOREST, "--more", 10, "--known", 10, "--score", FOREST[0])
+    swamp = found["groups"]["Swamp"]
+    assert swamp["forecasts"][0]["total"] < found["study"]["n_features"] == 225
+    assert swamp["new_to_study"][0]["high"] < swamp["forecasts"][0]["low"]
+    assert len(found["known_features"]) == 5 * 225
+    assert [row["unit"] for row in found["scores"]][:2] == ["plot01", "plot02"]
+    assert all(row[f"P({row['group']})"] == row["probability"] for row in found["scores"])
+
+
+def test_plans(betabern, tmp_path):
+    split = answer(betabern, "plan", *FOREST, "--units", 20, "--plot", tmp_path / "split.svg")
+    assert sum(group["units"] for group in split["groups"].values()) == 20
+    assert "new to the study" in (tmp_path / "split.svg").read_text()
+    dear = answer(betabern, "plan", *FOREST, "--budget", 20, "--cost", "swamp=21")
+    assert (dear["groups"]["Swamp"]["cost"], dear["units"]["Swamp"]) == (21, 0)
+    own = answer(betabern, "plan", *FOREST, "--features", 190, "--plot", tmp_path / "own.svg")
+    assert "has been reached" in json.dumps(own["groups"]["OldLow"])
+    assert "has been reached" not in json.dumps(own["groups"]["Young"])
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--units", 5, "--features", 200], "one goal"),
+        (["--units", 5, "--cost", "Swamp=2"], "--cost needs --budget"),
+        (["--budget", 5, "--cost", "Swamp"], "GROUP=AMOUNT"),
+        (["--budget", 5, "--cost", "Bog=2"], "no group 'Bog'"),
+        (["--units", 5, "--min-count", 2], "With --min-count each group is forecast alone"),
+    ],
+)
+def test_refused_plans(betabern, options, words):
+    status, _, err = betabern("plan", *FOREST, *options)
+    assert status == 2
+    assert words in " ".join(err.split())
