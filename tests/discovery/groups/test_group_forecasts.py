@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import betabern as bb
-from betabern.incidence.lazy import LazyStore
+from betabern.incidence.lazy.store import LazyStore
 
 
 def holds(prediction, truth):
@@ -173,14 +173,14 @@ def test_bad_questions(world):
 
 def test_samples_of_individuals(world):
     shares = world.chances["wood"] / world.chances["wood"].sum()
-    counts = {name: world.rng.multinomial(n, shares) for name, n in (("deep", 4000), ("thin", 300))}
-    joint = bb.forecast_groups(
-        {name: bb.Abundance.from_counts(row) for name, row in counts.items()}
-    )
-    shows = 1 - (1 - shares) ** 600
-    assert holds(joint.new_to("thin", 600), shows[counts["thin"] == 0].sum())
-    assert holds(joint.new_features({"thin": 600}), shows[sum(counts.values()) == 0].sum())
-    assert joint.new_features({"deep": 1, "thin": 1}).draws.max() <= 2
+    counts = np.random.default_rng(0).multinomial([4000, *[250] * 6], shares)
+    joint = bb.forecast_groups(dict(enumerate(map(bb.Abundance.from_counts, counts))))
+    shows, thin = 1 - (1 - shares) ** 500, range(1, 7)
+    to_group = np.mean([joint.new_to(at, 500).median() for at in thin])
+    to_study = np.mean([joint.new_features({at: 500}).median() for at in thin])
+    assert to_group == pytest.approx(((counts[1:] == 0) @ shows).mean(), rel=0.15)
+    assert to_study == pytest.approx(shows[~counts.any(axis=0)].sum(), rel=0.15)
+    assert joint.new_features({0: 1, 1: 1}).draws.max() <= 2
 
 
 def test_lazy_frames_are_counted_in_their_engine(world, monkeypatch):

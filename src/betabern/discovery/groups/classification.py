@@ -69,20 +69,20 @@ class Classifier:
     def _sample(self) -> tuple[csr_array, Ints, Floats]:
         """Units in hand × features, the group of each, and its number of features."""
         counts, rng = self.joint.counts, np.random.default_rng(0)
-        share = min(_MOST_UNITS, _BLOCK / len(counts.sizes)) / counts.sizes.sum()
-        blocks, groups = [csr_array((0, len(counts.totals)), dtype=np.int64)], []
+        known = {}
         for group, data in enumerate(counts.groups):
-            if isinstance(data, Incidence) and data.store.has_units and data.n_units > 1:
-                size = max(round(share * data.n_units), 2)
-                some = (
-                    data
-                    if size >= data.n_units
-                    else data.take(rng.choice(data.n_units, size, False))
-                )
-                blocks.append(
-                    self._aligned(some, counts.seen_in(group)[0] if some is data else None)[0]
-                )
-                groups += [group] * some.n_units
+            source = data.pooled_from if isinstance(data, Abundance) else data
+            if source is not None and source.store.has_units and source.n_units > 1:
+                known[group] = source
+        most = min(_MOST_UNITS, _BLOCK / len(counts.sizes))
+        share = most / max(sum(data.n_units for data in known.values()), 1)
+        blocks, groups = [csr_array((0, len(counts.totals)), dtype=np.int64)], []
+        for group, data in known.items():
+            if (size := max(round(share * data.n_units), 2)) < data.n_units:
+                data = data.take(rng.choice(data.n_units, size, replace=False))
+            columns = counts.seen_in(group)[0] if data is counts.groups[group] else None
+            blocks.append(self._aligned(data, columns)[0])
+            groups += [group] * data.n_units
         units = vstack(blocks, format="csr")
         return units, np.array(groups, dtype=np.int64), units.sum(axis=1).astype(float)
 
@@ -137,10 +137,9 @@ class Classifier:
         behind = -np.log1p(which.max(axis=1, keepdims=True) - which)
         size_score = _size_score(np.log1p(size), *in_hand, len(rates))
         counts = self.joint.counts
-        if isinstance(counts.groups[0], Abundance):  # a sample's size says nothing of its source
-            whole, closeness, share = which, 0 * which, np.zeros(len(rates))
-        else:
-            share = np.log(np.maximum(counts.sizes, 0.5))
+        share = np.log(np.maximum(counts.sizes, 0.5))
+        if isinstance(counts.groups[0], Abundance):  # only the mix of individuals counts
+            whole, closeness, size_score, share = which, 0 * which, 0 * which, 0 * share
         scores = which / root, which / root**2, whole / root, novelty / root, closeness / root
         stacked = np.stack(np.broadcast_arrays(*scores, behind, size_score, share), axis=-1)
         return stacked - stacked.mean(axis=1, keepdims=True)

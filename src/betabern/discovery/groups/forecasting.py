@@ -87,7 +87,7 @@ class GroupForecasts(Result):
 
         Give an `Incidence`, a table of units, the labels of one unit's features, or an `Abundance`.
         Features never seen before are allowed. Each group is as likely beforehand as its share of
-        the units in hand.
+        the units in hand; groups of individuals are equally likely.
         """
         order = [self.study.positions[name] for name in self.data]
         return self._classifier.probabilities(units)[:, order]

@@ -10,7 +10,7 @@ from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted
 from betabern.discovery.groups.forecasting import GroupForecasts
-from betabern.discovery.groups.summary import FEW, stacked
+from betabern.discovery.groups.summary import FEW
 from betabern.discovery.planning import Plan, plan
 
 
@@ -42,9 +42,22 @@ class GroupPlans(Result):
         return cls(groups, plans, problems)
 
     def table(self) -> Table:
-        table = stacked({name: one.table() for name, one in self.plans.items()})
-        notes = tuple(f"{name}: no plan. {why}" for name, why in self.problems.items())
-        return replace(table, lead=(self._opening,), notes=notes)
+        plans, words = self.plans.values(), self.groups.study.words
+        columns = {
+            "group": list(self.plans),
+            "n_features": [one.fit.data.n_features for one in plans],
+            "even_chance": [one.ppf(0.5) for one in plans],
+            "likely": [one.ppf(0.9) for one in plans],
+        }
+        return Table(
+            columns,
+            lead=(self._opening, f"The further {words.units} for each chance of that:"),
+            notes=tuple(f"{name}: no plan. {why}" for name, why in self.problems.items()),
+            headings={"n_features": words.features, "even_chance": "50%", "likely": "90%"},
+            formats=dict.fromkeys(("even_chance", "likely"), ",.0f"),
+            infinity="never",
+            max_rows=len(plans),
+        )
 
     def tables(self) -> list[Table]:
         if len(self.groups.data) > FEW:

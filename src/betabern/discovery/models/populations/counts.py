@@ -80,9 +80,13 @@ class GroupCounts:
             (np.ones(len(groups), np.int64), (groups, np.arange(len(groups)))),
             (len(self.sizes), len(groups)),
         )
-        counts = self.counts - members @ units
+        lost = members @ units
+        counts, taken = (
+            self.counts - lost,
+            lost if isinstance(self.groups[0], Abundance) else members,
+        )
         return replace(
-            self, counts=counts, sizes=self.sizes - members.sum(axis=1), totals=counts.sum(axis=0)
+            self, counts=counts, sizes=self.sizes - taken.sum(axis=1), totals=counts.sum(axis=0)
         )
 
     def pooled(self) -> Sample:
