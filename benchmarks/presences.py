@@ -29,18 +29,23 @@ DEVELOPED_ON = (
     "incidence/kg1000_chr2",
     "incidence/tcga_gbm_genes",
     "incidence/salmonella_pangenome",
-)
-LEFT_OUT = (
     "incidence/namibia_ciliates",
     "incidence/soilrep_otus",
+    "grouped/bristol_channel_fish",
+    "grouped/costa_rica_trees",
+    "grouped/honeysuckle_herbs",
+)
+LEFT_OUT = (
     "incidence/portal_plants",
+    "incidence/globalpatterns_otus",
     "incidence/pneumo_snps",
     "incidence/austen_paragraph_words",
     "incidence/journey_days_households",
     "incidence/flavor_ingredients_compounds",
-    "grouped/bristol_channel_fish",
-    "grouped/costa_rica_trees",
-    "grouped/honeysuckle_herbs",
+    "incidence/flask_weeks_authors",
+    "grouped/cattle_tank_invertebrates",
+    "grouped/mouse_flu_tcr_epitopes",
+    "grouped/ibd_stool_otus",
     "grouped/hmp_body_site_otus",
     "grouped/giftware_invoices_products",
 )

@@ -38,10 +38,7 @@ _SHAPES, _MEANS = (
 BASE_LOG_PRIORS = log_softmax(_SHAPES * (np.log(BASE_RATES) - BASE_RATES / _MEANS), axis=1)
 """The gamma laws that the base rates may follow, all equally likely, × base rates."""
 
-BROAD_LAW = int(np.abs(np.log([_SHAPES / 0.4, _MEANS])).sum(axis=0).argmin())
-"""The law that a search keeps to. A narrow one would stop features from replacing base rates."""
-
-WEIGHT_COUNTS = np.append(3.0, np.full(len(WEIGHTS) - 1, 0.2))
+WEIGHT_COUNTS = np.append(2.0, np.full(len(WEIGHTS) - 1, 0.5))
 """The Dirichlet prior on how often each weight occurs."""
 
 SPREADS = np.append(0, np.geomspace(0.05, 2.5, 40))
@@ -51,6 +48,11 @@ ACTIVITY_LOG_PRIORS = log_softmax(
     -0.5 * (np.log(ACTIVITIES) / np.maximum(SPREADS, 1e-4)[:, None]) ** 2, axis=1
 )
 """Spreads × activities."""
+
+
+def broad_law(mean: float) -> int:
+    """A law of base rates with about this mean, and wide enough to let features replace them."""
+    return int(np.abs(np.log([_SHAPES / 0.4, _MEANS / mean])).sum(axis=0).argmin())
 
 
 def nearest(grid: Floats, values: Floats) -> Ints:

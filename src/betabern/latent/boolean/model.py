@@ -41,6 +41,7 @@ def sweep_rows(
     """Update the last four arguments once at each heat."""
     found = RowSweep(np.empty(len(cells.columns)), np.empty(members.shape), np.zeros(len(members)))
     rates = np.vstack([WEIGHTS[levels], BASE_RATES[base]])
+    base, levels = base.copy(), levels.copy()  # read-only arrays would need a second compilation
     sweeps.sweep_rows(
         *(cells, base, levels, rates, rates.sum(axis=1), prior_log_odds),
         *(grids.ACTIVITY_LOG_PRIORS[spread], heats, logistics, places, members, activity, counts),

@@ -27,9 +27,10 @@ from betabern.processes.buffet_prior import BuffetPrior
 
 _MOST_ROUNDS = 8
 _SWEEPS, _BASE_STEPS = 6, 50
-# The share of its weights' cost that a feature must earn. Where the rows differ in activity, many
-# faint features predict best. Where they do not, faint features only slow the chain down.
-_LENIENT, STRICT = 0.4, 1.5
+# The multiple of its weights' cost that a feature must earn. Many faint features predict most real
+# data best. Where a few clear ones explain the data, faint ones only slow the chain down.
+_LENIENT, STRICT = 0.3, 1.5
+_CLEAR_SHARE = 0.25
 _ALIKE = 0.9
 _MOST_DENSE_CELLS = 5 * 10**7
 _JUDGING_ONES = 10_000
@@ -59,11 +60,13 @@ def search(
 
     state.draw_rows(1.0, rng)
     settle(_from_components(cells, most, rng), 1.0)
+    failures = 0
     for _ in range(_MOST_ROUNDS):
-        n_old = len(state.levels)
         state.draw_rows(1.0, rng)
-        settle(_from_misfits(state, n_old // 2 + 8, rng), _LENIENT if state.spread else STRICT)
-        if len(state.levels) <= n_old:
+        n_old, is_clear = len(state.levels), _is_clear(state, prior)
+        settle(_from_misfits(state, n_old // 2 + 8, rng), STRICT if is_clear else _LENIENT)
+        failures += len(state.levels) <= n_old
+        if failures > (not is_clear):
             break
     state.draw_rows(1.0, rng)
     state.draw_base_rates(rng, _BASE_STEPS, learn_law=True)
@@ -108,10 +111,16 @@ def _evidence(state: State, prior: BuffetPrior) -> Floats:
     return np.array([(np.logaddexp(0, odds) + np.log(share)).sum(axis=0) for odds, share in sides])
 
 
+def _is_clear(state: State, prior: BuffetPrior) -> bool:
+    """Whether the rows are equally active, and the features explain much of the data."""
+    explained, left = _evidence(state, prior).min(axis=0).sum(), -state.last_sweep.log_weights.sum()
+    return bool(not state.spread and explained > _CLEAR_SHARE * left)
+
+
 def _without_features(cells: Cells) -> State:
     """Base rates and activities that match the sums of the columns and of the rows."""
     frequencies = cells.frequencies()
-    expected = frequencies.sum() - cells.gaps() @ frequencies
+    rates, expected = -np.log1p(-frequencies), frequencies.sum() - cells.gaps() @ frequencies
     activity = grids.nearest(ACTIVITIES, (np.diff(cells.starts) + 2) / (expected + 2))
     bands = np.unique(np.log2(frequencies).astype(int), return_inverse=True)[1]
     return State(
@@ -119,8 +128,8 @@ def _without_features(cells: Cells) -> State:
         bands=bands,
         members=np.zeros((cells.n_rows, 0), bool),
         levels=np.zeros((0, cells.n_columns), np.uint8),
-        base=grids.nearest(BASE_RATES, -np.log1p(-frequencies)),
-        law=grids.BROAD_LAW,
+        base=grids.nearest(BASE_RATES, rates),
+        law=grids.broad_law(rates.mean()),
         activity=activity,
         shares=np.tile(grids.WEIGHT_COUNTS / grids.WEIGHT_COUNTS.sum(), (bands.max() + 1, 1)),
         spread=max(int(grids.SPREADS.searchsorted(np.std(activity) * grids.STEP)) - 1, 1),
