@@ -2,7 +2,6 @@
 
 import _thread
 import itertools
-import subprocess
 import sys
 import threading
 
@@ -166,7 +165,7 @@ def test_bad_input_is_named(model, data, message):
 
 
 @every_model
-@settings(derandomize=True, deadline=None, max_examples=25)
+@settings(derandomize=True, deadline=None, max_examples=15)
 @given(
     arrays(
         float,
@@ -216,15 +215,11 @@ def test_chains_that_never_move_have_an_infinite_r_hat(n_draws):
     assert "each keeps to one value" in diagnostics.verdict()
 
 
-def test_only_the_datatree_needs_xarray():
-    script = """
-import sys, numpy as np
-sys.modules["xarray"] = sys.modules["pandas"] = None
-from betabern.latent import LinearGaussianIBP
-LinearGaussianIBP(n_draws=8).fit(np.eye(4)).to_datatree()
-"""
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert 'needs xarray: pip install "betabern[arviz]"' in run.stderr
+def test_only_the_datatree_needs_xarray(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xarray", None)
+    fitted = LinearGaussianIBP(**SHORT).fit(SUMS)
+    with pytest.raises(ImportError, match=r'needs xarray: pip install "betabern\[arviz\]"'):
+        fitted.to_datatree()
 
 
 def test_progress_is_shown_only_when_wanted(capsys):

@@ -18,6 +18,7 @@ UNIONS, UNION_MEMBERS, _ = planted.unions(RNG, 150, 40, 2, 0.35, 0.03, 0.03)
 ROWS = pd.Index([f"r{index}" for index in range(150)], name="sample")
 REAL = pd.DataFrame(SUMS.round(4), ROWS).add_prefix("x")
 BINARY = pd.DataFrame(UNIONS.astype(int), ROWS).add_prefix("x")
+FEW_REAL, FEW_BINARY = REAL[:9], BINARY[:9]  # too few for a trial, so quick
 COUNTS = pd.DataFrame(np.arange(240).reshape(30, 8) % 7).add_prefix("s").add_prefix("t", axis=0)
 
 
@@ -108,51 +109,51 @@ def test_noise_is_called_noise(factorize):
 def test_files_of_different_years_keep_their_own_results(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("sales.2023.csv", "sales.2024.csv.gz"):
-        REAL.to_csv(name)
+        FEW_REAL.to_csv(name)
         CliRunner().invoke(app, ["factorize", name, "--draws", "8"], catch_exceptions=False)
-    assert len(written("memberships", "sales.2023-factorized")) == 150
-    assert len(written("memberships", "sales.2024-factorized")) == 150
+    assert len(written("memberships", "sales.2023-factorized")) == 9
+    assert len(written("memberships", "sales.2024-factorized")) == 9
 
 
 def test_by_default_nothing_is_replaced(factorize):
-    factorize(REAL.to_csv())
+    factorize(FEW_REAL.to_csv())
     before = Path("in-factorized/features.csv").read_bytes()
-    assert "in-factorized-2/features.csv" in factorize(BINARY.to_csv())
+    assert "in-factorized-2/features.csv" in factorize(FEW_BINARY.to_csv())
     assert Path("in-factorized/features.csv").read_bytes() == before
     assert "offset" not in written("features", "in-factorized-2")
 
 
 def test_out_replaces_the_results_of_an_earlier_run(factorize):
-    for frame in (REAL, BINARY):
+    for frame in (FEW_REAL, FEW_BINARY):
         factorize(frame.to_csv(), "--out", ".")
-        assert ("offset" in written("features", ".")) == (frame is REAL)
+        assert ("offset" in written("features", ".")) == (frame is FEW_REAL)
 
 
 @pytest.mark.parametrize("name", ["features.csv", "memberships.csv"])
 def test_out_spares_other_files_of_the_same_name(factorize, name):
     Path(name).write_text("column,feature_1\nmine,1\n")
     with pytest.raises(InputError, match=f"{name}: it exists"):
-        factorize(REAL.to_csv(), "--out", ".")
+        factorize(FEW_REAL.to_csv(), "--out", ".")
     assert Path(name).read_text() == "column,feature_1\nmine,1\n"
 
 
 @pytest.mark.parametrize("name", ["features.csv", "memberships.csv"])
 def test_out_spares_results_that_were_edited(factorize, name):
-    factorize(BINARY.to_csv(), "--out", ".")
-    Path(name).write_text(edited := Path(name).read_text().replace(",1", ",0", 1))
+    factorize(FEW_BINARY.to_csv(), "--out", ".")
+    Path(name).write_text(edited := Path(name).read_text() + "mine\n")
     with pytest.raises(InputError, match=f"{name}: it exists"):
-        factorize(BINARY.to_csv(), "--out", ".")
+        factorize(FEW_BINARY.to_csv(), "--out", ".")
     assert Path(name).read_text() == edited
 
 
 def test_a_run_that_fails_while_writing_replaces_nothing(factorize, monkeypatch):
-    factorize(REAL.to_csv(), "--out", "found")
+    factorize(FEW_REAL.to_csv(), "--out", "found")
     before = {path: path.read_bytes() for path in Path("found").iterdir()}
     monkeypatch.setattr(
         "polars.DataFrame.write_csv", Mock(side_effect=[0, 0, OSError(28, "Disk full")])
     )
     with pytest.raises(InputError, match="Disk full"):
-        factorize(BINARY.to_csv(), "--out", "found")
+        factorize(FEW_BINARY.to_csv(), "--out", "found")
     assert {path: path.read_bytes() for path in Path("found").iterdir()} == before
 
 

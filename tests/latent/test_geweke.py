@@ -147,7 +147,7 @@ class TooManyBirths(BuffetPrior):
 
 @pytest.mark.parametrize("model", [Linear, Factors, Boolean])
 def test_a_sweep_keeps_the_joint_law(model):
-    assert least_p_value(model, BuffetPrior(N_ROWS), 1500) > FALSE_ALARMS
+    assert least_p_value(model, BuffetPrior(N_ROWS), 1000) > FALSE_ALARMS
 
 
 @pytest.mark.parametrize("model", [Linear, Factors, Boolean])

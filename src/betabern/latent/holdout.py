@@ -74,6 +74,7 @@ def try_models(estimators: Mapping[str, Any], values: Any, is_binary: bool) -> T
     """Hide a tenth of the cells, and predict them. None if the data are too few or never vary.
 
     The result does not depend on the estimators' seeds, so neither does the choice of a model.
+    Errors in real data are on the columns' common scale.
     """
     rng = np.random.default_rng(0)
     truth = _sample(values, rng)
@@ -101,12 +102,8 @@ def try_models(estimators: Mapping[str, Any], values: Any, is_binary: bool) -> T
                 short = {"max_components": min(estimator.max_components, most), "verbose": False}
                 short |= {"n_draws": _BINARY_DRAWS} if is_binary else {}
                 guess = clone(estimator).set_params(**_SHORT | short).fit(data).impute(data)
-            errors = np.abs(guess - truth)
-            parts.append(
-                -np.log1p(-errors[hidden].clip(max=1 - 1e-12))
-                if is_binary
-                else (errors / scale)[hidden] ** 2
-            )
+            errors = (np.abs(guess - truth) / (1 if is_binary else scale))[hidden]
+            parts.append(-np.log1p(-errors.clip(max=1 - 1e-12)) if is_binary else errors**2)
         return np.concatenate(parts)
 
     with threads(len(estimators)) as pool:
