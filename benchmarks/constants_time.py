@@ -73,10 +73,11 @@ class ReturnTrial:
         self.examples = returns.Examples(terms, trial.window.again)
         self.own = returns.Examples.within(pilot, "bending")
         self.strength = returns.turnover_strength(curves.turnover)
+        self.doubt = returns.turnover_strength(np.abs(curves.turnover))
         self.family, self.weight = trial.family, trial.weight
 
     def scores(self, mean, sd):
-        """The log-loss, and the shift of the log odds that would have got the number right."""
+        """The log-loss, and the squared shift of the log odds that would get the number right."""
         terms, again = self.examples.terms, self.examples.again
         chance = expit(terms[:, 1] + terms @ self.own.weights(self.strength * mean, sd))
         variance = chance @ (1 - chance) + 1
@@ -87,6 +88,29 @@ class ReturnTrial:
 def constants_at(steps):
     values = np.array(list(START.values())) * np.exp(STEP * steps)
     return TimeConstants(**{name: float(f"{v:.2g}") for name, v in zip(START, values, strict=True)})
+
+
+def best_steps(tried, truth, weights):
+    """The steps that minimise the error plus a sixth of the interval score, one constant at a time.
+
+    A closed pool gives the loss sharp corners, at which a search by gradients stalls.
+    """
+    middle, lower, higher = tried[0], *np.split(tried[1:], 2)
+    steps, grid = np.zeros(len(lower)), np.linspace(-1, 1, 9)[:, None, None]
+    moves = [
+        grid * (b - a) / 2 + grid**2 * ((a + b) / 2 - middle)
+        for a, b in zip(lower, higher, strict=True)
+    ]
+    chosen = np.zeros(lower.shape)
+    for at in np.tile(np.arange(len(steps)), 5):
+        low, median, high = (
+            (middle + chosen.sum(axis=0) - chosen[at] + moves[at]).clip(0).transpose(2, 0, 1)
+        )
+        score = high - low + 20 * np.abs(np.clip(truth, low, high) - truth)
+        loss = np.average(np.abs(median - truth) + score / 6, axis=1, weights=weights)
+        best = np.argmin(loss + constants_bending.RIDGE * grid.ravel() ** 2)
+        steps[at], chosen[at] = grid.flat[best], moves[at][best]
+    return steps
 
 
 def trials(folder):
@@ -114,9 +138,11 @@ def fit_returns(kept):
     weights = [trial.weight for trial in kept]
     scores = np.array([[trial.scores(mean, sd) for trial in kept] for sd in WEIGHT_SDS])
     best = int(np.argmin(scores[:, :, 0] @ weights))
-    # The median of a squared standard normal is 0.455. Small windows say little of a shared error.
-    large = [trial.examples.again.sum() >= 100 for trial in kept]
-    level_sd = np.sqrt(max(np.median(scores[best, large, 1]), 0) / 0.455)
+    # Without turnover, the uncertain activity explains the shifts.
+    shifts = [
+        s / t.doubt**2 for t, s in zip(kept, scores[best, :, 1], strict=True) if t.doubt > 0.2
+    ]
+    level_sd = np.sqrt(max(np.quantile(shifts, 0.68), 0))
     return ReturnConstants(
         tuple(mean.round(1).tolist()), WEIGHT_SDS[best], round(float(level_sd), 2)
     )
@@ -136,7 +162,7 @@ def refit(folder):
     tried = np.swapaxes(tried, 0, 1)
 
     def fit(left_out):
-        steps = constants_bending.best_steps(tried, truth, weights * (family != left_out))
+        steps = best_steps(tried, truth, weights * (family != left_out))
         return constants_at(steps), fit_returns([t for t in returning if t.family != left_out])
 
     without = {name: fit(name) for name in sorted(set(family) - {""})}

@@ -44,7 +44,7 @@ class ReturnConstants:
     Attributes:
         weights: The mean of the four weights, where all features come and go.
         weight_sd: The deviation of each.
-        level_sd: The deviation of an error in the log odds that all features share.
+        level_sd: The deviation of an error in the log odds that all features share, likewise.
     """
 
     weights: tuple[float, ...] = (-1.5, -0.8, 0.7, -1.3)

@@ -95,7 +95,7 @@ class Returns:
         strength = turnover_strength(turnover)
         weights = examples.weights(strength * np.array(constants.weights), constants.weight_sd)
         weights[1] = max(weights[1], -0.9)  # chances must rise with the horizon
-        return cls(weights, recency, constants.level_sd)
+        return cls(weights, recency, constants.level_sd * turnover_strength(np.abs(turnover)))
 
     def chances(
         self, data: Incidence, posterior: Posterior, activity: Floats
