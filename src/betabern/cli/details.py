@@ -8,6 +8,7 @@ import numpy as np
 from betabern.cli.reading import Source
 from betabern.common.errors import InputError
 from betabern.common.table import Table
+from betabern.discovery.core import is_pangenome
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.outlook import Outlook
 from betabern.discovery.timeline import units_until
@@ -47,8 +48,7 @@ def tables(
         extras["active_features"] = replace(table, lead=(lead,), headings=headings)
     if score is not None:
         extras["scores"] = _scores(fit, source, score)
-    genomes = (fit.data.words.units, fit.data.words.features) == ("genomes", "genes")
-    if core or (core is None and genomes and fit.data.n_units >= 4):
+    if core or (core is None and is_pangenome(fit.data)):
         from betabern.discovery.pangenome import pangenome
 
         extras["pangenome"] = pangenome(fit, more=outlook.new.more, level=outlook.level).table()
@@ -66,7 +66,7 @@ def seen_times(fit: Forecast, outlook: Outlook, times: int) -> Table:
 def _scores(fit: Forecast, source: Source, path: str) -> Table:
     """The units of another file, read as the first was, with the most unusual first."""
     options = {name: value for name, value in source.options.items() if name not in OWN}
-    units = Source([path], options).read()
+    units = replace(source, paths=[path], options=options).read()
     logs = fit.log_probability(units)
     order = np.argsort(logs, kind="stable")
     return Table(

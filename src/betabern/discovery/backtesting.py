@@ -15,6 +15,7 @@ from betabern.common.text import interval_headings, percent
 from betabern.discovery.classical.good_toulmin import good_toulmin
 from betabern.discovery.classical.rarefaction import expected_features
 from betabern.discovery.forecasting import forecast
+from betabern.discovery.models.copies import sets_of_copies
 from betabern.discovery.models.effort import efforts_of
 from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
 from betabern.discovery.scoring import (
@@ -240,7 +241,21 @@ def _splits(
         yield from ((*split, (None, None)) for split in ordered_splits(data, fewest, more))
         return
     efforts = None if settings.effort is None else efforts_of(data, settings.effort)[1]
-    for picked, others in random_picks(data.n_units, rng, repeats, fewest, more):
+    for picked, others in _picks(data, rng, repeats, fewest, more):
         part = data.take(picked)
         given = (None, None) if efforts is None else (efforts[picked], efforts[others])
         yield part, len(others), data.n_features - part.n_features, given
+
+
+def _picks(
+    data: Incidence, rng: Seed, repeats: int, fewest: int, more: int
+) -> Iterator[tuple[Ints, Ints]]:
+    """`random_picks`, with each set of near-copies kept on one side as the forecast assumes."""
+    sets = sets_of_copies(data)
+    if sets is None or (n_sets := sets.max() + 1) < 2 * _SMALLEST_PILOT:
+        yield from random_picks(data.n_units, rng, repeats, fewest, more)
+        return
+    held_back = more and int(np.clip(more * n_sets / data.n_units, 1, n_sets - _SMALLEST_PILOT))
+    for picked, _ in random_picks(n_sets, rng, repeats, min(fewest, n_sets // 2), held_back):
+        is_picked = np.isin(sets, picked)
+        yield np.flatnonzero(is_picked), np.flatnonzero(~is_picked)

@@ -21,10 +21,13 @@ from scipy.special import betainc, betaincinv, ndtri, xlogy
 
 from betabern.common.checks import Floats, Ints, as_counts, as_number, require
 from betabern.common.errors import InputError
-from betabern.discovery.models.draws import N_DRAWS, normal, uniform
+from betabern.discovery.models.copies import merged_copies
+from betabern.discovery.models.draws import N_DRAWS, normal, pick_paths, uniform
 from betabern.discovery.models.laplace import Counts, Mode, mix, root_of
 from betabern.discovery.models.prediction import Prediction
 from betabern.incidence.data import Incidence
+
+FEWEST_GENOMES = 4
 
 _STEP = 0.25
 _RARITY = np.arange(-4, 7, _STEP)  # −ln(nλ)
@@ -73,6 +76,18 @@ def core_features(data: Incidence, more: ArrayLike, share: float = 1.0) -> Predi
     require(0.5 <= share <= 1, share, "share", "from 0.5 to 1, such as 0.95 for 95% of the units")
     distinct, order = np.unique(horizons.ravel(), return_inverse=True)
     require(len(distinct) <= _MOST_HORIZONS, len(distinct), "the number of horizons", "at most 200")
+    if (sets := merged_copies(data, 1.0 if share == 1 else 0.5)) is None:
+        paths = _paths(data, distinct, share)
+    else:
+        paths = _paths(sets, np.ceil(distinct * (sets.n_units / data.n_units)).astype(int), share)
+        paths = np.maximum(paths + core_now(data, share) - core_now(sets, share), 0)
+    paths = paths[:, order]
+    draws = paths.reshape(N_DRAWS, *horizons.shape)
+    return Prediction(horizons, draws, draws, partial(pick_paths, paths))
+
+
+def _paths(data: Incidence, horizons: Ints, share: float) -> Floats:
+    """Draws × rising horizons of the size of the core, for independent units."""
     n, (unevenness, block) = data.n_units, _dependence(data)
     rates, weights = _fit(data, block)
     absences, stands_for, scores = _doubtful(data, share)
@@ -93,12 +108,16 @@ def core_features(data: Incidence, more: ArrayLike, share: float = 1.0) -> Predi
         others = (scores < limits[:, kind]) @ stands_for
         return _binomial_quantile(data.spectrum.seen(n), stays, uniform("core")) + others.round()
 
-    paths = np.array([count(m) for m in distinct.tolist()]).reshape(-1, N_DRAWS).T
-    if share == 1:
-        paths = np.minimum.accumulate(paths, axis=1)
-    paths = paths[:, order]
-    draws = paths.reshape(N_DRAWS, *horizons.shape)
-    return Prediction(horizons, draws, draws, partial(_pick, paths))
+    paths = np.array([count(m) for m in horizons.tolist()]).reshape(-1, N_DRAWS).T
+    return np.minimum.accumulate(paths, axis=1) if share == 1 else paths
+
+
+def is_pangenome(data: object) -> bool:
+    """Whether the data are genes in enough genomes for a core to mean something."""
+    if not isinstance(data, Incidence) or not data.store.has_repeats:
+        return False
+    nouns = data.words.units, data.words.features
+    return nouns == ("genomes", "genes") and data.n_units >= FEWEST_GENOMES
 
 
 def allowed_absences(n_units: int, share: float) -> int:
@@ -113,6 +132,7 @@ def core_now(data: Incidence, share: float = 1.0) -> int:
 
 
 def _edges(n: int) -> Ints:
+    """The edges of the classes of absences, which stop at half of the n units."""
     return np.unique(np.minimum(_CLASSES, max(n // 2, 1) + 1))
 
 
@@ -124,9 +144,8 @@ def _dependence(data: Incidence) -> tuple[float, float]:
     """
     n = data.n_units
     if not data.store.has_units:
-        return _PRIOR.guessed_unevenness, 1 + _PRIOR.guessed_unevenness * data.spectrum.seen(
-            n - 1
-        ) / n
+        guess = _PRIOR.guessed_unevenness
+        return guess, 1 + guess * data.spectrum.seen(n - 1) / n
     lacking, edges = n - data.counts, _edges(n)[1:]
     members = (edges[:-1] <= lacking[:, None]) & (lacking[:, None] < edges[1:])
     lacks = members.sum(axis=0) - data.matrix @ members.astype(np.int64)
@@ -217,7 +236,3 @@ def _binomial_quantile(trials: int, chance: Floats, share: Floats) -> Floats:
         short = _at_most(middle, trials, chance) < share
         low, high = np.where(short, middle, low), np.where(short, high, middle)
     return high
-
-
-def _pick(paths: Floats, size: int, rng: np.random.Generator) -> Floats:
-    return paths[rng.integers(N_DRAWS, size=size)]

@@ -18,6 +18,7 @@ from betabern.discovery.classical.diversity import (
     rarefy_with,
 )
 from betabern.discovery.classical.richness import Richness, richness
+from betabern.discovery.core import is_pangenome
 from betabern.discovery.group_descriptions import ORDERS, GroupDescriptions, common_coverage, titled
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
@@ -143,9 +144,3 @@ def describe(
         parts[name] = described(group, bootstrap)
         equal[name] = rarefy_with(bootstrap, None, target, ORDERS, level)
     return GroupDescriptions(parts, target, equal)
-
-
-def is_pangenome(data: Data) -> bool:
-    """Whether the data are genes in enough genomes for a core to mean something."""
-    nouns = data.words.units, data.words.features
-    return isinstance(data, Incidence) and nouns == ("genomes", "genes") and data.n_units >= 4

@@ -16,15 +16,15 @@ from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings, percent
 from betabern.discovery.classical.rarefaction import chance_shown, expected_core, expected_features
-from betabern.discovery.core import core_features, core_now
+from betabern.discovery.core import FEWEST_GENOMES, core_features, core_now
 from betabern.discovery.forecasting import Forecast, forecast
+from betabern.discovery.models.copies import merged_copies
 from betabern.discovery.models.prediction import interval_level
 from betabern.incidence.data import Incidence
 
 CLASSES = {"core": 0.99, "soft core": 0.95, "shell": 0.15, "cloud": 0.0}
 """The least share of the genomes that a gene of each class is in, as Roary has them."""
 
-FEWEST_GENOMES = 4
 _SIZES = 100
 
 
@@ -43,6 +43,7 @@ class Pangenome(Result):
             is called open.
         decay_interval: Its confidence interval.
         level: The level of all intervals.
+        n_sets: If the genomes come in sets of near-copies, how many. The laws then count sets.
     """
 
     fit: Forecast
@@ -53,6 +54,7 @@ class Pangenome(Result):
     decay_exponent: float
     decay_interval: tuple[float, float]
     level: float
+    n_sets: int | None = None
 
     def curves(self, sizes: ArrayLike) -> dict[str, Floats]:
         """The genes in any genome ("pan") and in all ("core") at each size, with interval ends.
@@ -119,6 +121,8 @@ class Pangenome(Result):
             return f"{value:z.3f}{span if np.isfinite(ends).all() else ''}"
 
         heaps = f"Heaps' exponent γ is {stated(self.heaps_exponent, self.heaps_interval)}."
+        if self.n_sets:
+            heaps = f"With each of the {self.n_sets:,} sets of near-copies taken as one, {heaps}"
         if not np.isfinite(self.decay_exponent):
             return heaps
         low, high = self.decay_interval
@@ -156,13 +160,15 @@ def pangenome(
     horizons = np.ravel(as_counts([n // 2, n, 2 * n] if more is None else more, "more"))
     counts = np.diff([0, *(core_now(genomes, share) for share in CLASSES.values())]).tolist()
     classes = dict(zip(CLASSES, counts, strict=True))
-    (heaps, decay), errors = heaps_law(genomes)
-    reach = stdtrit(n - 1, (1 + level) / 2) * errors
+    sets = merged_copies(genomes)
+    independent = sets if sets is not None and sets.n_units >= FEWEST_GENOMES else genomes
+    (heaps, decay), errors = heaps_law(independent)
+    reach = stdtrit(independent.n_units - 1, (1 + level) / 2) * errors
     heaps_ends = max(heaps - reach[0], 0.0), heaps + reach[0]
     decay_ends = decay - reach[1], decay + reach[1]
-    return Pangenome(
-        fit, tuple(horizons.tolist()), classes, heaps, heaps_ends, decay, decay_ends, level
-    )
+    laws = heaps, heaps_ends, decay, decay_ends
+    n_sets = None if independent is genomes else independent.n_units
+    return Pangenome(fit, tuple(horizons.tolist()), classes, *laws, level, n_sets)
 
 
 def heaps_law(data: Incidence) -> tuple[list[float], Floats]:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
-from betabern.discovery.models.draws import N_DRAWS, count_quantile, normal, uniform
+from betabern.discovery.models.draws import N_DRAWS, count_quantile, normal, pick_paths, uniform
 from betabern.discovery.models.posterior import Curves
 from betabern.discovery.models.prediction import Prediction
 
@@ -42,7 +42,7 @@ class Arrivals:
         return self.counts(self.mean(more), more)
 
     def counts(self, means: Floats, more: Floats | float = np.inf) -> Floats:
-        """A count for each draw. Each draw keeps its luck, so that counts rise with their means."""
+        """A count for each draw. Each draw keeps its quantile, so counts rise with their means."""
         return np.round(self._capped(count_quantile(means, normal("count"), self._most(more))))
 
     def settle(self, means: Floats, horizons: Floats) -> tuple[Floats, Floats]:
@@ -79,7 +79,9 @@ class Arrivals:
         columns = zip(means.T, map(self._most, more.ravel()), strict=True)
         free = [count_quantile(mean, normal("count"), most) for mean, most in columns]
         counts = np.minimum(free, self.room).T
-        return Prediction(more, counts.reshape(shape), means.reshape(shape), partial(_pick, counts))
+        return Prediction(
+            more, counts.reshape(shape), means.reshape(shape), partial(pick_paths, counts)
+        )
 
     def _most(self, more: Floats | float) -> Floats | float:
         """The most new features that this many units could bring."""
@@ -112,9 +114,6 @@ class Arrivals:
         return np.round(self._capped(steps.cumsum(axis=0, dtype=float))).T
 
 
-def _pick(counts: Floats, size: int, rng: np.random.Generator) -> Floats:
-    return counts[rng.integers(N_DRAWS, size=size)]
-
-
 def _sharpness() -> Floats:
+    """For each draw, how abruptly a count stops at the pool's ceiling."""
     return 4.0 ** uniform("ceiling")

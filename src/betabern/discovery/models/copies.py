@@ -16,20 +16,31 @@ from betabern.incidence.data import Incidence
 _MOST_COPIES = 12
 _MOST_PRESENCES = 2 * 10**7  # of rare features, times their counts: the work of comparing units
 _SHARED = 0.5  # of their rare features, for two units to be near-copies
-_LOG_ODDS = 6.0  # of design against chance
+_LOG_ODDS = 3.0  # of design against chance: 20 to 1
 
 
-def merged_copies(data: Incidence) -> Incidence | None:
-    """One unit for each set of near-copies, or None unless the units plainly come in such sets."""
+def sets_of_copies(data: Incidence) -> Ints | None:
+    """For each unit the number of its set, or None unless the units plainly come in such sets."""
     if not data.store.has_units or data.n_units < 6 or not _has_a_bump(data):
         return None
     rare = data.matrix[:, data.counts <= min(2 * _MOST_COPIES, data.n_units // 2)].astype(np.int32)
     for most in (3, 6, _MOST_COPIES):  # a feature of two sources would link them, so start low
         sources = _sources(rare[:, rare.sum(axis=0) <= most])
         if _by_design(np.bincount(sources)):
-            members = csr_array((np.ones(data.n_units), (sources, np.arange(data.n_units))))
-            return Incidence.from_matrix(members @ data.matrix)
+            return sources
     return None
+
+
+def merged_copies(data: Incidence, share: float = 0.0) -> Incidence | None:
+    """One unit for each set of near-copies, if there are such sets.
+
+    It has the features that at least this share of the set show, and by default any of them.
+    """
+    if (sets := sets_of_copies(data)) is None:
+        return None
+    shown = csr_array((np.ones(data.n_units), (sets, np.arange(data.n_units)))) @ data.matrix
+    shown.data *= shown.data >= share * np.bincount(sets).repeat(np.diff(shown.indptr))
+    return Incidence.from_matrix(shown)
 
 
 def _has_a_bump(data: Incidence) -> bool:

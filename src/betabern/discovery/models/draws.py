@@ -37,6 +37,11 @@ def resample(log_weights: Floats) -> Ints:
     return np.searchsorted(total, total[-1] * (np.arange(N_DRAWS) + 0.5) / N_DRAWS)
 
 
+def pick_paths(paths: Floats, size: int, rng: np.random.Generator) -> Floats:
+    """Random rows of draws × horizons."""
+    return paths[rng.integers(N_DRAWS, size=size)]
+
+
 def count_quantile(means: Floats, scores: Floats, trials: Floats | float = np.inf) -> Floats:
     """The binomial count at each normal score; with no limit on the trials, the Poisson count.
 

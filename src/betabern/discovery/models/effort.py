@@ -30,6 +30,14 @@ BEYOND = 0.25, 0.2
 exponent. `python -m benchmarks.constants` fits them."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class AtEffort(Rescaled):
+    """Curves for further units whose effort, called `name`, is `each` on average."""
+
+    name: str
+    each: float
+
+
 @dataclass(frozen=True)
 class Effort:
     """The efforts of the units in hand, and what they show.
@@ -54,27 +62,29 @@ class Effort:
         )
         return powers / powers.mean()
 
-    def like_those_in_hand(self, curves: Curves) -> Rescaled:
+    def like_those_in_hand(self, curves: Curves) -> AtEffort:
         """`curves`, for further units with the same mix of efforts."""
         reason = (
             f"{self._finding()} The forecast is for the same mix of {self.name} as so far "
             f"({number(self.values.mean())} on average). For another, give --future-effort."
         )
-        return Rescaled(curves, 1.0, curves.unevenness + self.yields.var(), reason=reason)
+        unevenness, each = curves.unevenness + self.yields.var(), float(self.values.mean())
+        return AtEffort(curves, 1.0, unevenness, reason=reason, name=self.name, each=each)
 
-    def of_further_units(self, curves: Curves, efforts: ArrayLike) -> Rescaled:
+    def of_further_units(self, curves: Curves, efforts: ArrayLike) -> AtEffort:
         """`curves`, for further units of one effort, or for just these units."""
         efforts = np.ravel(as_floats(efforts, "the further units' effort"))
         usable = np.isfinite(efforts) & (efforts >= 0) & efforts.any()
         require(usable, efforts, "the further units' effort", "a positive number")
+        if not efforts.size:
+            raise InputError("No effort was given. Give one for all further units, or one each.")
         worth, square = self._moments(efforts)
         # A few large units among small ones average out no better than the large ones alone.
         unevenness = curves.unevenness * square / worth**2
-        each = "each" if np.ptp(efforts) == 0 else "on average"
-        reason = (
-            f"{self._finding()} The forecast is for {self.name} {number(efforts.mean())} {each}."
-        )
-        return Rescaled(curves, worth / self._moments(self.values)[0], unevenness, reason=reason)
+        each, spread = float(efforts.mean()), "on average" if np.ptp(efforts) else "each"
+        reason = f"{self._finding()} The forecast is for {self.name} {number(each)} {spread}."
+        worth /= self._moments(self.values)[0]
+        return AtEffort(curves, worth, unevenness, reason=reason, name=self.name, each=each)
 
     def _moments(self, efforts: Floats) -> tuple[Floats, Floats]:
         """For each draw, the mean yield of these efforts, and its mean square."""
@@ -125,9 +135,12 @@ def efforts_of(data: Incidence, effort: str | ArrayLike) -> tuple[str, Floats]:
     name = "effort"
     if isinstance(effort, str):
         if (column := find_column(data.metadata, effort)) is None:
+            others = data.metadata.columns[1:]
             raise InputError(
-                f"--effort is {effort!r}, but the columns that describe the {data.words.units} are "
-                f"{', '.join(map(repr, data.metadata.columns))}. Name one, or give --metadata."
+                f"--effort is {effort!r}, but no column of that name has one value for each "
+                f"{data.words.unit}. "
+                + (f"Name one of {', '.join(map(repr, others))}, or add" if others else "Add")
+                + " such a column to the file or to --metadata."
             )
         name, effort = column, data.metadata[column].cast(float, strict=False).to_numpy()
     values = as_floats(effort, name)
