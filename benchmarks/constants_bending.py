@@ -13,7 +13,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from scipy.optimize import minimize
 
 from benchmarks import data_sets
 from betabern.discovery.models import bending
@@ -33,7 +32,7 @@ START = {
     "clumping_weight": 0.5,
     "least_unevenness": 0.3,
     "level_variance": 0.7,
-    "tilt_sd": 0.1,
+    "stretch_sd": 0.15,
 }
 STEPS = np.array([0.25 if name == "power_law_discount" else 0.7 for name in START])
 SEED, REPEATS = 100, 12  # not the splits that are scored
@@ -73,21 +72,26 @@ def quantiles(rare, more, one_each, constants):
 
 
 def best_steps(tried, truth, weights):
-    """The steps that minimise the error plus a sixth of the interval score."""
+    """The steps that minimise the error plus a sixth of the interval score, one constant at a time.
+
+    The loss has sharp corners, at which a search by gradients stalls.
+    """
     middle, lower, higher = tried[0], *np.split(tried[1:], 2)
-    slope, curve = (higher - lower) / 2, (higher + lower) / 2 - middle
-
-    def loss(steps):
+    steps, grid = np.zeros(len(lower)), np.linspace(-1, 1, 9)[:, None, None]
+    moves = [
+        grid * (b - a) / 2 + grid**2 * ((a + b) / 2 - middle)
+        for a, b in zip(lower, higher, strict=True)
+    ]
+    chosen = np.zeros(lower.shape)
+    for at in np.tile(np.arange(len(steps)), 5):
         low, median, high = (
-            middle + np.tensordot(steps, slope, 1) + np.tensordot(steps**2, curve, 1)
-        ).T
-        score = high - low + 20 * np.abs(truth.clip(low, high) - truth)
-        return (
-            np.average(np.abs(median - truth) + score / 6, weights=weights) + RIDGE * steps @ steps
+            (middle + chosen.sum(axis=0) - chosen[at] + moves[at]).clip(0).transpose(2, 0, 1)
         )
-
-    bounds = [(-1, 1)] * len(slope)
-    return minimize(loss, np.zeros(len(slope)), bounds=bounds, options={"eps": 1e-3}).x
+        score = high - low + 20 * np.abs(np.clip(truth, low, high) - truth)
+        loss = np.average(np.abs(median - truth) + score / 6, axis=1, weights=weights)
+        best = np.argmin(loss + RIDGE * grid.ravel() ** 2)
+        steps[at], chosen[at] = grid.flat[best], moves[at][best]
+    return steps
 
 
 def refit(folder):

@@ -112,6 +112,11 @@ def _pace(now: float, later: float, n: float, words: Words) -> str:
         then = f"about {_rounded(later)}" if later >= 0.01 else "next to none"
         brings = f"about {_rounded(now)} new {words.features}"
         return f"Each further {words.unit} now brings {brings}; {after}, {then}."
+    if now > 0.5:
+        return (
+            f"Every 100 further {words.units} now bring about {_rounded(100 * now)} new "
+            f"{words.features}; {after}, about {_rounded(100 * later)}."
+        )
     then = f"about {_rounded(1 / later)}" if later * n > 0.01 else "far more"
     takes = f"about {_rounded(1 / now)} {words.units}"
     return f"One new {words.feature} now takes {takes}; {after}, {then}."

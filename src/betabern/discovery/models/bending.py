@@ -130,9 +130,11 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
         modes.append(Mode(counts, mean + level, root, rival))
     f = mix(modes, log_weights, "bending", curved=True)
 
-    # However much data there is, the curve beyond it may lean: tilt it, keeping the rarest class.
+    # However much data there is, the unseen features may be rarer or commoner than the fit says.
+    # Stretch their rarity, to first order, keeping the summed rate: that has the log slope f′ − 1.
     rarest = counts.means(f)[:, 0]
-    f += constants.tilt_sd * np.outer(_heavy_tailed("tilt"), rarity.clip(0, 4))
+    stretch = constants.stretch_sd * np.outer(_heavy_tailed("stretch"), rarity.clip(0, 4))
+    f += stretch * (1 - np.gradient(f, STEP, axis=1)).clip(-1.5, 1.5)
     # Q₁/n is the rate of discovery under any model, so no misfit elsewhere may move it far.
     seen, fitted = rare.features[0], np.median(rarest)
     rarest *= np.clip(fitted, seen - 3 * np.sqrt(seen), seen + 3 * np.sqrt(seen + 1)) / fitted

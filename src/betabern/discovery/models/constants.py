@@ -21,7 +21,7 @@ class Constants:
         least_unevenness: What is added to the measured unevenness of the units.
         level_variance: That of the log level of the unseen features, as a multiple of the variance
             of the log total effort of the units in hand.
-        tilt_sd: An error in the discount past the data, which no data reduce.
+        stretch_sd: A relative error in the rarity of the unseen features, which no data reduce.
     """
 
     power_law_discount: float = 0.61
@@ -34,7 +34,7 @@ class Constants:
     clumping_weight: float = 0.57
     least_unevenness: float = 0.33
     level_variance: float = 0.77
-    tilt_sd: float = 0.073
+    stretch_sd: float = 0.12
 
 
 SHIPPED = Constants()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,8 +37,11 @@ def sections(
     yield element("p", outlook.levelling.sentence())
     has_repeats = isinstance(fit.data, Abundance) or fit.data.store.has_repeats
     if fit.ordered and has_repeats:
-        yield element(heading, "Who comes back?")
-        yield from captioned(fit.active_features(outlook.new.more).table(level))
+        yield element(heading, f"How many {words.features} will be active?")
+        active = fit.active_features(outlook.new.more).table(level)
+        lead = f"Distinct {words.features}, known and new, that the further {words.units} show:"
+        headings = {**active.headings, "more": f"more {words.units}", "median": words.features}
+        yield from captioned(replace(active, lead=(lead,), headings=headings))
     if is_pangenome(fit.data):
         yield element(heading, "The pangenome and its core")
         yield from _pangenome(fit, outlook)
