@@ -67,6 +67,16 @@ def _groups(data):
     return {name: data.take(range(first, data.n_units, 5)) for first, name in enumerate("ABCDE")}
 
 
+def _joint(data):
+    return bb.forecast_groups(_groups(data))
+
+
+def _hierarchy(size):
+    process = bb.HierarchicalBetaProcess(_process(), concentrations={"bog": 5, "wood": 20})
+    draws = process.sample_incidence({"bog": size // 2, "wood": size // 2}, rng=0)
+    return process.log_probability(draws)
+
+
 def _budget(fit):
     return bb.plan_budget(fit, 100 * fit.data.n_units, {0.4: 30, 0.8: 100}, detection=0.8)
 
@@ -132,6 +142,8 @@ _PLOTS = {
     "spectrum": FIT,
     "buffet": SURVEY,
     "backtest": SURVEY.then(lambda data: bb.backtest(data, repeats=1)),
+    "diversity": SURVEY.then(_groups),
+    "pangenome": inputs.GENES.then(lambda path: bb.pangenome(bb.read_incidence(path))),
     "plan": FIT.then(lambda fit: bb.plan(fit, coverage=0.99)),
 }
 
@@ -150,9 +162,28 @@ CASES = [
     Call("forecast", SURVEY, _shown("forecast")),
     Call("forecast, plain", SURVEY, _shown("forecast", model="plain")),
     Call("forecast, ordered", SURVEY, _shown("forecast", ordered=True)),
+    Call("forecast, dated", inputs.LOG, _shown("forecast")),
+    Call(
+        "forecast, abundance",
+        inputs.HISTOGRAM.then(lambda x: bb.read_abundance(x)),
+        _shown("forecast"),
+    ),
+    Call("forecast, effort", SURVEY, lambda d: repr(bb.forecast(d, effort=d.count()))),
+    Call(
+        "Forecast.active_features",
+        inputs.LOG.then(lambda x: bb.forecast(x)),
+        lambda f: f.active_features(28),
+    ),
+    Call("pangenome", inputs.GENES.then(lambda x: bb.read_incidence(x)), _shown("pangenome")),
     Call("Forecast.known_features", FIT, lambda fit: repr(fit.known_features(10))),
     Call("Forecast.log_probability", FIT, lambda fit: fit.log_probability(fit.data)),
     Call("forecast_groups", SURVEY.then(_groups), _shown("forecast_groups")),
+    Call("GroupForecasts.allocate", SURVEY.then(_joint), lambda joint: repr(joint.allocate(100))),
+    Call(
+        "GroupForecasts.classify",
+        SURVEY.then(lambda data: (_joint(data), data)),
+        lambda pair: pair[0].classify(pair[1]),
+    ),
     Call("backtest", SURVEY, _shown("backtest")),
     Call("backtest, ordered", SURVEY, _shown("backtest", ordered=True)),
     Call("plan", FIT, _shown("plan", coverage=0.99)),
@@ -188,6 +219,7 @@ CASES = [
         SIZE,
         lambda size: bb.BernoulliProcess(_process().sample(rng=0)).sample(size, 0),
     ),
+    Call("HierarchicalBetaProcess", SIZE, _hierarchy),
     Call("BinomialProcess", SIZE, _points),
     Call("LinearGaussianIBP", MEASUREMENTS, partial(_latent, "LinearGaussianIBP")),
     Call("BetaProcessFactorAnalysis", MEASUREMENTS, partial(_latent, "BetaProcessFactorAnalysis")),
@@ -204,12 +236,19 @@ CASES = [
     Command("betabern forecast COHORT.vcf.gz", inputs.VCF, "cyvcf2"),
     Command("betabern forecast LONG.csv --by region", LONG_CSV),
     Command("betabern forecast LONG.csv --plot out.png --report out.html", LONG_CSV),
+    Command("betabern forecast LIBRARY.hist --abundance", inputs.HISTOGRAM),
+    Command("betabern forecast OTUS.csv --unit sample --abundance", inputs.OTUS),
+    Command("betabern forecast OTUS.csv --unit sample --effort depth", inputs.OTUS),
+    Command("betabern forecast GENES.Rtab", inputs.GENES),
     Command("betabern plan LONG.csv --coverage 0.99", LONG_CSV),
+    Command("betabern plan LONG.csv --by region --units 100", LONG_CSV),
+    Command("betabern describe OTUS.csv --abundance --by site --plot out.pdf", inputs.OTUS),
     Command("betabern backtest LONG.csv", LONG_CSV),
     Command("betabern describe LONG.csv", LONG_CSV),
     Command("betabern rates RATES.csv --out out.csv", inputs.RATES_CSV),
     Command("betabern rates RATES.csv --json", inputs.RATES_CSV, cache="fit_prior"),
     Command("betabern compare ARMS", inputs.ARMS),
+    Command("betabern compare USERS.csv --by country --power 0.8", inputs.EXPERIMENT),
     Command("betabern factorize GENES.csv", MEASUREMENTS, cache="LinearGaussianIBP"),
 ]
 

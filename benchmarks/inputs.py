@@ -148,6 +148,49 @@ def _load_numbers(path):
     return np.loadtxt(path, delimiter=",", skiprows=1)
 
 
+def _write_histogram(path, size, rng):
+    """How many molecules were read once, twice and so on."""
+    reads = rng.poisson(rng.lognormal(-1, 1.5, min(size, 10**6)))
+    times, molecules = np.unique(reads[reads > 0], return_counts=True)
+    np.savetxt(path, np.column_stack([times, molecules * (size // len(reads))]), "%d", "\t")
+
+
+def _write_otus(path, size, rng):
+    """Reads of 3,000 OTUs in samples of unequal depth, from 8 sites that differ."""
+    import polars as pl
+
+    sites = rng.lognormal(0, 2.5, 3000) * rng.lognormal(0, 1, (8, 3000))
+    site, depth = np.arange(size) % 8, rng.lognormal(8.5, 0.5, size)
+    reads = rng.poisson((sites / sites.sum(axis=1, keepdims=True))[site] * depth[:, None])
+    rows, columns = reads.nonzero()
+    cells = {"sample": rows, "site": site[rows], "otu": columns}
+    frame = pl.DataFrame(cells).select(pl.format(f"{n}_{{}}", n).alias(n) for n in cells)
+    _save(frame.with_columns(reads=reads[rows, columns], depth=depth.round()[rows]), path)
+
+
+def _write_genes(path, size, rng):
+    import polars as pl
+
+    shown = rng.random((size, 10_000)) < rng.beta(0.08, 0.2, 10_000)
+    frame = pl.DataFrame(
+        shown.T.astype(np.int8), [f"strain_{i}" for i in range(size)], orient="row"
+    )
+    genes = pl.Series("Gene", [f"group_{j}" for j in range(len(frame))])
+    frame.insert_column(0, genes).write_csv(path, separator="\t")
+
+
+def _write_experiment(path, size, rng):
+    import polars as pl
+
+    arm = rng.integers(0, 2, size)
+    columns = {
+        "variant": np.array(["control", "new"])[arm],
+        "country": rng.choice(list("ABCDEFGH"), size),
+        "converted": (rng.random(size) < 0.1 + 0.01 * arm).astype(int),
+    }
+    _save(pl.DataFrame(columns), path)
+
+
 def _write_size(path, size, rng):
     np.save(path, size)
 
@@ -164,6 +207,11 @@ WIDE_CSV = Input("wide.csv", "units", (50, 20_000), _write_wide)
 WORKBOOK = Input("wide.xlsx", "units", (50, 1000), _write_wide)
 VISITS = Input("visits.csv", "visits", (1000, 3 * 10**6), _write_visits)
 VCF = Input("cohort.vcf.gz", "records", (500, 100_000), _write_vcf)
+LOG = VISITS.then(lambda path: bb.read_incidence(path, period="day"))
+HISTOGRAM = Input("library.hist", "molecules", (1000, 10**9), _write_histogram)
+OTUS = Input("otus.csv", "samples", (16, 1000), _write_otus)
+GENES = Input("genes.Rtab", "genomes", (20, 1000), _write_genes)
+EXPERIMENT = Input("experiment.csv", "users", (1000, 10**6), _write_experiment)
 RATES_CSV = Input("rates.csv", "rows", _ROWS, _write_rates)
 RATES = Input("rates.parquet", "rows", _ROWS, _write_rates, _load_frame)
 POOLING = RATES.then(lambda rows: bb.fit_prior(rows["clicks"], rows["views"]))

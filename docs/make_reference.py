@@ -1,28 +1,20 @@
-"""Write reference.md from the docstrings and the commands: python docs/make_reference.py
+"""Write reference.md from the docstrings: python docs/make_reference.py
 
-Signatures come from the source text and options from their declarations, so that the page does not
-change with the version of Python or of a dependency.
+Signatures come from the source text, so that the page does not change with the version of Python.
 """
 
 import ast
 import copy
-import doctest
-import importlib
 import inspect
 import re
 import textwrap
-from collections import Counter
 from dataclasses import fields, is_dataclass
-from enum import EnumType
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal, get_args, get_origin
-
-from typer.models import ArgumentInfo
 
 import betabern
-from betabern.cli.app import COMMANDS
 from betabern.common.table import Result, Table
+from betabern.readers.options import Options
 
 PAGE = Path(__file__).with_name("reference.md")
 MODULES = {
@@ -32,12 +24,12 @@ MODULES = {
 }
 INTRODUCTION = """# Reference
 
-Every public name and command. `python docs/make_reference.py` writes this page from the docstrings.
+Every public name. `python docs/make_reference.py` writes this page from the docstrings, and `help()`
+also shows their examples. For a command's options, run `betabern COMMAND --help`.
 
-In signatures, `Floats` and `Ints` are NumPy arrays, and `Values` is an array or one number.
-`rng` is a seed or a NumPy `Generator`. Examples leave out imports, and give output as comments."""
+`Floats` and `Ints` are NumPy arrays, and `Values` is an array or one number. `rng` is a seed or a NumPy
+`Generator`. Whatever prints as a table is a [Result](#class-result), and converts like one."""
 WIDTH = 100
-SHARED_BY = 3  # an option of this many commands is described once
 
 # What is public
 
@@ -148,13 +140,6 @@ def _fenced(code, language="python"):
     return f"```{language}\n{code}\n```"
 
 
-def _example(block):
-    """Without prompts, so that it can be pasted, and does not run again as a test of the page."""
-    parts = doctest.DocTestParser().get_examples(block)
-    text = "".join(part.source + textwrap.indent(part.want, "# ") for part in parts)
-    return _fenced(text.replace(" <BLANKLINE>", "").rstrip())
-
-
 def _listing(block):
     """An Args or Attributes section."""
     heading, body = block.split("\n", 1)
@@ -166,13 +151,11 @@ def _listing(block):
 
 def _markdown(text):
     def convert(block):
-        if block.startswith(">>>"):
-            return _example(block)
         if block.startswith(("Args:\n", "Attributes:\n")):
             return _listing(block)
         return block if block.startswith("    ") else _escaped(block)
 
-    return "\n\n".join(map(convert, text.split("\n\n")))
+    return "\n\n".join(convert(block) for block in text.split("\n\n") if block[:3] != ">>>")
 
 
 # The page
@@ -215,8 +198,6 @@ def _class_parts(cls, described):
         yield "\n".join(["Methods and properties:", *items])
     for home, names in elsewhere.items():
         yield f"As in {_link(f'class {home}')}: {_names(names)}."
-    if Result in cls.__mro__[1:]:
-        yield f"It prints and converts like every {_link('class Result')}."
 
 
 def _entry(thing, described):
@@ -229,48 +210,12 @@ def _entry(thing, described):
         yield from _class_parts(thing, described)
 
 
-def _option(parameter):
-    """How an option is typed, and its help."""
-    kind, info = get_args(parameter.annotation)
-    if isinstance(info, ArgumentInfo):
-        return info.metavar, info.help
-    # Within Annotated, Typer keeps the first flag where a default would go.
-    flag = (
-        info.default if isinstance(info.default, str) else "--" + parameter.name.replace("_", "-")
+def _reading_options():
+    """The keywords that the readers share."""
+    return "\n".join(
+        f"- `{name}={'|'.join(option.choices) or option.metavar or 'True'}`: {_escaped(option.text)}"
+        for name, option in Options.declared().items()
     )
-    choices = get_args(kind) if get_origin(kind) is Literal else ()
-    value = info.metavar or "|".join(kind if isinstance(kind, EnumType) else choices)
-    if not value and bool not in (kind, *get_args(kind)):
-        value = "NUMBER" if kind in (int, float) else "VALUE"
-    plain = parameter.default is None or parameter.default is False
-    default = "" if plain else f" [default: {parameter.default}]"
-    return f"{flag} {value}".strip(), info.help + default
-
-
-def _option_list(options):
-    return "\n".join(f"- `{usage}`: {_escaped(text)}" for usage, text in options)
-
-
-def _commands():
-    """The parts of each command's entry, and of the options that they share."""
-    runs = {name: importlib.import_module(f"betabern.cli.commands.{name}").run for name in COMMANDS}
-    options = {
-        name: list(map(_option, inspect.signature(run, eval_str=True).parameters.values()))
-        for name, run in runs.items()
-    }
-    uses = Counter(option for each in options.values() for option in each if option[0][0] == "-")
-    shared = [option for option, count in uses.items() if count >= SHARED_BY]
-    entries = {}
-    for name, run in runs.items():
-        text, _, examples = docstring(run).partition("Example")
-        common = [option[0].split()[0] for option in options[name] if option in shared]
-        entries[f"betabern {name}"] = [
-            _markdown(text.strip("\n\b")),
-            _fenced("\n".join(re.findall(r"betabern .*", examples)), "sh"),
-            _option_list(option for option in options[name] if option not in shared),
-            f"{_link('Shared options')}: {_names(common)}.",
-        ]
-    return entries | {"Shared options": [_option_list(shared)]}
 
 
 def page():
@@ -284,7 +229,7 @@ def page():
         }
         for title, things in groups.items()
     }
-    sections["Commands"] = _commands()
+    sections["Options"] = {"Reading options": [_reading_options()]}
     parts = [INTRODUCTION]
     parts += [f"**{title}**: {', '.join(map(_link, names))}" for title, names in sections.items()]
     for title, entries in sections.items():

@@ -27,9 +27,11 @@ from .rates.comparing.comparison import Comparison as Comparison
 from .rates.comparing.comparison import compare as compare
 from .rates.comparing.pairs import expected_loss as expected_loss
 from .rates.comparing.pairs import prob_greater as prob_greater
+from .rates.comparing.segments import compare_segments as compare_segments
 from .rates.comparing.thompson import thompson_sample as thompson_sample
 from .rates.distributions.beta import Beta as Beta
 from .rates.distributions.beta_binomial import BetaBinomial as BetaBinomial
+from .rates.distributions.beta_mixture import BetaMixture as BetaMixture
 from .rates.pooling.fit_prior import GroupedPooling as GroupedPooling
 from .rates.pooling.fit_prior import fit_prior as fit_prior
 from .rates.pooling.pooling import Pooling as Pooling

@@ -4,9 +4,7 @@ import inspect
 import re
 
 import pytest
-import typer
 
-from betabern.cli.app import COMMANDS, app
 from docs import make_reference as reference
 
 
@@ -32,15 +30,6 @@ def test_every_public_name_has_a_docstring():
     ]
     assert {"forecast", "Prediction.ppf", "BooleanIBP.fit", "traces"} <= dict(things).keys()
     assert [name for name, thing in things if not reference.docstring(thing)] == []
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_lists_the_options_that_it_takes(page, name):
-    entry = page.partition(f"### betabern {name}\n")[2].partition("\n### ")[0]
-    listed = {flag for usage in re.findall(r"`(--[\w/-]+)", entry) for flag in usage.split("/")}
-    parameters = typer.main.get_command(app).commands[name].params
-    flags = {flag for each in parameters for flag in (*each.opts, *each.secondary_opts)}
-    assert listed == {flag for flag in flags if flag.startswith("--")}
 
 
 def test_every_link_leads_to_one_heading(page):
