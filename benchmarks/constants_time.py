@@ -90,29 +90,6 @@ def constants_at(steps):
     return TimeConstants(**{name: float(f"{v:.2g}") for name, v in zip(START, values, strict=True)})
 
 
-def best_steps(tried, truth, weights):
-    """The steps that minimise the error plus a sixth of the interval score, one constant at a time.
-
-    A closed pool gives the loss sharp corners, at which a search by gradients stalls.
-    """
-    middle, lower, higher = tried[0], *np.split(tried[1:], 2)
-    steps, grid = np.zeros(len(lower)), np.linspace(-1, 1, 9)[:, None, None]
-    moves = [
-        grid * (b - a) / 2 + grid**2 * ((a + b) / 2 - middle)
-        for a, b in zip(lower, higher, strict=True)
-    ]
-    chosen = np.zeros(lower.shape)
-    for at in np.tile(np.arange(len(steps)), 5):
-        low, median, high = (
-            (middle + chosen.sum(axis=0) - chosen[at] + moves[at]).clip(0).transpose(2, 0, 1)
-        )
-        score = high - low + 20 * np.abs(np.clip(truth, low, high) - truth)
-        loss = np.average(np.abs(median - truth) + score / 6, axis=1, weights=weights)
-        best = np.argmin(loss + constants_bending.RIDGE * grid.ravel() ** 2)
-        steps[at], chosen[at] = grid.flat[best], moves[at][best]
-    return steps
-
-
 def trials(folder):
     family_of = data_sets.families(folder)
     for kind, weight in SET_WEIGHTS.items():
@@ -162,7 +139,7 @@ def refit(folder):
     tried = np.swapaxes(tried, 0, 1)
 
     def fit(left_out):
-        steps = best_steps(tried, truth, weights * (family != left_out))
+        steps = constants_bending.best_steps(tried, truth, weights * (family != left_out))
         return constants_at(steps), fit_returns([t for t in returning if t.family != left_out])
 
     without = {name: fit(name) for name in sorted(set(family) - {""})}
