@@ -20,7 +20,7 @@ def test_forecast_says_what_it_read_and_then_answers(betabern):
     status, out, _ = betabern("forecast", EXAMPLE)
     assert status == 0
     assert out.startswith("50 plots in rows, 225 species, 4,539 presences\n")
-    assert "In 50 more units, expect about" in out
+    assert "In 50 more plots, expect about" in out
 
 
 def test_json_equals_the_library(betabern):

@@ -42,10 +42,7 @@ def tables(
     if known is not None:
         extras["known_features"] = fit.known_features(known).table()
     if active:
-        table, words = fit.active_features(outlook.new.more).table(outlook.level), fit.data.words
-        lead = f"Distinct {words.features}, known and new, that the further {words.units} show:"
-        headings = {**table.headings, "more": f"more {words.units}"}
-        extras["active_features"] = replace(table, lead=(lead,), headings=headings)
+        extras["active_features"] = outlook.active_table(fit.active_features(outlook.new.more))
     if score is not None:
         extras["scores"] = _scores(fit, source, score)
     if core or (core is None and is_pangenome(fit.data)):
@@ -57,10 +54,9 @@ def tables(
 
 def seen_times(fit: Forecast, outlook: Outlook, times: int) -> Table:
     """The new features that exactly `times` of the further units show."""
-    table = fit.new_features(outlook.new.more, times).table(outlook.level)
     words = fit.data.words
     lead = f"New {words.features} that show in exactly {words.count_units(times)}:"
-    return replace(table, lead=(lead,))
+    return outlook.table_of(fit.new_features(outlook.new.more, times), words.features, lead)
 
 
 def _scores(fit: Forecast, source: Source, path: str) -> Table:

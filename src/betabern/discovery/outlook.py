@@ -73,23 +73,34 @@ class Outlook(Result):
         )
 
     def table(self) -> Table:
-        table, words, timeline = self.new.table(self.level), self.data.words, Timeline.of(self.data)
-        dates = {"through": [timeline.iso(more) for more in self.new.more]} if timeline else {}
-        total = self.data.n_features + self.new.median()
-        headings = {
-            "more": f"more {words.units}",
-            "median": f"new {words.features}",
-            "total": f"{words.features} in all",
-        }
+        features = self.data.words.features
+        table = self.table_of(self.new, f"new {features}")
         levelling = () if self._silence else (self.levelling.sentence(),)
         return replace(
             table,
-            columns={"more": self.new.more, **dates, **table.columns, "total": total},
-            headings={**table.headings, **headings},
+            columns={**table.columns, "total": self.data.n_features + self.new.median()},
+            headings={**table.headings, "total": f"{features} in all"},
             lead=(self.data.summary(), *self.data.notes),
             notes=(self.sentence() + self._next_unit(), *levelling, *self.notes),
+        )
+
+    def table_of(self, counts: Prediction, heading: str, *lead: str) -> Table:
+        """The table of any prediction at these horizons, in the data's own words and dates."""
+        table, timeline = counts.table(self.level), Timeline.of(self.data)
+        dates = {"through": [timeline.iso(more) for more in counts.more]} if timeline else {}
+        return replace(
+            table,
+            columns={"more": counts.more, **dates, **table.columns},
+            headings={**table.headings, "more": f"more {self.data.words.units}", "median": heading},
+            lead=lead,
             formats={"mean": ",.1f"},
         )
+
+    def active_table(self, active: Prediction) -> Table:
+        """The table of `Forecast.active_features`."""
+        units, features = self.data.words.units, self.data.words.features
+        lead = f"Distinct {features}, known and new, that the further {units} show:"
+        return self.table_of(active, features, lead)
 
     def to_dict(self) -> dict[str, Any]:
         return {

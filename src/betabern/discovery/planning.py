@@ -100,6 +100,8 @@ class Plan(Result):
         span = f"{number(low)} to {number(high)}" if high < np.inf else f"{number(low)} or more"
         needed = f"about {words.count_units(self.median(), 'more')}"
         needed += f" ({percent(self.level)} interval: {span})"
+        if effort := self.fit.arrivals.curves.future_effort:
+            needed += f", with {effort.name} {number(self.median() * effort.each)} in all"
         if timeline and (by := timeline.phrase("by", self.median())):
             return f"Expect {self.goal} {by}, after {needed}. {never}"
         return f"To reach {self.goal}, expect to need {needed}. {never}"
@@ -108,11 +110,15 @@ class Plan(Result):
         chances = np.array([0.05, 0.25, 0.5, 0.75, 0.9, 0.95])
         data, more, timeline = self.fit.data, quantile_of(self.draws, chances), self.timeline
         dates = {"by": [timeline.iso(units) for units in more]} if timeline else {}
+        headings = {"chance": f"chance of {self.goal}", "more": f"more {data.words.units}"}
+        efforts = {}
+        if effort := self.fit.arrivals.curves.future_effort:
+            efforts["effort"], headings["effort"] = more * effort.each, f"{effort.name} in all"
         return Table(
-            {"chance": chances, "more": more, **dates},
+            {"chance": chances, "more": more, **efforts, **dates},
             lead=(data.summary(), *data.notes),
             notes=(self.sentence(), *self.fit.notes),
-            headings={"chance": f"chance of {self.goal}", "more": f"more {data.words.units}"},
+            headings=headings,
             formats={"chance": ".0%"},
             infinity="never",
         )

@@ -26,6 +26,17 @@ def test_sets_of_copies_are_forecast_as_such(sources, copies):
     assert f"{sources} sets of near-copies" in " ".join(fit.notes)
 
 
+def test_backtests_and_pangenomes_count_each_set_as_one():
+    shown = genomes(np.arange(48).repeat(2), np.random.default_rng(1))
+    data = bb.Incidence.from_matrix(shown[:48])
+    trials = bb.backtest(data, repeats=3)
+    assert not (trials.n_units % 2).any()
+    assert trials.coverage >= 2 / 3
+    genes, single = bb.pangenome(data), bb.pangenome(bb.Incidence.from_matrix(shown[:48:2]))
+    assert genes.n_sets == 24
+    assert genes.heaps_exponent == pytest.approx(single.heaps_exponent, abs=0.05)
+
+
 def test_copies_that_come_by_chance_are_left_alone():
     rng = np.random.default_rng(5)
     samples = (genomes(rng.integers(12, size=24), rng) for _ in range(20))

@@ -43,6 +43,9 @@ def test_plans_and_known_features_follow_the_further_effort():
     small, large = fit.at_effort(0.5), fit.at_effort(2)
     units = [bb.plan(each, features=data.n_features + 300).median() for each in (small, large)]
     assert units[0] == pytest.approx(4 * units[1], rel=0.2)
+    goal = bb.plan(large, features=data.n_features + 300)
+    assert f"with effort {2 * units[1]:,.0f} in all" in goal.sentence()
+    assert all(row["effort"] == 2 * row["more"] for row in goal.to_dict()["quantiles"])
     assert small.known_features(8).chance == pytest.approx(large.known_features(2).chance, rel=0.3)
     assert bb.backtest(data, effort=efforts, repeats=2).coverage >= 0.5
 
@@ -53,7 +56,7 @@ def test_plans_and_known_features_follow_the_further_effort():
         (lambda d: bb.forecast(d, effort=[1, 2]), "one number for each of the 3"),
         (lambda d: bb.forecast(d, effort=[1, 0, 2]), "unit 1 is 0"),
         (lambda d: bb.forecast(d, effort=[1, np.nan, 2]), "unit 1 is missing"),
-        (lambda d: bb.forecast(d, effort="area"), "'area', but the columns"),
+        (lambda d: bb.forecast(d, effort="area"), "'area', but no column"),
         (lambda d: bb.forecast(d).new_features(3, effort=2), "needs that of the units in hand"),
         (lambda d: bb.forecast(d, effort=[1, 2, 3]).new_features(3, effort=[1, 2]), "2 efforts"),
         (lambda d: bb.forecast(d, effort=[1, 2, 3]).new_features(3, effort=-1), "positive"),

@@ -16,7 +16,7 @@ from betabern.incidence.data import Incidence
 _MOST_COPIES = 12
 _MOST_PRESENCES = 2 * 10**7  # of rare features, times their counts: the work of comparing units
 _SHARED = 0.5  # of their rare features, for two units to be near-copies
-_LOG_ODDS = 3.0  # of design against chance: 20 to 1
+_LOG_ODDS = 4.0  # of design against chance: about 50 to 1
 
 
 def sets_of_copies(data: Incidence) -> Ints | None:

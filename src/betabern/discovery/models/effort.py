@@ -16,7 +16,7 @@ from betabern.common.checks import Floats, Ints, as_floats, require
 from betabern.common.errors import InputError
 from betabern.common.text import number
 from betabern.discovery.models.draws import normal, uniform
-from betabern.discovery.models.posterior import Curves
+from betabern.discovery.models.posterior import Curves, FutureEffort
 from betabern.discovery.models.prediction import interval_of
 from betabern.discovery.models.rescaled import Rescaled
 from betabern.incidence.data import Incidence
@@ -28,14 +28,6 @@ _PRIOR_MEAN, _PRIOR_SD = 1.0, 0.4  # yield in proportion to effort, unless the u
 BEYOND = 0.25, 0.2
 """Beyond the efforts in hand: the share of β − 1 that lasts, and the standard deviation of the
 exponent. `python -m benchmarks.constants` fits them."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class AtEffort(Rescaled):
-    """Curves for further units whose effort, called `name`, is `each` on average."""
-
-    name: str
-    each: float
 
 
 @dataclass(frozen=True)
@@ -62,16 +54,18 @@ class Effort:
         )
         return powers / powers.mean()
 
-    def like_those_in_hand(self, curves: Curves) -> AtEffort:
+    def like_those_in_hand(self, curves: Curves) -> Rescaled:
         """`curves`, for further units with the same mix of efforts."""
         reason = (
             f"{self._finding()} The forecast is for the same mix of {self.name} as so far "
             f"({number(self.values.mean())} on average). For another, give --future-effort."
         )
         unevenness, each = curves.unevenness + self.yields.var(), float(self.values.mean())
-        return AtEffort(curves, 1.0, unevenness, reason=reason, name=self.name, each=each)
+        return Rescaled(
+            curves, 1.0, unevenness, reason=reason, future_effort=FutureEffort(self.name, each)
+        )
 
-    def of_further_units(self, curves: Curves, efforts: ArrayLike) -> AtEffort:
+    def of_further_units(self, curves: Curves, efforts: ArrayLike) -> Rescaled:
         """`curves`, for further units of one effort, or for just these units."""
         efforts = np.ravel(as_floats(efforts, "the further units' effort"))
         usable = np.isfinite(efforts) & (efforts >= 0) & efforts.any()
@@ -84,7 +78,9 @@ class Effort:
         each, spread = float(efforts.mean()), "on average" if np.ptp(efforts) else "each"
         reason = f"{self._finding()} The forecast is for {self.name} {number(each)} {spread}."
         worth /= self._moments(self.values)[0]
-        return AtEffort(curves, worth, unevenness, reason=reason, name=self.name, each=each)
+        return Rescaled(
+            curves, worth, unevenness, reason=reason, future_effort=FutureEffort(self.name, each)
+        )
 
     def _moments(self, efforts: Floats) -> tuple[Floats, Floats]:
         """For each draw, the mean yield of these efforts, and its mean square."""

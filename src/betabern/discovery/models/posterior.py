@@ -2,12 +2,19 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from betabern.common.checks import Floats, Ints
+
+
+class FutureEffort(NamedTuple):
+    """What the effort is called, and the mean effort of each further unit."""
+
+    name: str
+    each: float
 
 
 class Curves(ABC):
@@ -16,10 +23,12 @@ class Curves(ABC):
     Attributes:
         unevenness: For each draw, the squared coefficient of variation of a future unit's effort.
         batch: How many further units are rich or poor together, such as a plot's individuals.
+        future_effort: The effort of the further units, if efforts were given.
     """
 
     unevenness: Floats
     batch: float = 1.0
+    future_effort: FutureEffort | None = None
 
     @property
     def typical_worth(self) -> float:

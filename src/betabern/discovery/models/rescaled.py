@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from betabern.common.checks import Floats
-from betabern.discovery.models.posterior import Curves
+from betabern.discovery.models.posterior import Curves, FutureEffort
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Rescaled(Curves):
     unevenness: Floats
     batch: float = 1.0
     reason: str = ""
+    future_effort: FutureEffort | None = None
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from betabern.common.errors import InputError
 from betabern.discovery.backtesting import backtest
 from betabern.discovery.classical.richness import richness
-from betabern.discovery.description import is_pangenome
+from betabern.discovery.core import is_pangenome
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.outlook import Outlook
 from betabern.discovery.pangenome import pangenome
@@ -38,10 +37,7 @@ def sections(
     has_repeats = isinstance(fit.data, Abundance) or fit.data.store.has_repeats
     if fit.ordered and has_repeats:
         yield element(heading, f"How many {words.features} will be active?")
-        active = fit.active_features(outlook.new.more).table(level)
-        lead = f"Distinct {words.features}, known and new, that the further {words.units} show:"
-        headings = {**active.headings, "more": f"more {words.units}", "median": words.features}
-        yield from captioned(replace(active, lead=(lead,), headings=headings))
+        yield from captioned(outlook.active_table(fit.active_features(outlook.new.more)))
     if is_pangenome(fit.data):
         yield element(heading, "The pangenome and its core")
         yield from _pangenome(fit, outlook)
