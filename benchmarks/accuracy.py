@@ -17,8 +17,8 @@ import polars as pl
 import betabern as bb
 from benchmarks import data_sets
 from benchmarks.constants_bending import fitted_without
+from betabern.discovery.backtests.scoring import error, interval_score, random_splits
 from betabern.discovery.classical.rarefaction import expected_features
-from betabern.discovery.scoring import error, interval_score, random_splits
 
 POOLS = {
     "equal": lambda rng, size: np.ones(size),

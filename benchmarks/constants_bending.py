@@ -15,11 +15,11 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks import data_sets
+from betabern.discovery.backtests.scoring import random_splits
 from betabern.discovery.models import bending
 from betabern.discovery.models.arrivals import Arrivals
 from betabern.discovery.models.constants import Constants
 from betabern.discovery.models.rare_end import RareEnd
-from betabern.discovery.scoring import random_splits
 
 START = {
     "power_law_discount": 0.7,

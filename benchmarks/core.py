@@ -15,8 +15,8 @@ from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
 from betabern.discovery.classical.rarefaction import expected_features
-from betabern.discovery.core import core_features, core_now
-from betabern.discovery.pangenome import heaps_law
+from betabern.discovery.descriptions.pangenome import heaps_law
+from betabern.discovery.models.core import core_features, core_now
 from betabern.incidence.data import Incidence
 
 

@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 
 import betabern as bb
 from benchmarks.logs import Log, real_logs, simulate, simulated_logs
+from betabern.discovery.backtests.scoring import error, interval_score
 from betabern.discovery.classical.rarefaction import expected_features
-from betabern.discovery.scoring import error, interval_score
 
 RETURN_WINDOWS = "91, 28"
 

@@ -20,9 +20,9 @@ from threadpoolctl import threadpool_limits
 
 import betabern as bb
 from benchmarks import constants_bending, data_sets
+from betabern.discovery.backtests.scoring import error, interval_score
 from betabern.discovery.classical.rarefaction import expected_features
 from betabern.discovery.models.populations import constants
-from betabern.discovery.scoring import error, interval_score
 
 LEFT_OUT = Path(__file__).with_name("left_out_populations.json")
 OURS = "betabern"

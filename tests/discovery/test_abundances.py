@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import betabern as bb
+from betabern.discovery.backtests.scoring import thinned_splits
 from betabern.discovery.models.draws import count_quantile, normal
-from betabern.discovery.scoring import thinned_splits
 
 
 @pytest.mark.parametrize("trials", [1, 7, 60, 5000])

@@ -8,8 +8,8 @@ import numpy as np
 from betabern.cli.reading import Source
 from betabern.common.errors import InputError
 from betabern.common.table import Table
-from betabern.discovery.core import is_pangenome
 from betabern.discovery.forecasting import Forecast
+from betabern.discovery.models.core import is_pangenome
 from betabern.discovery.outlook import Outlook
 from betabern.discovery.timeline import units_until
 
@@ -46,7 +46,7 @@ def tables(
     if score is not None:
         extras["scores"] = _scores(fit, source, score)
     if core or (core is None and is_pangenome(fit.data)):
-        from betabern.discovery.pangenome import pangenome
+        from betabern.discovery.descriptions.pangenome import pangenome
 
         extras["pangenome"] = pangenome(fit, more=outlook.new.more, level=outlook.level).table()
     return extras

@@ -121,7 +121,7 @@ class Forecast(Result):
 
     def core_features(self, more: ArrayLike, share: float = 1.0) -> Prediction:
         """The number of features that are in this share of all the units, after `more` further."""
-        from betabern.discovery.core import core_features
+        from betabern.discovery.models.core import core_features
 
         self._need_repeats("which are in the core")
         return core_features(self.data, more, share)

@@ -6,8 +6,8 @@ import pytest
 import betabern as bb
 from benchmarks.accuracy import POOLS
 from benchmarks.data_sets import POPULATIONS, observe, simulate
+from betabern.discovery.backtests.scoring import random_splits
 from betabern.discovery.cautions import cut_below, order_p_value
-from betabern.discovery.scoring import random_splits
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import betabern as bb
+from betabern.discovery.backtests.scoring import interval_score
 from betabern.discovery.classical.good_toulmin import good_toulmin
 from betabern.discovery.models.draws import count_quantile
 from betabern.discovery.models.laplace import Counts, Mode, mix
-from betabern.discovery.scoring import interval_score
 from betabern.numerics.rising import log_rising
 from betabern.processes.formulas import expected_new, log_choose, log_pattern_rate
 

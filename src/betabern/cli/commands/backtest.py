@@ -32,8 +32,8 @@ def run(
 
     Example: betabern backtest plots.csv --plot backtest.png
     """
-    from betabern.discovery.backtesting import backtest
-    from betabern.discovery.backtesting_groups import backtest_groups
+    from betabern.discovery.backtests.groups import backtest_groups
+    from betabern.discovery.backtests.single import backtest
     from betabern.discovery.models.prediction import interval_level
 
     interval_level(level, "--level")

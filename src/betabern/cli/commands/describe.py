@@ -61,7 +61,7 @@ def run(
     Example: betabern describe otus.tsv --abundance --metadata samples.tsv --by soil --plot hill.pdf
     """
     from betabern.common.checks import as_level
-    from betabern.discovery.description import describe
+    from betabern.discovery.descriptions.description import describe
 
     as_level(level, "--level")
     if against and (not plot or against.lower() not in ("size", "coverage")):

@@ -93,8 +93,8 @@ def run(
         show(result, as_json)
         return
 
-    from betabern.discovery.budget import plan_budget
-    from betabern.discovery.planning import plan
+    from betabern.discovery.plans.budget import plan_budget
+    from betabern.discovery.plans.goal import plan
 
     if units is not None:
         raise InputError("--units shares units among groups. Add --by COLUMN.")

@@ -11,7 +11,7 @@ from betabern.common.table import Result, Table
 from betabern.common.text import counted
 from betabern.discovery.groups.forecasting import GroupForecasts
 from betabern.discovery.groups.summary import FEW
-from betabern.discovery.planning import Plan, plan
+from betabern.discovery.plans.goal import Plan, plan
 
 
 @dataclass(frozen=True, repr=False, eq=False)

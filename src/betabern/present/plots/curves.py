@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 from betabern.common.checks import Floats, Ints, as_counts
 from betabern.common.text import number, percent
 from betabern.common.words import Words
+from betabern.discovery.backtests.scoring import discovered
 from betabern.discovery.classical.rarefaction import expected_features
 from betabern.discovery.forecasting import Forecast, as_forecast
 from betabern.discovery.groups.forecasting import GroupForecasts
-from betabern.discovery.scoring import discovered
 from betabern.discovery.timeline import Timeline
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence

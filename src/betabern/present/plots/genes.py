@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from betabern.common.text import number, percent
-from betabern.discovery import pangenome as genes
+from betabern.discovery.descriptions import pangenome as genes
 from betabern.discovery.forecasting import Forecast
 from betabern.incidence.data import Incidence
 from betabern.present.plots import canvas

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from betabern.common.text import percent
-from betabern.discovery.budget import Budget
 from betabern.discovery.models.prediction import interval_of, quantile_of
-from betabern.discovery.planning import Plan
+from betabern.discovery.plans.budget import Budget
+from betabern.discovery.plans.goal import Plan
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK
 from betabern.present.plots.lettering import name_axis, name_point

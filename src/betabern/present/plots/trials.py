@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from betabern.common.text import percent
-from betabern.discovery.backtesting import Backtest
-from betabern.discovery.backtesting_groups import GroupBacktests
+from betabern.discovery.backtests.groups import GroupBacktests
+from betabern.discovery.backtests.single import Backtest
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK, ORANGE
 from betabern.present.plots.lettering import name_axis

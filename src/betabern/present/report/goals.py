@@ -8,7 +8,7 @@ import numpy as np
 from betabern.common.table import Table
 from betabern.common.text import interval_headings
 from betabern.discovery.forecasting import Forecast
-from betabern.discovery.planning import Plan, plan
+from betabern.discovery.plans.goal import Plan, plan
 
 _GAINS = (0.02, 0.05, 0.1, 0.25, 0.5, 1)
 _COVERAGES = (0.25, 0.5, 0.8, 0.9, 0.95, 0.99, 0.995, 0.999, 0.9995, 0.9999)

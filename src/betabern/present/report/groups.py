@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from betabern.discovery.description import describe
+from betabern.discovery.descriptions.description import describe
 from betabern.discovery.groups.forecasting import GroupForecasts
 from betabern.present import plots
 from betabern.present.plots.canvas import largest

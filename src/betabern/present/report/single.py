@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from betabern.common.errors import InputError
-from betabern.discovery.backtesting import backtest
+from betabern.discovery.backtests.single import backtest
 from betabern.discovery.classical.richness import richness
-from betabern.discovery.core import is_pangenome
+from betabern.discovery.descriptions.pangenome import pangenome
 from betabern.discovery.forecasting import Forecast
+from betabern.discovery.models.core import is_pangenome
 from betabern.discovery.outlook import Outlook
-from betabern.discovery.pangenome import pangenome
 from betabern.incidence.abundance import Abundance
 from betabern.present import plots
 from betabern.present.report.goals import planning_table

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import betabern as bb
-from betabern.discovery.scoring import discovered
+from betabern.discovery.backtests.scoring import discovered
 
 
 def visits(joining, seed=0, stay=15):

@@ -13,16 +13,14 @@ from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings
 from betabern.discovery.cautions import cut_caution
-from betabern.discovery.classical.diversity import (
-    Rarefaction,
-)
+from betabern.discovery.classical.diversity import Rarefaction
 from betabern.discovery.classical.rarefaction import coverage as coverage_of
 from betabern.discovery.classical.spectra import spectrum_of
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
 if TYPE_CHECKING:
-    from betabern.discovery.description import Description
+    from betabern.discovery.descriptions.description import Description
 
 ORDERS = (0, 1, 2)
 

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from betabern.cli.app import app
-from betabern.discovery.description import describe
+from betabern.discovery.descriptions.description import describe
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 

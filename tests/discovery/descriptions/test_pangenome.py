@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from betabern.discovery.classical.rarefaction import expected_core
-from betabern.discovery.core import core_features, core_now
-from betabern.discovery.pangenome import heaps_law, pangenome
+from betabern.discovery.descriptions.pangenome import heaps_law, pangenome
+from betabern.discovery.models.core import core_features, core_now
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 

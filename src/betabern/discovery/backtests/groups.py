@@ -11,7 +11,7 @@ import numpy as np
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import percent
-from betabern.discovery.backtesting import Backtest, backtest
+from betabern.discovery.backtests.single import Backtest, backtest
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -16,9 +16,9 @@ from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings, percent
 from betabern.discovery.classical.rarefaction import chance_shown, expected_core, expected_features
-from betabern.discovery.core import FEWEST_GENOMES, core_features, core_now
 from betabern.discovery.forecasting import Forecast, forecast
 from betabern.discovery.models.copies import merged_copies
+from betabern.discovery.models.core import FEWEST_GENOMES, core_features, core_now
 from betabern.discovery.models.prediction import interval_level
 from betabern.incidence.data import Incidence
 

@@ -18,13 +18,18 @@ from betabern.discovery.classical.diversity import (
     rarefy_with,
 )
 from betabern.discovery.classical.richness import Richness, richness
-from betabern.discovery.core import is_pangenome
-from betabern.discovery.group_descriptions import ORDERS, GroupDescriptions, common_coverage, titled
+from betabern.discovery.descriptions.groups import (
+    ORDERS,
+    GroupDescriptions,
+    common_coverage,
+    titled,
+)
+from betabern.discovery.models.core import is_pangenome
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
 if TYPE_CHECKING:
-    from betabern.discovery.pangenome import Pangenome
+    from betabern.discovery.descriptions.pangenome import Pangenome
 
 Data = Incidence | Abundance
 
@@ -130,7 +135,7 @@ def describe(
         }
         genes = None
         if pangenome or (pangenome is None and is_pangenome(one)):
-            from betabern.discovery.pangenome import pangenome as pangenome_of
+            from betabern.discovery.descriptions.pangenome import pangenome as pangenome_of
 
             genes = pangenome_of(one, level=level)  # type: ignore[arg-type]
         hill = diversity_with(bootstrap, level)

@@ -12,13 +12,7 @@ from betabern.common.checks import Floats, Ints, Seed, as_count, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings, percent
-from betabern.discovery.classical.good_toulmin import good_toulmin
-from betabern.discovery.classical.rarefaction import expected_features
-from betabern.discovery.forecasting import forecast
-from betabern.discovery.models.copies import sets_of_copies
-from betabern.discovery.models.effort import efforts_of
-from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
-from betabern.discovery.scoring import (
+from betabern.discovery.backtests.scoring import (
     FEWEST_UNITS,
     error,
     interval_score,
@@ -27,6 +21,12 @@ from betabern.discovery.scoring import (
     random_splits,
     thinned_splits,
 )
+from betabern.discovery.classical.good_toulmin import good_toulmin
+from betabern.discovery.classical.rarefaction import expected_features
+from betabern.discovery.forecasting import forecast
+from betabern.discovery.models.copies import sets_of_copies
+from betabern.discovery.models.effort import efforts_of
+from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
 from betabern.discovery.settings import Settings, checked_settings
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence

@@ -1,0 +1,1 @@
+"""Forecasts of held-out units, and how they are scored."""

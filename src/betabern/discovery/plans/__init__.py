@@ -1,0 +1,1 @@
+"""What a goal takes, and what a budget buys."""
