@@ -24,17 +24,17 @@ class Constants:
         stretch_sd: A relative error in the rarity of the unseen features, which no data reduce.
     """
 
-    power_law_discount: float = 0.61
-    power_law_discount_sd: float = 0.26
+    power_law_discount: float = 0.58
+    power_law_discount_sd: float = 0.25
     power_law_bend: float = 0.12
-    free_bend: float = 0.11
-    wander_sd: float = 0.84
-    wander_decay: float = 0.59
-    misfit_sd: float = 0.028
-    clumping_weight: float = 0.57
-    least_unevenness: float = 0.33
-    level_variance: float = 0.77
-    stretch_sd: float = 0.12
+    free_bend: float = 0.13
+    wander_sd: float = 0.6
+    wander_decay: float = 0.7
+    misfit_sd: float = 0.025
+    clumping_weight: float = 0.5
+    least_unevenness: float = 0.3
+    level_variance: float = 0.83
+    stretch_sd: float = 0.13
 
 
 SHIPPED = Constants()
