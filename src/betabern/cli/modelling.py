@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -14,7 +12,6 @@ from betabern.common.errors import InputError
 
 if TYPE_CHECKING:
     from betabern.discovery.forecasting import Forecast
-    from betabern.incidence.data import Incidence
 
 
 def count_option(metavar: str, text: str) -> Any:
@@ -56,33 +53,9 @@ FutureEffort = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class _WithEffort(Source):
-    """A source whose file may hold the column of efforts, which is then no feature."""
-
-    effort: str
-
-    def read(self) -> Incidence:
-        return self._read(Source.read)
-
-    def read_groups(self, column: str) -> dict[str, Incidence]:
-        return self._read(lambda source: Source.read_groups(source, column))
-
-    def _read(self, read: Callable[[Source], Any]) -> Any:
-        if "-" in self.paths and "metadata" in self.options:
-            return read(self)  # standard input allows no second attempt
-        ignored = [*self.options.get("ignore", ()), self.effort]
-        try:
-            return read(Source(self.paths, {**self.options, "ignore": ignored}))
-        except InputError as error:
-            if "--ignore" not in str(error) or "-" in self.paths:
-                raise
-        return read(self)  # the column is in the metadata, or the fit will say that it is missing
-
-
 def with_effort_column(source: Source, effort: str | None) -> Source:
     """`source`, read so that a column of efforts in the file itself is taken for no feature."""
-    return source if effort is None else _WithEffort(source.paths, source.options, effort)
+    return Source(source.paths, source.options | {"covariates": [effort]}) if effort else source
 
 
 def fit_one(data: Any, future_effort: float | None, **settings: Any) -> Forecast:

@@ -82,13 +82,13 @@ def _read_table(files: list[File], options: Options) -> tuple[Records | Incidenc
 
 def spelled(options: Options, sample: Cells, is_maf: bool = False) -> Options:
     """The options with each column as the file spells it. `by`, `ignore` and `keep` may be rows."""
-    feature = options.feature
+    feature, covariates = options.feature, filter(None, map(sample.find, options.covariates))
     return replace(
         options,
         unit=[sample.column(name, "--unit") for name in options.unit],
         feature=feature if is_maf else feature and sample.column(feature, "--feature"),
         value=options.value and sample.column(options.value, "--value"),
-        ignore=[sample.find(name) or name for name in options.ignore],
+        ignore=[*(sample.find(name) or name for name in options.ignore), *covariates],
         keep=[sample.find(name) or name for name in options.keep],
         by=options.by and (sample.find(options.by) or options.by),
     )

@@ -12,7 +12,7 @@ Progress: TypeAlias = Callable[[int, int | None], None]
 """Called with the rows read so far, and with the number expected if it is known."""
 
 _ALWAYS_ALLOWED = (
-    *("n_units", "words", "metadata", "metadata_key", "progress", "count_rows"),
+    *("n_units", "words", "metadata", "metadata_key", "progress", "count_rows", "covariates"),
     *("encoding", "separator", "footer", "decimal"),
 )
 _ALLOWED_WITH_PERIOD = ("since", "through", "timezone", "date_order", "dates")
@@ -26,6 +26,8 @@ class Options(UnitOptions):
         progress: Called now and then with the rows read, and the rows expected or None.
         count_rows: Whether each row of a long table with no abundances is one individual.
         by: The file's column of groups.
+        covariates: Columns or rows that describe the units, wherever they are. Unlike those under
+            `ignore`, the file need not have them, since a sample sheet may.
     """
 
     unit: Sequence[str] = option(
@@ -66,6 +68,7 @@ class Options(UnitOptions):
     progress: Progress | None = None
     count_rows: bool = False
     by: str | None = None
+    covariates: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
