@@ -4,6 +4,7 @@ python -m benchmarks.accuracy [DATA_FOLDER] [--only units|individuals|effort|poo
 
 Each real set is forecast with constants that were fitted without its family. With --rscript PATH,
 R's iNEXT and preseqR forecast the same splits of units. With no folder, it scores simulations.
+The exception is effort's own constants, which are as shipped: the refit scores those left out.
 """
 
 import argparse

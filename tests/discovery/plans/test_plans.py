@@ -33,7 +33,7 @@ def test_a_coverage_plan_holds_the_true_size(pool):
     unseen, more = np.delete(chances, data.features) / 2, np.arange(3000)[:, None]
     truth = np.argmax((unseen * (1 - unseen) ** more).sum(axis=1) <= 0.01 * chances.sum() / 2)
     low, high = bb.plan(data, coverage=0.99).interval(0.9)
-    assert low < truth < high < 4 * low
+    assert low < truth < high < 5 * low
 
 
 def test_a_budget_matches_the_pool_at_each_depth(pool):

@@ -2,7 +2,8 @@
 
 A feature of rate λ shows in a unit of effort e with probability 1 − exp(−λ eᵝ). A unit's rarest
 features are then in proportion to eᵝ, and that is how β is learned. Beyond the efforts in hand the
-exponent is unknown: it is taken to move back toward 1, by a random amount.
+exponent is unknown: it is taken to move back toward 1, with noise. The noise leans toward more
+finds, since a unit of unusual size may be of another kind, with features of its own.
 """
 
 from __future__ import annotations
@@ -25,9 +26,9 @@ from betabern.incidence.units.metadata import find_column
 
 _EXPONENTS = np.linspace(-0.5, 2, 251)
 _PRIOR_MEAN, _PRIOR_SD = 1.0, 0.4  # yield in proportion to effort, unless the units show otherwise
-BEYOND = 0.25, 0.2
-"""Beyond the efforts in hand: the share of β − 1 that lasts, and the standard deviation of the
-exponent. `python -m benchmarks.constants` fits them."""
+BEYOND = 0.25, 0.1, 1.0
+"""Beyond the efforts in hand: the share of β − 1 that lasts, and the size and the skew of the
+exponent's noise. `python -m benchmarks.constants` fits them."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,14 @@ class Effort:
         name: What the effort is called.
         values: Each unit's effort.
         exponent: Draws of β.
-        beyond: Draws of the exponent beyond the efforts in hand.
+        below, above: Draws of the exponent for efforts smaller and larger than those in hand.
     """
 
     name: str
     values: Floats
     exponent: Floats
-    beyond: Floats
+    below: Floats
+    above: Floats
 
     @property
     def yields(self) -> Floats:
@@ -87,7 +89,8 @@ class Effort:
         logs, sizes = _binned(np.log(self._relative(efforts[efforts > 0])))
         known = np.log(self._relative(np.quantile(self.values[self.values > 0], [0.05, 0.95])))
         within = logs.clip(*known)
-        yields = np.exp(np.outer(self.exponent, within) + np.outer(self.beyond, logs - within))
+        beyond = np.where(logs < within, self.below[:, None], self.above[:, None]) * (logs - within)
+        yields = np.exp(np.outer(self.exponent, within) + beyond)
         return yields @ sizes / len(efforts), yields**2 @ sizes / len(efforts)
 
     def _relative(self, efforts: Floats) -> Floats:
@@ -121,9 +124,10 @@ def fit_effort(data: Incidence, effort: str | ArrayLike, min_count: int = 1) -> 
     heights = log_likelihood / dispersion + log_prior
     chances = np.cumsum(np.exp(heights - heights.max()))
     drawn = np.interp(uniform("exponent") * chances[-1], chances, _EXPONENTS)
-    lasting, sd = BEYOND
-    beyond = 1 + lasting * (drawn - 1) + sd * normal("beyond")
-    return Effort(name, values, drawn.clip(0), beyond.clip(0, 2))
+    lasting, size, skew = BEYOND
+    beyond, noise = 1 + lasting * (drawn - 1), size * np.expm1(skew * normal("beyond")) / skew
+    below, above = np.clip([beyond - noise, beyond + noise], 0, 2)
+    return Effort(name, values, drawn.clip(0), below, above)
 
 
 def efforts_of(data: Incidence, effort: str | ArrayLike) -> tuple[str, Floats]:
