@@ -80,6 +80,12 @@ def test_a_backtest_marks_its_misses(bci, ax):
     assert chao2.get_ydata() == pytest.approx(result.chao2)
 
 
+def test_pilots_of_about_one_size_share_a_label(ax):
+    sample = bb.Abundance.from_spectrum({1: 9000, 2: 2000, 5: 600, 40: 100})
+    labels = plots.backtest(bb.backtest(sample, repeats=3), ax=ax).get_xticklabels()
+    assert [label.get_text() for label in labels][1:] == ["≈4,000\n+≈16,000", "≈10,000\n+≈10,000"]
+
+
 def test_a_plan_is_drawn_as_its_chances(fit, ax):
     goal = bb.plan(fit, features=250)
     units, chances = plots.plan(goal, ax=ax).lines[0].get_data()

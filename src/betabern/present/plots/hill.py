@@ -70,7 +70,9 @@ def diversity(
     shares = [(curve.coverage, curve.coverage_low, curve.coverage_high) for curve in by_size]
     lines = _draw(panels[-1], by_size, [curve.sizes for curve in by_size], shares)
     panels[-1].set_title("Completeness", loc="left", fontsize="medium")
-    panels[-1].set(ylabel="sample coverage", ylim=(0, 1.04))
+    least = min(np.interp(curve.n_units / 20, curve.sizes, curve.coverage) for curve in by_size)
+    bottom = np.floor(10 * min(least, 0.9)) / 10  # the steep start would flatten all the rest
+    panels[-1].set(ylabel="sample coverage", ylim=(bottom, 1 + 0.04 * (1 - bottom)))
     canvas.rate_ticks(panels[-1].yaxis)
     _name_x(panels[-1], words.units)
 

@@ -8,12 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from betabern.common.checks import Ints
 from betabern.common.text import percent
 from betabern.discovery.backtests.groups import GroupBacktests
 from betabern.discovery.backtests.single import Backtest
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK, ORANGE
 from betabern.present.plots.lettering import name_axis
+
+_MOST_SIZES = 5
 
 
 def backtest(result: Backtest | GroupBacktests, *, ax: Axes | None = None) -> Axes:
@@ -26,11 +29,12 @@ def backtest(result: Backtest | GroupBacktests, *, ax: Axes | None = None) -> Ax
     if not isinstance(result, Backtest):
         raise canvas.wrong_kind("backtest", result, "what backtest() returns")
     ax = canvas.prepare(ax)
-    sizes, first, pilot = np.unique(result.n_units, return_index=True, return_inverse=True)
-    x = np.arange(len(pilot)) + pilot * (len(sizes) < len(pilot))  # a gap between sizes
+    pilot, names = _pilot_sizes(result)
+    place = np.argsort(np.argsort(pilot, kind="stable"))
+    x = place + pilot * (len(names) < len(pilot))  # a gap between sizes
     (low, high), truth = result.interval, result.truth
     held = (low <= truth) & (truth <= high)
-    half = min(0.38, 0.03 * (x[-1] + 1))
+    half = min(0.38, 0.03 * (x.max() + 1))
 
     ax.bar(x, high - low, 2 * half, low, color=BAND)
     hollow: dict[str, Any] = {
@@ -57,16 +61,32 @@ def backtest(result: Backtest | GroupBacktests, *, ax: Axes | None = None) -> Ax
         ax.set_ylim(0.7 * values.min() - 0.2, 1.4 * values.max())
     else:
         ax.set_ylim(-0.03 * max(values.max(), 1), 1.06 * max(values.max(), 1))
-    names = [f"{n:,}\n+{more:,}" for n, more in zip(sizes, result.more[first], strict=True)]
     ax.set_xticks(np.bincount(pilot, x) / np.bincount(pilot), names)
     ax.tick_params(axis="x", length=0)
-    ax.set_xlim(-0.8, x[-1] + 0.8)
+    ax.set_xlim(-0.8, x.max() + 0.8)
     words = result.data.words
     name_axis(ax.xaxis, f"{words.units} used, + {words.units} forecast")
     name_axis(ax.yaxis, f"new {words.features}")
     canvas.count_ticks(ax.yaxis)
     canvas.key(ax, entries)
     return ax
+
+
+def _pilot_sizes(result: Backtest) -> tuple[Ints, list[str]]:
+    """For each trial the number of its pilot's size, and a label for each size.
+
+    Pilots of individuals are only near 5%, 20% and 50% of the sample, so those share a label.
+    """
+    sizes, pilot = np.unique(result.n_units, return_inverse=True)
+    if len(sizes) > _MOST_SIZES:
+        shares = result.n_units / result.data.n_units
+        pilot = np.unique(np.digitize(shares, [0.1, 0.33]), return_inverse=True)[1]
+
+    def typical(values: Ints) -> str:
+        return f"≈{float(f'{values.mean():.2g}'):,.0f}" if np.ptp(values) else f"{values[0]:,}"
+
+    kinds = (pilot == at for at in range(pilot.max() + 1))
+    return pilot, [f"{typical(result.n_units[k])}\n+{typical(result.more[k])}" for k in kinds]
 
 
 def _against_truth(results: list[Backtest], ax: Axes) -> Axes:

@@ -17,10 +17,10 @@ from betabern.present.report import groups, single
 from betabern.present.report.markup import bullets, document, element
 from betabern.present.report.methods import methods, references
 
-_TERMS = (
-    "A unit is one sample, such as a plot, a genome or a day. A feature is something that units "
-    "can show, such as a species, a variant or a user. A presence is one unit showing one feature."
-)
+_TERMS = {
+    "unit": "A unit is one sample, such as a plot, a genome or a day.",
+    "feature": "A feature is what a sample can show, such as a species, a variant or a user.",
+}
 
 
 def write_report(
@@ -58,11 +58,11 @@ def write_report(
         )
     words, paragraph = fits[0].data.words, methods(fits, level)
     heading = f"Forecast of new {words.features}"
-    is_generic = words.unit == "unit" or words.feature == "feature"
+    terms = " ".join(_TERMS[word] for word in (words.unit, words.feature) if word in _TERMS)
     parts = [
         element("h1", heading),
         element("p", f"{title}: {summary}" if title else summary, "subject"),
-        element("p", _TERMS, "aside") if is_generic else "",
+        element("p", terms, "aside") if terms else "",
         *body,
         element("h2", "Methods"),
         element("p", paragraph),
