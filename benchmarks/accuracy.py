@@ -3,7 +3,7 @@
 python -m benchmarks.accuracy [DATA_FOLDER] [--only units|individuals|effort|pooled] [--seed 0]
 
 Each real set is forecast with constants that were fitted without its family. With --rscript PATH,
-R's iNEXT and preseqR forecast the same splits of units. With no folder, it scores simulations.
+R's iNEXT and preseqR forecast the same splits. With no folder, it scores simulations.
 The exception is effort's own constants, which are as shipped: the refit scores those left out.
 """
 
@@ -54,7 +54,8 @@ def beside_simpler(pilot, more, truth):
 
 def peers(splits, rscript):
     """The scores of iNEXT and preseqR on each split."""
-    lines = [" ".join(map(str, [pilot.n_units, more, *pilot.counts])) for pilot, more, _ in splits]
+    kind = int(isinstance(splits[0][0], bb.Incidence))
+    lines = [" ".join(map(str, [kind, p.n_units, more, *p.counts])) for p, more, _ in splits]
     command = [rscript, Path(__file__).with_name("peers.R")]
     output = subprocess.check_output(command, input="\n".join(lines) + "\n", text=True)
     for line, (_, _, truth) in zip(output.splitlines(), splits, strict=True):
@@ -69,8 +70,10 @@ def of_units(data, seed, rscript=None):
     yield from peers(splits, rscript) if rscript else ()
 
 
-def of_individuals(counts, seed):
-    return (beside_simpler(*split) for split in data_sets.abundance_splits(counts, seed))
+def of_individuals(counts, seed, rscript=None):
+    splits = list(data_sets.abundance_splits(counts, seed))
+    yield from (beside_simpler(*split) for split in splits)
+    yield from ({"preseqR": row["preseqR"]} for row in peers(splits, rscript)) if rscript else ()
 
 
 def sets_with_counts(folder):
@@ -158,7 +161,9 @@ def main():
 
     protocols = {
         "units": ((n, of_units(d, seed, given.rscript)) for n, d, _ in data_sets.real_sets(folder)),
-        "individuals": ((n, of_individuals(c, seed)) for n, c in data_sets.abundance_sets(folder)),
+        "individuals": (
+            (n, of_individuals(c, seed, given.rscript)) for n, c in data_sets.abundance_sets(folder)
+        ),
         "effort": ((name, of_effort(data)) for name, data in sets_with_counts(folder)),
         "pooled": ((name, of_pooled(data, seed)) for name, data in sets_with_counts(folder)),
     }

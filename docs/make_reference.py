@@ -24,11 +24,11 @@ MODULES = {
 }
 INTRODUCTION = """# Reference
 
-Every public name. `python docs/make_reference.py` writes this page from the docstrings, and `help()`
-also shows their examples. For a command's options, run `betabern COMMAND --help`.
+Every public name. `python docs/make_reference.py` writes this page from the docstrings, and
+`help()` also shows their examples. For a command's options, run `betabern COMMAND --help`.
 
-`Floats` and `Ints` are NumPy arrays, and `Values` is an array or one number. `rng` is a seed or a NumPy
-`Generator`. Whatever prints as a table is a [Result](#class-result), and converts like one."""
+`Floats` and `Ints` are NumPy arrays, and `Values` is an array or one number. `rng` is a seed or a
+NumPy `Generator`. Whatever prints as a table is a [Result](#class-result)."""
 WIDTH = 100
 
 # What is public
@@ -213,8 +213,8 @@ def _entry(thing, described):
 def _reading_options():
     """The keywords that the readers share."""
     return "\n".join(
-        f"- `{name}={'|'.join(option.choices) or option.metavar or 'True'}`: {_escaped(option.text)}"
-        for name, option in Options.declared().items()
+        f"- `{name}={'|'.join(each.choices) or each.metavar or 'True'}`: {_escaped(each.text)}"
+        for name, each in Options.declared().items()
     )
 
 
