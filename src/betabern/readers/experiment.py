@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,14 +12,14 @@ from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.rates.comparing.segments import MOST_ARMS, MOST_SEGMENTS
 from betabern.rates.pooling.covariates import Category
-from betabern.readers.guess.trial_columns import arm_column
+from betabern.readers.guess import overlaps
+from betabern.readers.guess.arm_columns import arm_column, is_control, stacked_arms
+from betabern.readers.guess.trial_columns import Columns, choose_columns
 from betabern.readers.table.cells import Cells
-from betabern.readers.table.spelling import listed, words
-from betabern.readers.trials import read_trials
+from betabern.readers.table.spelling import listed
+from betabern.readers.trials import counted_rows, require_filled
 
-_CONTROLS = {"control", "ctrl", "baseline", "original", "placebo", "holdout", "old", "off"}
-_METRICS = ("metric", "metric name", "goal", "kpi", "measure", "endpoint")
-_USERS = ("user id", "user", "visitor id", "customer id", "patient id", "uid")
+_UNASSIGNED = r"(?i)^(null|nan|\\N|#N/A|<NA>|undefined|unassigned|\(not set\))$"
 
 
 @dataclass(frozen=True)
@@ -27,61 +27,117 @@ class Experiment:
     """The counts of each arm, with the control first.
 
     Attributes:
-        arms: Their names.
+        names: Those of the arms.
         segments: Those of the segments, if there are any.
         successes: One for each arm, or segments × arms.
         trials: The same.
         notes: Sentences on how the table was read.
-        has_metrics: Whether the segments are different outcomes of the same trials.
     """
 
-    arms: list[str]
+    names: list[str]
     segments: list[str] | None
     successes: Ints
     trials: Ints
     notes: tuple[str, ...]
-    has_metrics: bool = False
 
 
 def read_experiment(
-    cells: Cells, *, arm: str | None = None, by: str | None = None, **counts: str | None
-) -> Experiment:
+    cells: Cells,
+    *,
+    arm: str | None = None,
+    successes: str | None = None,
+    trials: str | None = None,
+    failures: str | None = None,
+    by: str | None = None,
+    cumulative: bool = False,
+    add_rows: bool = False,
+) -> Experiment | dict[str, Experiment]:
     """Sum a table's rows by arm, and by segment if `by` names that column.
 
-    `counts` names the columns of successes, trials or failures, as for `read_trials`.
+    If `by` names a column of metrics or of experiments, each of those is read by itself. With
+    `cumulative` the counts are running totals, and with `add_rows` no row overlaps another.
     """
+    if cumulative and add_rows:
+        raise InputError("Give --cumulative or --add-rows, not both.")
+    if not (arm or successes or trials or failures):
+        cells = stacked_arms(cells)
     by = by and cells.column(by, "--by")
-    taken = [cells.find(name) for name in (by, *counts.values()) if name]
+    taken = [cells.find(name) for name in (by, successes, trials, failures) if name]
     arm = cells.column(arm, "--arm") if arm else arm_column(cells, taken)
     if arm == by:
         raise InputError(f"{arm!r} is given for both arms and segments. Name two columns.")
-    metric = cells.find(*_METRICS)
-    if metric and metric not in (arm, by) and len(found := cells.labels(metric).values) > 1:
+    cells = _assigned(cells, arm)
+    columns = choose_columns(cells, successes, trials, failures, [arm], by, ())
+    separate = None if add_rows else overlaps.separate_column(cells, columns)
+    if separate is None:
+        return _summed(cells, columns, cumulative, add_rows)
+    labels = cells.labels(separate)
+    if separate != by or len(labels.values) > MOST_SEGMENTS:
         raise DoubtError(
-            f"{cells.name} holds several metrics, {listed(found.to_list())}, which cannot be "
-            f"added together. Keep the rows of one, or compare each with --by {metric}.",
-            by=None if by else metric,
+            f"{cells.name} holds several metrics or experiments in {separate!r}: "
+            f"{listed(labels.values.to_list())}. Keep the rows of one, or compare each by itself "
+            f"with --by {separate!r}. If they can be added together, give --add-rows.",
+            by=None if by else separate,
         )
-    data = read_trials(cells, labels=[arm], by=by, **counts)  # type: ignore[arg-type]
-    given = data.frame[arm]
+    require_filled(cells, separate, "name")
+    columns, found = replace(columns, by=None), {}
+    for code, name in enumerate(labels.values):
+        own = replace(cells, name=f"{name!r} in {cells.name}")
+        found[name] = _summed(own.take(np.flatnonzero(labels.codes == code)), columns, cumulative)
+    return found
+
+
+def _assigned(cells: Cells, arm: str) -> Cells:
+    """Without the rows of users who were put in no arm."""
+    arms = cells.labels(arm)
+    is_lost = arms.values.str.contains(_UNASSIGNED).fill_null(False).to_numpy()[arms.codes]
+    if not is_lost.any() or is_lost.all():
+        return cells
+    name = cells.text(int(np.argmax(is_lost)), arm)
+    note = f"Left out {counted(int(is_lost.sum()), 'row')} with {name!r} for an arm."
+    return cells.take(np.flatnonzero(~is_lost), note)
+
+
+def _summed(cells: Cells, columns: Columns, cumulative: bool, add_rows: bool = False) -> Experiment:
+    arm, by = columns.labels[0], columns.by
+    if not add_rows:
+        cells = overlaps.latest_totals(overlaps.without_wholes(cells, columns), columns, cumulative)
+    cells, k, n, reading = counted_rows(cells, columns)
+    require_filled(cells, arm, "label")
+    notes = [f"{reading} The arms are in {arm!r}."]
+    if user := None if add_rows else overlaps.user_column(cells, columns):
+        if not columns.size:
+            cells, k = overlaps.once_each(cells, user, arm, k)
+            n = n[: len(k)]
+        elif n.max() > 1:
+            notes.append(
+                "Each user has several trials. If a user's outcomes go together, the evidence is "
+                "weaker than it seems."
+            )
+    given = cells.labels(arm)
     # The order of users or days is an accident, but a row for each arm is in its author's order.
-    names = given.unique(maintain_order=True).to_list()
-    names = names if data.n_rows == len(given) else Category.of(given).levels
-    names.sort(key=lambda name: not _CONTROLS & set(words(name)))
+    names = Category.of(given.values).levels if given.repeats else given.values.to_list()
+    names.sort(key=lambda name: not is_control(name))
+    if is_control(arm) and set(map(str.lower, names)) in ({"0", "1"}, {"false", "true"}):
+        names.reverse()  # the column is a flag such as is_control
     _check_arms(cells, arm, names)
-    arms = Category.of(given, names)
-    segments = Category.of(data.groups or np.zeros(len(given)))
-    if by and (len(segments.levels) > MOST_SEGMENTS or len(names) > MOST_ARMS):
-        raise InputError(
-            f"{cells.name} has {counted(len(segments.levels), 'segment')} and {len(names):,} arms, "
-            f"but --by takes at most {MOST_SEGMENTS:,} and {MOST_ARMS}."
-        )
-    k, n = np.zeros((2, len(segments.levels), len(names)), dtype=np.int64)
-    k[segments.codes, arms.codes], n[segments.codes, arms.codes] = data.successes, data.trials
-    notes = (*data.notes, *_repeated_users(cells, arm))
+    arms = Category.of(given.values, names)[given.codes]
+    segments = Category([""], np.zeros(len(k), np.int64))
     if by:
-        return Experiment(names, segments.levels, k, n, notes, has_metrics=by == metric)
-    return Experiment(names, None, k[0], n[0], notes)
+        segments = Category.of(cells.labels(by).values)[cells.labels(by).codes]
+        if len(segments.levels) > MOST_SEGMENTS or len(names) > MOST_ARMS:
+            raise InputError(
+                f"{cells.name} has {counted(len(segments.levels), 'segment')} and {len(names):,} "
+                f"arms, but --by takes at most {MOST_SEGMENTS:,} and {MOST_ARMS}."
+            )
+    places = segments.codes * len(names) + arms.codes
+    k, n = (
+        np.bincount(places, each, len(segments.levels) * len(names)).astype(np.int64)
+        for each in (k, n)
+    )
+    shape = (-1, len(names)) if by else -1
+    levels = segments.levels if by else None
+    return Experiment(names, levels, k.reshape(shape), n.reshape(shape), (*notes, *cells.notes))
 
 
 def _check_arms(cells: Cells, column: str, names: list[str]) -> None:
@@ -97,16 +153,3 @@ def _check_arms(cells: Cells, column: str, names: list[str]) -> None:
                 f"{cells.name} has the arms {first!r} and {name!r}, which differ only in letter "
                 "case. Spell them alike, or tell them further apart."
             )
-
-
-def _repeated_users(cells: Cells, arm: str) -> list[str]:
-    column = cells.find(*_USERS)
-    if column is None or column == arm:
-        return []
-    repeats = len(cells) - len(cells.labels(column).values)
-    if not repeats:
-        return []
-    return [
-        f"In {column!r}, {counted(repeats, 'row')} repeat an earlier one. Each counts as a trial "
-        "of its own, which overstates the evidence if one user's outcomes go together."
-    ]

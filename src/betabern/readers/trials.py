@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -35,7 +35,6 @@ class Trials:
         labels: The columns of `frame` that tell which row is which.
         covariates: The columns that the prior's mean depends on.
         groups: The group of each row, if there are groups.
-        n_rows: How many rows of the table were used.
         notes: Sentences on how the table was read.
     """
 
@@ -45,7 +44,6 @@ class Trials:
     labels: list[str]
     covariates: dict[str, Floats | Category]
     groups: list[str] | None
-    n_rows: int
     notes: tuple[str, ...]
 
     def typed_frame(self) -> pl.DataFrame:
@@ -79,18 +77,8 @@ def read_trials(
     categories = [cells.column(name, "--category") for name in categories]
     covariates = [*covariates, *categories]
     columns = choose_columns(cells, successes, trials, failures, labels, by, covariates)
-    if size := columns.trials or columns.failures:
-        cells, k, n = _aggregated(cells, columns, size)
-        kind = "trials" if columns.trials else "failures"
-        note = f"successes from {columns.successes!r}, {kind} from {size!r}"
-    else:
-        cells = without_total_row(cells)
-        k, n = _outcomes(cells, columns.successes), np.ones(len(cells), dtype=np.int64)
-        note = f"each is one trial of {columns.successes!r}"
-    if columns.by:
-        _require_filled(cells, columns.by, "group")
-    n_rows = len(n)
-    note = f"Read {counted(n_rows, 'row')}: {note}."
+    cells, k, n, note = counted_rows(cells, columns)
+    size = columns.size
     if labels or not size:
         cells, k, n = _summed(cells, columns, k, n)
         note += f" Summed by {listed(columns.shown)}, they make {counted(len(n), 'rate')}."
@@ -98,7 +86,7 @@ def read_trials(
         counts = pl.Series(columns.successes, k), pl.Series(size, n if columns.trials else n - k)
         frame = cells.frame.with_columns(counts)
     else:
-        frame = with_columns(cells.frame.drop(columns.successes), {"successes": k, "trials": n})
+        frame = with_columns(cells.frame.drop(columns.counts), {"successes": k, "trials": n})
     return Trials(
         k,
         n,
@@ -106,9 +94,28 @@ def read_trials(
         columns.shown,
         {name: _covariate(cells, name, name in categories) for name in columns.covariates},
         cells.frame[columns.by].to_list() if columns.by else None,
-        n_rows,
         (note, *cells.notes),
     )
+
+
+def counted_rows(cells: Cells, columns: Columns) -> tuple[Cells, Ints, Ints, str]:
+    """The rows that are no totals, their successes and trials, and a sentence that says so."""
+    if size := columns.size:
+        cells, k, n = _aggregated(cells, columns, size)
+        kind = "trials" if columns.trials else "failures"
+        note = f"successes from {columns.successes!r}, {kind} from {size!r}"
+    else:
+        cells = without_total_row(cells)
+        k, n = _outcomes(cells, columns.successes), np.ones(len(cells), dtype=np.int64)
+        note = f"each is one trial of {columns.successes!r}"
+        if columns.weight:
+            n = _counts(cells, columns.weight)
+            k, note = k * n, f"{columns.weight!r} counts each outcome of {columns.successes!r}"
+        elif (cells.amounts.kinds[cells[columns.successes]] == BLANK).any():
+            note += ", where a blank is a failure"
+    if columns.by:
+        require_filled(cells, columns.by, "group")
+    return cells, k, n, f"Read {counted(len(n), 'row')}: {note}."
 
 
 def with_columns(frame: pl.DataFrame, added: dict[str, Ints | Floats]) -> pl.DataFrame:
@@ -136,7 +143,7 @@ def _covariate(cells: Cells, column: str, is_category: bool) -> Floats | Categor
     kinds = cells.amounts.kinds[cells[column]]
     if not is_category and cells.is_numeric(column) and (kinds == NUMBER).any():
         return cells.numbers(column)
-    _require_filled(cells, column, "level")
+    require_filled(cells, column, "level")
     return Category.of(cells.frame[column])
 
 
@@ -175,9 +182,9 @@ def _summed(cells: Cells, columns: Columns, k: Ints, n: Ints) -> tuple[Cells, In
     """For each label its sums, and the columns that are the same in all its rows."""
     key = columns.shown
     for column in key:
-        _require_filled(cells, column, "label")
+        require_filled(cells, column, "label")
     rates, firsts = by_first_appearance(Labels.joint([cells.labels(c) for c in key]).codes)
-    if len(firsts) == len(cells) > 1 and not (columns.trials or columns.failures):
+    if len(firsts) == len(cells) > 1 and not columns.size:
         raise InputError(
             f"{cells.name} has one trial for each value of {listed(key)}, which gives no "
             "rates. Give --label the column whose rates you want, or give --trials."
@@ -186,13 +193,7 @@ def _summed(cells: Cells, columns: Columns, k: Ints, n: Ints) -> tuple[Cells, In
     varying = {column: cells[column] != cells[column][first_of_row] for column in cells.columns}
     for column in columns.covariates:
         _refuse(cells, column, varying[column], "the same as in the first row of its label")
-    counts = (columns.successes, columns.trials, columns.failures)
-    kept = [column for column in cells.columns if column in counts or not varying[column].any()]
-    own = replace(
-        cells,
-        headings={column: cells.headings[column] for column in kept},
-        codes=cells.codes[[cells.positions[column] for column in kept]],
-    )
+    own = cells.select([c for c in cells.columns if c in columns.counts or not varying[c].any()])
     k, n = (np.bincount(rates, values).astype(np.int64) for values in (k, n))
     return own.take(firsts), k, n
 
@@ -204,7 +205,8 @@ def _outcomes(cells: Cells, column: str) -> Ints:
     return outcomes.astype(np.int64)
 
 
-def _require_filled(cells: Cells, column: str, kind: str) -> None:
+def require_filled(cells: Cells, column: str, kind: str) -> None:
+    """Refuse a blank in a column that holds this kind of thing."""
     _refuse(cells, column, cells[column] == 0, f"a {kind}")
 
 

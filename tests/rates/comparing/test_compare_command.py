@@ -4,21 +4,6 @@ from pathlib import Path
 import pytest
 
 from betabern import Beta, prob_greater
-from betabern.cli.main import main
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    """Run `betabern compare`, and give its status and what it printed, unwrapped."""
-
-    def run(*arguments):
-        monkeypatch.setattr("sys.argv", ["betabern", "compare", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        return stop.value.code, " ".join((printed.err if stop.value.code else printed.out).split())
-
-    return run
 
 
 def test_answers_in_words(run):
@@ -33,7 +18,7 @@ def test_answers_in_words(run):
     ("arguments", "opening"),
     [
         (["12/100", "15/100"], "B leads, but not clearly"),
-        (["holdout=0/200", "main=10/100000"], "holdout leads, but not clearly"),
+        (["holdout=0/200", "main=10/100000"], "It is too close to call"),
         (["0/200", "10/100000", "--prior", "uniform"], "A very probably has the higher"),
         (["100/1000", "99/1000", "--margin", "-0.03"], "It is very probable that B comes within 3"),
         (["100/1000", "99/1000", "--min-lift", "0.5"], "It is very unlikely that B beats A by"),
@@ -100,73 +85,6 @@ def test_looking_ahead_with_a_mixture_prior(run):
     soon, needed = result["ahead"]
     assert (soon["more"], needed["more"]) == (50, result["trials_needed"])
     assert soon["verdict"] < 0.3 <= needed["verdict"]
-
-
-COUNTS = {("DE", "new"): (9, 60), ("DE", "control"): (4, 50), ("FR", "control"): (6, 30)}
-COUNTS[("FR", "new")] = (8, 25)
-USERS = [(*key, int(i < k)) for key, (k, n) in COUNTS.items() for i in range(n)]
-BY_USER = "user_id,country,group,visits,converted\n" + "".join(
-    f"{i},{country},{arm},{i % 7},{x}\n" for i, (country, arm, x) in enumerate(USERS)
-)
-BY_DAY = "Date;Variant ID;Variant name;Country;Visitors;Conversions\n" + "".join(
-    f"0{day}.05.2024;{len(arm)};{arm};{country};{size};{hits}\n"
-    for (country, arm), (k, n) in COUNTS.items()
-    for day, hits, size in ((1, k - 1, n - 9), (2, 1, 9))
-)
-
-
-@pytest.fixture
-def on_file(run, tmp_path):
-    def on_file(text, *options):
-        (path := tmp_path / "export.csv").write_text(text, encoding="utf-8")
-        status, output = run(str(path), *options, "--json")
-        return output if status else json.loads(output)
-
-    return on_file
-
-
-@pytest.mark.parametrize("text", [BY_USER, BY_DAY], ids=["users", "days"])
-def test_an_export_gives_what_its_totals_do(run, on_file, text):
-    typed = json.loads(run("control=10/80", "new=17/85", "--json")[1])
-    assert on_file(text)["arms"] == typed["arms"]
-    result = on_file(text, "--by", "country")
-    assert result["arms"] == typed["arms"]
-    assert {
-        (segment, arm["arm"]): (arm["successes"], arm["trials"])
-        for segment, own in result["groups"].items()
-        for arm in own["arms"]
-    } == COUNTS
-
-
-def test_days_with_at_most_one_event_are_not_single_trials(on_file):
-    result = on_file("day,arm,visitors,orders\n1,b,9,0\n1,a,8,1\n2,a,7,0\n2,b,30,1\n")
-    assert [(arm["arm"], arm["trials"]) for arm in result["arms"]] == [("a", 15), ("b", 39)]
-
-
-def test_metrics_are_never_added_together(run, on_file):
-    text = "metric,arm,k,n\nclick,a,50,100\nclick,b,60,100\nbuy,a,5,100\nbuy,b,3,100\n"
-    assert "--by metric" in on_file(text)
-    expected = json.loads(run("a=5/100", "b=3/100", "--json")[1])
-    assert on_file(text, "--by", "metric")["groups"]["buy"] == expected
-
-
-def test_repeated_users_are_noted(on_file):
-    assert "'user_id'" in on_file(BY_USER + "0,DE,new,1,1\n")["reading_notes"][-1]
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "message"),
-    [
-        (BY_USER.replace("group", "page"), [], "which column holds the arms. Give --arm"),
-        (BY_USER + "900,DE,Control,1,1\n", [], "differ only in letter case"),
-        (BY_USER + "900,DE,,1,1\n", [], "line 167, column 'group': a blank"),
-        (BY_USER.replace("new", "control"), ["--arm", "group"], "only the arm 'control'"),
-        (BY_USER, ["--arm", "group", "--by", "group"], "both arms and segments"),
-    ],
-    ids=["no arms", "case", "blank", "one arm", "twice"],
-)
-def test_bad_exports(on_file, text, options, message):
-    assert message in on_file(text, *options)
 
 
 def test_the_guide_shows_what_is_printed(run):

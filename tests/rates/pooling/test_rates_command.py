@@ -198,3 +198,9 @@ def test_bad_input_is_named_and_nothing_is_written(rates, tmp_path, text, option
     with pytest.raises(InputError, match=message):
         rates(text, *options, *([] if "--out" in options else ["--out", "out.csv"]))
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_a_frequency_table(rates):
+    each = zip(LABELS, K, N, strict=True)
+    text = "ad,clicked,Freq\n" + "".join(f"{a},yes,{k}\n{a},no,{n - k}\n" for a, k, n in each)
+    assert rows(rates(text, "--json")) == rows(rates(CLEAN, "--json"))

@@ -13,8 +13,8 @@ from betabern.cli.typed_arms import are_arms, parse_arms, parse_prior
 from betabern.common.errors import InputError
 from betabern.present import plots
 
-_FEW_ARMS = 4
-"""Up to so many arms are compared sooner than the compiler loads."""
+_FEW_ARMS, _FEW_TRIALS = 12, 30_000
+"""Up to so many arms and trials to come, the interpreter is done before the compiler loads."""
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -58,6 +58,12 @@ def run(
     trials: Trials = None,
     failures: Failures = None,
     by: Annotated[str | None, column("Compare within these segments too.")] = None,
+    cumulative: Annotated[
+        bool, typer.Option("--cumulative", help="The file's counts are running totals.")
+    ] = False,
+    add_rows: Annotated[
+        bool, typer.Option("--add-rows", help="Add up every row, even those that seem to overlap.")
+    ] = False,
     plot: Plot = None,
     sheet: Sheet = None,
     header: Header = None,
@@ -76,7 +82,6 @@ def run(
       betabern compare users.csv --by country
     """
     from betabern.common.table import to_json
-    from betabern.numerics.kernels import interpreting
 
     check_plot(plot, sources)
     options: dict[str, Any] = {
@@ -87,71 +92,72 @@ def run(
         "margin": margin,
         "min_lift": min_lift,
     }
-    columns = {"arm": arm, "successes": successes, "trials": trials, "failures": failures, "by": by}
-    layout: dict[str, Any] = {
-        "sheet": sheet,
-        "header": header,
-        "footer": footer,
-        "separator": separator,
-    }
-    layout |= {"encoding": encoding, "decimal": decimal}
-    data = None
+    columns: dict[str, Any] = {"arm": arm, "successes": successes, "trials": trials, "by": by}
+    columns |= {"failures": failures, "cumulative": cumulative, "add_rows": add_rows}
+    layout: dict[str, Any] = {"sheet": sheet, "header": header, "footer": footer}
+    layout |= {"separator": separator, "encoding": encoding, "decimal": decimal}
+    answer = partial(_answer, options, more=more or [], power=power, plot=plot, as_json=as_json)
     if are_arms(sources):
-        if given := [name for name, value in (columns | layout).items() if value is not None]:
-            raise InputError(f"--{given[0]} is for a file, not for arms that are typed out.")
-        options |= parse_arms(sources)
+        for name, value in (columns | layout).items():
+            if value is not None and value is not False:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} is for a file, not for arms that are typed out.")
+        found = answer(parse_arms(sources))
     else:
         from betabern.readers.experiment import read_experiment
         from betabern.readers.tables import read_table
 
         data = read_experiment(read_table(sources, **layout), **columns)
-        options |= {"names": data.arms, "successes": data.successes, "trials": data.trials}
-
-    n_pairs = len(options["names"]) * len(prior or [0]) ** 2
-    with interpreting(n_pairs <= _FEW_ARMS and not (by or more or power or plot)):
-        answer = partial(_answer, more=more or [], power=power, plot=plot, as_json=as_json)
-        if data and data.segments and data.has_metrics:
-            if plot:
-                raise InputError("--plot draws one metric. Keep the rows of one.")
-            rows = zip(data.segments, data.successes, data.trials, strict=True)
-            each = {name: answer(options | {"successes": k, "trials": n}) for name, k, n in rows}
-            if as_json:
-                found: Any = {"groups": each}
-            else:
-                found = [part for name, own in each.items() for part in (_words(f"{name}:"), *own)]
+        if not isinstance(data, dict):
+            found = answer(vars(data))
+        elif plot:
+            raise InputError("--plot draws one comparison. Keep the rows of one.")
+        elif as_json:
+            found = {"groups": {name: answer(vars(own)) for name, own in data.items()}}
         else:
-            found = answer(options, segments=data and data.segments)
-    if as_json:
-        typer.echo(to_json(found | ({"reading_notes": data.notes} if data else {})))
-    else:
-        tables = [_words(" ".join(data.notes)), *found] if data else found
-        typer.echo("\n\n".join(table.to_text() for table in tables))
+            found = []
+            for name, own in data.items():
+                found += [_words(f"{name}:"), *answer(vars(own))]
+    typer.echo(to_json(found) if as_json else "\n\n".join(table.to_text() for table in found))
 
 
 def _answer(
     options: dict[str, Any],
+    counts: dict[str, Any],
     more: list[float],
     power: float | None,
     plot: Any,
     as_json: bool,
-    segments: Any = None,
 ) -> Any:
-    """One comparison, as plain values for JSON or else as a list of tables."""
+    """One comparison of `counts`, the fields of an `Experiment`: as JSON's values, or as tables."""
+    from betabern.numerics.kernels import interpreting
     from betabern.rates.comparing.comparison import compare
 
-    result: Any
-    if segments:
-        from betabern.rates.comparing.segments import compare_segments
+    options = options | {name: counts[name] for name in ("names", "successes", "trials")}
+    segments, notes = counts.get("segments"), counts.get("notes")
+    with interpreting(power is None and _is_small(options, len(segments or [0]), sum(more))):
+        result: Any
+        if segments:
+            from betabern.rates.comparing.segments import compare_segments
 
-        result = compare_segments(segments=segments, **options)
-        overall = result.overall
-    else:
-        result = overall = compare(**options)
-    ahead = overall.look_ahead(more, power) if more or power is not None else None
-    save_plot(plot, lambda ax: plots.densities(overall, level=overall.level, ax=ax))
-    if not as_json:
-        return [*result.tables(), *(ahead.tables() if ahead else ())]
-    return result.to_dict() | ({**ahead.facts, "ahead": ahead.table().records()} if ahead else {})
+            result = compare_segments(segments=segments, **options)
+            overall = result.overall
+        else:
+            result = overall = compare(**options)
+        ahead = overall.look_ahead(more, power) if more or power is not None else None
+        save_plot(plot, lambda ax: plots.densities(overall, level=overall.level, ax=ax))
+        if not as_json:
+            lead = [_words(" ".join(notes))] if notes else []
+            return [*lead, *result.tables(), *(ahead.tables() if ahead else ())]
+        found = result.to_dict() | ({"reading_notes": notes} if notes else {})
+    return found | ({**ahead.facts, "ahead": ahead.table().records()} if ahead else {})
+
+
+def _is_small(options: dict[str, Any], n_segments: int, more: float) -> bool:
+    n_pairs = len(getattr(options["prior"], "weights", [1])) ** 2  # of a mixture's components
+    most_trials = 0 if options["margin"] or options["min_lift"] else _FEW_TRIALS
+    n_arms = len(options["names"]) * n_segments
+    return n_pairs * n_arms <= _FEW_ARMS and n_pairs * more <= most_trials
 
 
 def _words(text: str) -> Any:

@@ -20,8 +20,11 @@ if TYPE_CHECKING:
     from betabern.readers import trials as reader
 
 
-_FEW_ROWS = 150
-"""Up to so many rows and covariates' cells are fitted sooner than the compiler loads."""
+_FEW_ROWS = 1500
+"""Up to so many rows, the interpreter is done before the compiler has loaded."""
+
+_ROWS_A_GROUP, _ROWS_A_CELL = 30, 7
+"""What a further group costs the interpreter, and a covariate's value, in plain rows."""
 
 
 def run(
@@ -117,7 +120,8 @@ def run(
     if log_trials:
         covariates["ln(trials)"] = np.log(np.maximum(data.trials, 1))
     n_terms = sum(len(getattr(each, "levels", [0])) for each in covariates.values())
-    with interpreting(len(data.trials) * (1 + n_terms) <= _FEW_ROWS):
+    size = len(data.trials) * (1 + _ROWS_A_CELL * n_terms)
+    with interpreting(size + _ROWS_A_GROUP * len(set(data.groups or ())) <= _FEW_ROWS):
         pooling = fit_prior(data.successes, data.trials, covariates=covariates, groups=data.groups)
         ranking = pooling.rank(threshold, level, lower_is_better)
 

@@ -9,8 +9,8 @@ import polars as pl
 
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
+from betabern.readers.table.amounts import BLANK
 from betabern.readers.table.cells import Cells
-from betabern.readers.table.lexicon import Labels
 from betabern.readers.table.spelling import listed, squeezed, words
 
 _USUAL = {
@@ -23,29 +23,30 @@ _USUAL = {
     "samplesize exposures inspected votes participants subjects",
     "--failures": "failures failure fails failed losses lost misses negatives downvotes",
 }
+USUAL = {option: names.split() for option, names in _USUAL.items()}
+"""The usual headings of each kind of count."""
+
 _PLAIN_SIZES = ("trials", "n", "attempts", "failures")
-_ARMS = (
-    {"arm", "variant", "variation", "treatment"},
-    {"treatment", "bucket", "version", "condition", "assignment", "group"},
-)
-_ARM_QUALIFIERS = {"ab", "test", "experiment", "exp", "study", "trial", "name", "id", "key"}
-_FEW_ARMS = 10
-_TIMES = {"date", "day", "week", "month", "time", "timestamp"}
+_TALLIES = {"count", "cnt", "freq", "frequency", "rows", *USUAL["--trials"]}
+_NO_COUNT = re.compile(r"%|\b(rate|pct|percent\w*|ratio|share|cvr|ctr|spend|cost|revenue|amount)\b")
+_TIMES = {"date", "datum", "day", "week", "month", "time", "timestamp"}
 _DATE = r"\d+[-/.]\d+[-/.]\d+"
 _PEOPLE = {"visitors", "users", "patients", "participants", "subjects", "population"}
 _MANY_TRIALS = 50
 _COUNT_WORDS = {"n", "num", "number", "no", "of", "count", "total"}
-_OUTCOMES = {
-    **dict.fromkeys(["true", "t", "yes", "y", "success", "pass", "win", "hit", "wahr", "vrai"], 1),
-    **dict.fromkeys(
-        ["false", "f", "no", "n", "failure", "fail", "loss", "miss", "falsch", "faux"], 0
-    ),
-}
+_QUALIFIERS = {"unique", "distinct", "cumulative", "cum", "daily", "is", "has", "at"}
+_YES = "true t yes y success pass win hit converted wahr vrai ja oui sí si sim"
+_NO = "false f no n failure fail loss miss not_converted falsch faux nein non não"
+_OUTCOMES = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The role of each column. With neither `trials` nor `failures`, each row is one trial."""
+    """The role of each column.
+
+    With neither `trials` nor `failures`, each row is one trial, or `weight` trials that all had
+    its outcome.
+    """
 
     successes: str
     trials: str | None
@@ -53,6 +54,17 @@ class Columns:
     labels: list[str]
     by: str | None
     covariates: list[str]
+    weight: str | None = None
+
+    @property
+    def size(self) -> str | None:
+        """The column of trials, or that of failures."""
+        return self.trials or self.failures
+
+    @property
+    def counts(self) -> list[str]:
+        """The columns that the successes and trials come from."""
+        return list(filter(None, [self.successes, self.size, self.weight]))
 
     @property
     def shown(self) -> list[str]:
@@ -86,80 +98,91 @@ def choose_columns(
         or _by_name(cells, free, "--successes")
         or _only_candidate(cells, free, bool(trials or failures))
     )
-    if successes is None and len(flags := [c for c in free if _is_binary(cells, c)]) > 1:
+    if successes is None and len(flags := [c for c in free if is_binary(cells, c)]) > 1:
         question = f"which of {listed(flags)} is the outcome of each row's one trial"
         remedy = "" if labels else ", and --label COLUMN for whose rates you want"
-        raise _unsure(cells, question, f"--successes COLUMN{remedy}")
+        raise unsure(cells, question, f"--successes COLUMN{remedy}")
     if successes is None:
-        raise _unsure(
+        raise unsure(
             cells, "which column holds the successes", "--successes COLUMN --trials COLUMN"
         )
     free = [column for column in free if column != successes]
-    if not (trials or failures):
+    if weight := None if failures else _weight(cells, successes, [trials] if trials else free):
+        trials = None
+    elif not (trials or failures):
         trials, failures = _size(cells, successes, free, labels)
-    free = [column for column in free if column not in {trials, failures, *covariates}]
+    free = [column for column in free if column not in {trials, failures, weight, *covariates}]
     labels = labels or (_row_names(cells, free) if trials or failures else _key(cells, free))
-    return Columns(successes, trials, failures, labels, by, covariates)
+    return Columns(successes, trials, failures, labels, by, covariates, weight)
 
 
-def arm_column(cells: Cells, taken: Sequence[str | None]) -> str:
-    """The column of an experiment's arms: by its name, or as the only one with a few labels."""
-    free = [column for column in cells.columns if column not in taken]
-    sizes = {column: len(cells.labels(column).values) for column in free}
-    # "Test group" names arms, but "age group" and "app version" do not.
-    cores = {column: set(words(column)) - _ARM_QUALIFIERS for column in free if sizes[column] > 1}
-    for usual in _ARMS:
-        if found := [column for column, core in cores.items() if core and core <= usual]:
-            break
-    else:
-        texts = [c for c in free if not (cells.is_numeric(c) or _is_dated(cells, c))]
-        texts = [column for column in texts if not _is_binary(cells, column)]
-        found = texts if len(texts) == 1 else [c for c in texts if 1 < sizes[c] <= _FEW_ARMS]
-    if len(found) > 1:  # such as variant_id beside variant_name
-        keys = Labels.joint([cells.labels(column) for column in found]).codes
-        if all(sizes[column] == len(np.unique(keys)) for column in found):
-            found = [min(found, key=cells.is_numeric)]
-    if len(found) != 1:
-        raise _unsure(cells, "which column holds the arms", "--arm COLUMN")
-    return found[0]
-
-
-def _is_dated(cells: Cells, column: str) -> bool:
+def is_dated(cells: Cells, column: str) -> bool:
+    """Whether a column holds times, by its heading or its first cell."""
     return bool(_TIMES & set(words(column))) or bool(re.search(_DATE, cells.text(0, column)))
 
 
 def outcome_values(cells: Cells, column: str) -> Floats:
-    """A column of single trials as 0 or 1, with NaN for any other cell."""
+    """A column of single trials as 0 or 1, with NaN for any other cell.
+
+    A database join gives a 1 or a date for a success, and nothing for the rest. So in a column
+    with a usual heading and no failure, a blank is one.
+    """
     own = cells.labels(column)
-    lower = own.values.str.to_lowercase()
+    lower = own.values.str.to_lowercase().str.replace(" ", "_")
     marks = lower.replace_strict(_OUTCOMES, default=None, return_dtype=pl.Float64)
     values = marks.fill_null(lower.str.replace(",", ".").cast(pl.Float64, strict=False)).to_numpy()
+    if _is_usual(column, "--successes"):
+        is_blank = cells.amounts.kinds[cells[column]] == BLANK
+        is_success = (values == 1) | lower.str.contains(_DATE).fill_null(False).to_numpy()
+        if is_blank.any() and (is_blank | is_success[own.codes]).all():
+            return 1.0 - is_blank
     return np.where((values == 0) | (values == 1), values, np.nan)[own.codes]
+
+
+def _weight(cells: Cells, outcome: str, free: list[str]) -> str | None:
+    """The counts of a frequency table, where most labels have a row for yes and a row for no."""
+    found = [c for c in free if squeezed(c) in _TALLIES or _is_usual(c, "--trials")]
+    found = [column for column in found if cells.is_numeric(column)]
+    is_plural = re.fullmatch(r"k|.*[^su]s", squeezed(outcome))  # as in "0 or 1 orders"
+    if len(found) != 1 or is_plural or np.isnan(outcome_values(cells, outcome)).any():
+        return None
+    keys = [c for c in cells.columns if c not in (outcome, *found) and not _is_measure(cells, c)]
+    if not keys or cells.key([*keys, outcome]).repeats:
+        return None
+    n_pairs = len(cells) - len(cells.key(keys).values)
+    return found[0] if n_pairs >= max(len(cells) / 3, 2) else None
+
+
+def _is_measure(cells: Cells, column: str) -> bool:
+    """Whether a column holds shares or money rather than counts."""
+    has_fractions = (cells.amounts.values[cells[column]] % 1 > 0).any()
+    return bool(has_fractions or _NO_COUNT.search(column.casefold().replace("_", " ")))
 
 
 def _size(
     cells: Cells, successes: str, free: list[str], labels: list[str]
 ) -> tuple[str | None, str | None]:
     """The column of trials or that of failures; neither if each row is one trial."""
-    is_binary = _is_binary(cells, successes)
+    is_flag = is_binary(cells, successes)
     # Beside 0s and 1s, "visits" may be a fact about a single trial rather than a number of trials.
-    is_open = is_binary and not any(squeezed(column) in _PLAIN_SIZES for column in free)
+    is_open = is_flag and not any(squeezed(column) in _PLAIN_SIZES for column in free)
     counts = [column for column in free if cells.is_numeric(column)]
     is_open = is_open and not any(_holds_trials(cells, column, successes) for column in counts)
     if is_open and labels and cells.labels(labels[0]).repeats:
         return None, None
     trials = _by_name(cells, counts, "--trials")
     failures = None if trials else _by_name(cells, counts, "--failures")
-    if not (trials or failures) and squeezed(successes) == "yes":
-        failures = cells.find("no")  # elsewhere "No." numbers the rows
+    if not (trials or failures):  # "No." numbers the rows, unless it stands beside "Yes"
+        failures = cells.find("no" if squeezed(successes) == "yes" else f"not {successes}")
     size = trials or failures
-    if size is None and not is_binary:
-        raise _unsure(cells, f"which column holds the trials of {successes!r}", "--trials COLUMN")
+    if size is None and not is_flag:
+        remedy = "--trials COLUMN or, if each row is one trial, write its outcome as 0 or 1"
+        raise unsure(cells, f"which column holds the trials of {successes!r}", remedy)
     keys = labels or [column for column in free if column != size]
     if size and is_open and _may_be_single_trials(cells, successes, keys):
         question = f"whether each row is one trial, or {successes!r} goes with {size!r}"
         option = "--trials" if trials else "--failures"
-        raise _unsure(cells, question, f"--label COLUMN to sum single trials, or {option} {size}")
+        raise unsure(cells, question, f"--label COLUMN to sum single trials, or {option} {size}")
     return trials, failures
 
 
@@ -177,24 +200,23 @@ def _may_be_single_trials(cells: Cells, successes: str, keys: list[str]) -> bool
     return not has_counts and any(cells.labels(column).repeats for column in keys)
 
 
+def _is_usual(heading: str, option: str) -> bool:
+    core = "".join(word for word in words(heading) if word not in _COUNT_WORDS | _QUALIFIERS)
+    return squeezed(heading) in USUAL[option] or (len(core) > 1 and core in USUAL[option])
+
+
 def _by_name(cells: Cells, free: list[str], option: str) -> str | None:
-    usual = _USUAL[option].split()
-
-    def fits(column: str) -> bool:
-        core = "".join(word for word in words(column) if word not in _COUNT_WORDS)
-        return squeezed(column) in usual or (len(core) > 1 and core in usual)
-
-    found = [column for column in free if fits(cells.headings[column])]
+    found = [column for column in free if _is_usual(cells.headings[column], option)]
     if option == "--successes":
-        found = [c for c in found if cells.is_numeric(c) or _is_binary(cells, c)]
+        found = [c for c in found if cells.is_numeric(c) or is_binary(cells, c)]
     plain = [column for column in found if squeezed(cells.headings[column]) == option[2:]]
-    found = plain or found
+    found = plain or [c for c in found if not _QUALIFIERS & set(words(c))] or found
     if len(found) > 1:
-        raise _unsure(cells, f"which of {listed(found)} holds the {option[2:]}", f"{option} COLUMN")
+        raise unsure(cells, f"which of {listed(found)} holds the {option[2:]}", f"{option} COLUMN")
     return found[0] if found else None
 
 
-def _is_binary(cells: Cells, column: str) -> bool:
+def is_binary(cells: Cells, column: str) -> bool:
     """Whether a column holds single outcomes. A stray cell is left for the reader to name."""
     values, own = outcome_values(cells, column), cells[column]
     others = np.isnan(values) & (own != 0)
@@ -208,11 +230,10 @@ def _only_candidate(cells: Cells, free: list[str], has_size: bool) -> str | None
     if not has_size and (trials := _by_name(cells, found, "--trials")):
         found.remove(trials)
     elif not has_size:
-        found = [column for column in free if _is_binary(cells, column)]
+        found = [column for column in free if is_binary(cells, column)]
     if len(found) != 1 or _by_name(cells, found, "--failures"):
         return None
-    has_fractions = (cells.amounts.values[cells[found[0]]] % 1 > 0).any()
-    return None if has_fractions else found[0]
+    return None if _is_measure(cells, found[0]) else found[0]
 
 
 def _row_names(cells: Cells, free: list[str]) -> list[str]:
@@ -227,11 +248,12 @@ def _key(cells: Cells, free: list[str]) -> list[str]:
     varied = [column for column in free if 1 < len(cells.labels(column).values) < len(cells)]
     found = varied or free
     if len(found) != 1:
-        raise _unsure(cells, "whose rates you want, as each row is one trial", "--label COLUMN")
+        raise unsure(cells, "whose rates you want, as each row is one trial", "--label COLUMN")
     return found
 
 
-def _unsure(cells: Cells, question: str, remedy: str) -> InputError:
+def unsure(cells: Cells, question: str, remedy: str) -> InputError:
+    """The error for a question that the table leaves open."""
     return InputError(
         f"{cells.name} does not show {question}. Give {remedy}. "
         f"Its columns are {listed(cells.columns, 12)}."

@@ -141,6 +141,13 @@ class Cells:
             notes=(*self.notes, *notes),
         )
 
+    def select(self, columns: Sequence[str]) -> Cells:
+        """These columns."""
+        headings = {column: self.headings[column] for column in columns}
+        return replace(
+            self, headings=headings, codes=self.codes[[self.positions[c] for c in columns]]
+        )
+
     def left_out(self, holding: str, columns: Sequence[str]) -> LeftOut:
         """The record that these columns are left out."""
         return LeftOut("column", holding, tuple(self.positions[c] for c in columns), tuple(columns))
