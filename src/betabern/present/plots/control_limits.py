@@ -33,7 +33,8 @@ def funnel(
 
     The band and the dashed 99.8% limits are those of one shared rate. Rows past the dashed limits
     are marked, and the furthest named. If one prior fits all rows and their rates differ, dotted
-    limits show what is usual given that spread. Of very many rows, 2,000 are drawn.
+    limits show what is usual given that spread. Of very many rows, 2,000 are drawn, and the 200
+    furthest out.
 
     Args:
         pooling: What `fit_prior` returns.
@@ -43,15 +44,18 @@ def funnel(
     """
     check_rows("funnel", pooling, labels)
     level, tried = as_one_level(level), np.flatnonzero(pooling.trials)
-    order = tried[np.argsort(pooling.trials[tried], kind="stable")]
-    rows = order[np.linspace(0, len(order) - 1, min(len(order), _MOST_POINTS)).round().astype(int)]
+    rows = tried[np.argsort(pooling.trials[tried], kind="stable")]
     k, n = pooling.successes[rows], pooling.trials[rows]
     overall = pooling.successes.sum(dtype=float) / pooling.trials.sum(dtype=float)
     shared = Beta.from_mean(np.clip(overall, 1e-19, 1 - 1e-15), _BINOMIAL)
     sizes = np.unique(np.geomspace(n[0] / 1.2, n[-1] * 1.2, 200).round().clip(1, 2**53))
-    low, high = _limits(shared, n, _ALARM)
+    distinct, position = np.unique(n, return_inverse=True)
+    low, high = _limits(shared, distinct, _ALARM)[:, position]
     beyond = np.maximum(k / n - high, low - k / n) / np.maximum(high - low, 1e-300)
-    is_out = beyond > 0
+    furthest = np.argsort(-beyond, kind="stable")[: min(np.sum(beyond > 0), _MOST_POINTS // 10)]
+    evenly = np.linspace(0, len(n) - 1, min(len(n), _MOST_POINTS)).round().astype(int)
+    drawn = np.append(furthest, np.setdiff1d(evenly, furthest))
+    rows, k, n, is_out = rows[drawn], k[drawn], n[drawn], beyond[drawn] > 0
 
     ax = canvas.prepare(ax)
     band = ax.fill_between(sizes, *_limits(shared, sizes, level), color=BAND, lw=0)
@@ -66,8 +70,8 @@ def funnel(
     ax.plot(n[is_out], (k / n)[is_out], "D", color=ORANGE, ms=size, mew=0)
     ax.set(xlabel="trials", ylabel="rate", xscale="log")
     if labels is not None:
-        furthest = np.argsort(-beyond, kind="stable")[: min(is_out.sum(), _MOST_NAMED)]
-        _name_points(ax, [labels[int(rows[at])] for at in furthest], n[furthest], (k / n)[furthest])
+        named = slice(min(len(furthest), _MOST_NAMED))
+        _name_points(ax, [labels[row] for row in rows[named].tolist()], n[named], (k / n)[named])
     if len(rows) < len(pooling.trials):
         canvas.remark(ax, f"{len(rows):,} of {len(pooling.trials):,} rows")
     canvas.count_ticks(ax.xaxis)

@@ -15,14 +15,16 @@ from numpy.typing import ArrayLike
 
 from betabern.common.checks import Floats, as_counts, as_one_level
 from betabern.common.errors import InputError
-from betabern.rates.comparing.arms import Rates
+from betabern.rates.comparing.arms import Rates, components
 from betabern.rates.comparing.figures import Figures
+from betabern.rates.distributions.beta import Beta
 
 MOST_COUNTS = 10**7
 """How many counts of successes may be plausible in one arm."""
 
 _MOST_DIGITS = 12
 _NEGLIGIBLE = 1e-13
+_BLOCK = 64
 
 
 class TooFarError(InputError):
@@ -101,5 +103,16 @@ def _outcomes(rate: Rates, trials: Any) -> tuple[range, Floats]:
             f"With {trials:,} more trials an arm may have any of {len(counts):,} counts of "
             f"successes, and the limit is {MOST_COUNTS:,}. Give a smaller --more."
         )
-    masses = law.pmf(np.arange(counts.start, counts.stop))
-    return counts, masses / masses.sum()
+    # The first mass of each block is computed, and the rest follow by the ratio of neighbours.
+    k = counts.start + np.arange(-(-len(counts) // _BLOCK) * _BLOCK, dtype=float).reshape(
+        -1, _BLOCK
+    )
+    before, masses = np.minimum(k[:, :-1], trials - 1), np.zeros(k.size)
+    for weight, a, b in zip(*components(rate), strict=True):
+        with np.errstate(divide="ignore", invalid="ignore"):  # past the last count
+            steps = np.log(
+                (trials - before) * (a + before) / ((before + 1) * (trials - before - 1 + b))
+            )
+        logs = np.column_stack([Beta(a, b).predictive(trials).logpmf(k[:, 0]), steps])
+        masses += weight * np.exp(logs.cumsum(axis=1).ravel().clip(max=0))
+    return counts, masses[: len(counts)] / masses[: len(counts)].sum()

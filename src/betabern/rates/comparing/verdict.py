@@ -14,6 +14,7 @@ from betabern.rates.comparing.figures import Figures
 from betabern.rates.distributions.beta import Beta
 
 _MOST_ARMS_IN_WORDS = 10
+_TOO_CLOSE = 0.6
 _NAMED_PRIORS = {(1.0, 1.0): "the uniform ", (0.5, 0.5): "Jeffreys's "}
 
 
@@ -114,6 +115,11 @@ def _headline(result: Figures) -> str:
         opening = (
             f"No arm leads: the chance of having the {rank} rate is {_chance(chance)} for {name}, "
             f"and the same for {'the other' if pair else 'at least one other'}."
+        )
+    elif pair and chance < _TOO_CLOSE:
+        opening = (
+            f"It is too close to call: the chance that {name} has the {rank} rate is "
+            f"{_chance(chance)}."
         )
     else:
         opening = (

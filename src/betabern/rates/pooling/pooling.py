@@ -123,7 +123,7 @@ class Pooling(ShrunkRates):
         else:
             lines = [
                 f"The prior of {rows}{where} is Beta(a = {number(a)}, b = {number(b)}). "
-                f"Its mean is {mean}. Its weight in trials is {strength}."
+                f"Its weight in trials is {strength}. The mean rate is {mean}."
             ]
         for (name, own), effect in zip(terms[:_EFFECTS_DESCRIBED], effects, strict=False):
             change = (

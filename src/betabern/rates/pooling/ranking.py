@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from betabern.common.checks import Ints, as_number, require
+from betabern.common.checks import Floats, Ints, as_number, require
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings, number, percent
 from betabern.rates.distributions.beta import Beta
@@ -53,18 +53,19 @@ class ShrunkRates(Result):
         threshold = float(means.mean() if threshold is None else as_threshold(threshold))
         keys = means if lower_is_better else -means
         order = np.argsort(keys, kind="stable")
-        table, posterior, keys = self._table(level, order), self.posterior[order], keys[order]
-        distinct, position = _runs(posterior)
-        rising = rank_intervals(posterior, table.columns["low"], table.columns["high"], level)
+        keys, (distinct, position) = keys[order], _runs(self.posterior[order])
+        ends = np.array(distinct.interval(level))
+        rising = rank_intervals(distinct, position, ends, level)
         rank_low, rank_high = rising if lower_is_better else len(order) + 1 - rising[::-1]
+        table = self._table(level, order, means[order], *ends[:, position])
         ranks = np.searchsorted(keys, keys) + 1  # rows that tie share their best rank
         columns = {
             "rank": ranks,
             "row": order,
             **table.columns,
             "prob_above": distinct.sf(threshold)[position],
-            "rank_low": np.minimum(rank_low, ranks),
-            "rank_high": np.maximum(rank_high, ranks),
+            "rank_low": np.minimum(rank_low, ranks, out=rank_low),
+            "rank_high": np.maximum(rank_high, ranks, out=rank_high),
         }
         chance = f"P(> {number(threshold)})"
         note = (
@@ -84,23 +85,23 @@ class ShrunkRates(Result):
         return Report(table, {**self.facts(level), **settings})
 
     def table(self) -> Table:
-        return self._table(0.95, slice(None))
+        return self._table(0.95, slice(None), self.posterior.mean(), *self.posterior.interval(0.95))
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.facts(), "level": 0.95, **super().to_dict()}
 
-    def _table(self, level: float, rows: Ints | slice) -> Table:
-        successes, trials, posterior = self.successes[rows], self.trials[rows], self.posterior[rows]
-        distinct, position = _runs(posterior)
-        low, high = (end[position] for end in distinct.interval(level))
+    def _table(
+        self, level: float, rows: Ints | slice, shrunk: Floats, low: Floats, high: Floats
+    ) -> Table:
+        successes, trials = self.successes[rows], self.trials[rows]
         with np.errstate(invalid="ignore"):
             raw = successes / trials
-        rates = {"raw": raw, "shrunk": posterior.mean(), "low": low, "high": high}
+        rates = {"raw": raw, "shrunk": shrunk, "low": low, "high": high}
         return Table(
             {"successes": successes, "trials": trials, **rates},
             lead=self.describe(level),
             headings=interval_headings(level),
-            formats=dict.fromkeys(rates, _rate_format(rates["shrunk"], high - low)),
+            formats=dict.fromkeys(rates, _rate_format(shrunk, high - low)),
             max_rows=20,
         )
 

@@ -12,12 +12,15 @@ _DRAWS = 10**6
 _MOST_TABLES = 20_000
 
 
-def rank_intervals(rates: Beta, low: Floats, high: Floats, level: float) -> Ints:
-    """The two ends × rows, where the lowest rate has rank 1. `low` to `high` holds each rate."""
+def rank_intervals(rates: Beta, rows: Ints, ends: Floats, level: float) -> Ints:
+    """The two ends × rows, where the lowest rate has rank 1.
+
+    Row i has the law `rates[rows[i]]`, and `ends` are those of each law's interval.
+    """
     rng, tail = np.random.default_rng(0), (1 - level) / 2
-    if len(rates) <= _MOST_SIMULATED:
-        return _simulated(rates, tail, rng)
-    return _from_counts(rates, np.array([low, high]), tail, rng)
+    if len(rows) <= _MOST_SIMULATED:
+        return _simulated(rates[rows], tail, rng)
+    return _from_counts(rates, rows, ends, tail, rng)[:, rows]
 
 
 def _simulated(rates: Beta, tail: float, rng: np.random.Generator) -> Ints:
@@ -35,19 +38,23 @@ def _simulated(rates: Beta, tail: float, rng: np.random.Generator) -> Ints:
     return np.array(ends)[:, kinds.ravel()]
 
 
-def _from_counts(rates: Beta, ends: Floats, tail: float, rng: np.random.Generator) -> Ints:
+def _from_counts(
+    rates: Beta, rows: Ints, ends: Floats, tail: float, rng: np.random.Generator
+) -> Ints:
     """Among many rows, the rank of a rate x is nearly normal: the number of other rates below x.
 
     With F for their cdfs at x, its mean is ΣF and its variance ΣF − ΣF². Draws estimate ΣF, and
     the greater of two draws ΣF².
     """
-    pairs = max(_DRAWS // len(rates) // 2, 1)
-    draws = rates.sample((2, pairs), rng)
-    single, greater = np.sort(draws, axis=None), np.sort(draws.max(axis=0), axis=None)
+    pairs = max(_DRAWS // len(rows) // 2, 1)
+    draws = rates[rows].sample((2, pairs), rng)
+    single, greater = draws.ravel(), draws.max(axis=0).ravel()
+    single.sort()
+    greater.sort()
     middle = np.clip(rates.mean(), *ends)
     centre, *reached = (np.searchsorted(single, x) / (2 * pairs) for x in (middle, *ends))
     variance = np.maximum(centre - np.searchsorted(greater, middle) / pairs, 0)
     noise = NormalDist().inv_cdf(tail) ** 2 * variance * (1 + 0.5 / pairs)  # the draws' own too
     reach = np.sqrt((np.array(reached) - centre) ** 2 + noise)
     found = np.array([np.floor(centre + 0.5 - reach[0]), np.ceil(centre + 0.5 + reach[1])])
-    return np.clip(found, 1, len(rates)).astype(np.int64)
+    return np.clip(found, 1, len(rows)).astype(np.int64)
