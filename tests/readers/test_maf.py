@@ -38,3 +38,8 @@ def test_a_value_of_zero_is_no_mutation(read):
     text = maf("A 1 9 C C T T1 4", "B 1 5 C C T T2 0")
     data = read(text, value="t_alt_count")
     assert (shown(data), data.values.sum()) == ("T1: A; T2:", 4)
+
+
+def test_a_row_with_no_position_is_no_variant(read):
+    text = maf("A 1 9 C C T T1 4", "B      T2 4")
+    assert shown(read(text, feature="variant")) == "T1: 1:9:C>T; T2:"

@@ -7,8 +7,9 @@ import cyvcf2
 import numpy as np
 import pytest
 
+from betabern import read_incidence
 from betabern.common.errors import InputError
-from betabern.readers.formats import vcf
+from betabern.readers.formats import vcf, vcf_file
 from betabern.readers.formats.vcf import read_vcf
 
 HEADER = """##fileformat=VCFv4.2
@@ -101,6 +102,12 @@ def test_notes_say_how_missing_calls_and_filters_were_treated(write):
     [
         lambda clean: clean.replace("\n", "\r\n"),
         lambda clean: clean + "\n",
+        lambda clean: clean[:-1] + "/1",
+        lambda clean: "\n" + clean,
+        lambda clean: clean[clean.index("#CHROM") :],
+        lambda clean: clean.encode("utf-16"),
+        lambda clean: clean.replace("\tG\tT,GA", "\tg\tt,ga"),
+        lambda clean: clean.replace("##contig", "##other").replace("\t0/1", "\t/0/1"),
         lambda clean: gzip.compress(clean.encode()),
         lambda clean: bz2.compress(clean.encode()),
         lambda clean: lzma.compress(clean.encode()),
@@ -109,7 +116,14 @@ def test_notes_say_how_missing_calls_and_filters_were_treated(write):
     ],
 )
 def test_ordinary_mess_changes_nothing(write, mess):
-    assert carriers(read_vcf(write(mess(text())))) == carriers(read_vcf(write(text())))
+    assert carriers(read_incidence(write(mess(text())))) == carriers(read_vcf(write(text())))
+
+
+def test_a_contig_that_the_header_lacks_may_come_late(write, monkeypatch):
+    monkeypatch.setattr(vcf_file, "CHUNK", 20)
+    assert "Y:5:A>C" in read_vcf(write(text([*RECORDS, "Y 5 . A C . . . GT 1 0 0"]))).features
+    with pytest.raises(InputError, match="record 8 is malformed"):
+        read_vcf(write(text([*RECORDS, "Y 5 . A C . . . GT x 0 0"])))
 
 
 def test_records_that_agree_keep_labels_of_their_own(write):
@@ -194,8 +208,8 @@ def test_no_records(write):
         (HEADER + "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n", "no sample columns"),
         (HEADER, "header .* malformed"),
         (text()[:-3], "middle of a line"),
-        ("unit,feature\n", "does not begin with ##fileformat"),
-        ("", "does not begin with ##fileformat"),
+        (text()[:-7], "middle of a line"),
+        ("", "header .* malformed"),
     ],
     ids=lambda value: value if 0 < len(value) < 50 and "\n" not in value else "",
 )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib import import_module
+from itertools import takewhile
 
 import polars as pl
 
@@ -22,6 +23,7 @@ from betabern.readers.table.cells import Cells
 from betabern.readers.table.lexicon import Labels
 from betabern.readers.tables import TableReader
 
+_VCF_HEADING = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
 _READERS: dict[str, Callable[[Cells, Layout, Options], Records | Incidence]] = {
     "long": long.read,
     "wide": wide.read,
@@ -33,7 +35,7 @@ def read_records(path: Paths, options: Options) -> tuple[Records | Incidence, Op
     """The data, and the options with their columns spelled as the file has them."""
     files = find_files(path)
     if files[0].kind in ("VCF", "Matrix Market"):
-        return _read_alone(files, options), options
+        return _read_alone(files, files[0].kind, options), options
 
     def attempt(tried: Options) -> tuple[Records | Incidence, Options]:
         data, as_spelled = _read_table(files, tried)
@@ -64,6 +66,9 @@ def outline_layout(table: TableReader, layout: Layout) -> Layout:
 
 def _read_table(files: list[File], options: Options) -> tuple[Records | Incidence, Options]:
     table = TableReader(files, options)
+    if _holds_vcf(table, options):
+        in_utf8 = replace(options, encoding=None)
+        return _read_alone([text.file for text in table.texts], "VCF", in_utf8), options
     if holds_baskets(table, options):
         return baskets.read(table.texts, options), options
     is_maf = maf.recognise(table.sample)
@@ -94,14 +99,26 @@ def spelled(options: Options, sample: Cells, is_maf: bool = False) -> Options:
     )
 
 
-def _read_alone(files: list[File], options: Options) -> Records | Incidence:
+def _holds_vcf(table: TableReader, options: Options) -> bool:
+    """Whether it is a VCF that does not open as one: it lost its first line, or is in UTF-16."""
+    if not table.texts or options.format or options.unit or options.feature or options.ignore:
+        return False
+    text = table.texts[0]
+    return any(line.startswith(_VCF_HEADING) for line in takewhile(_is_comment, text.lines()))
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith("#") or line.isspace()
+
+
+def _read_alone(files: list[File], kind: str, options: Options) -> Records | Incidence:
     file, *others = files
     if others:
         raise InputError(
-            f"{file.name} is a {file.kind} file, which is read on its own. Give one file "
+            f"{file.name} is a {kind} file, which is read on its own. Give one file "
             "(bcftools concat joins VCFs)."
         )
-    if file.kind == "Matrix Market":
+    if kind == "Matrix Market":
         from betabern.readers.formats import matrix_market
 
         records = matrix_market.read(file, options)

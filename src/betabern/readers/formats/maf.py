@@ -81,7 +81,10 @@ def _variants(cells: Cells, *columns: str) -> Labels:
     chromosome, start, reference, second, first = (pl.col(c).fill_null("") for c in columns)
     is_unchanged = (second == reference) | second.str.to_lowercase().is_in(_NOT_GIVEN)
     changed = pl.when(is_unchanged).then(first).otherwise(second)
-    variants = pl.format("{}:{}:{}>{}", chromosome, start, reference, changed)
+    is_placed = ~start.str.to_lowercase().is_in(_NOT_GIVEN)
+    variants = pl.when(is_placed).then(
+        pl.format("{}:{}:{}>{}", chromosome, start, reference, changed)
+    )
     return Labels.from_values(cells.frame.select(variants).to_series(), name="variant")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from betabern.incidence.sparse import SparseStore
 from betabern.readers.containers import limits
 from betabern.readers.containers.files import File
 from betabern.readers.formats.vcf_alleles import SymbolicAlleles, merged
-from betabern.readers.formats.vcf_file import open_vcf, readable, without_leading_phases
+from betabern.readers.formats.vcf_file import contigs, open_vcf, readable, without_leading_phases
 
 _BATCH_CALLS = 2**16
 """Genotypes go through NumPy this many at a time: few enough to stay in the cache."""
@@ -50,20 +50,27 @@ def read_vcf(
     file, notes = readable(
         path if isinstance(path, File) else File(str(path), Path(path)), encoding
     )
-    try:
-        return _read(file, pass_only, progress, notes)
-    except _MalformedError:
-        if not (plain := without_leading_phases(file)):
-            raise
-    return _read(plain, pass_only, progress, notes)
+    every_contig = False
+    while True:
+        try:
+            data = _read(file, pass_only, progress, every_contig)
+        except _UndeclaredContigError:
+            every_contig = True
+        except _MalformedError:
+            if not (plain := without_leading_phases(file)):
+                raise
+            file = plain
+        else:
+            return replace(data, notes=(*data.notes, *notes))
 
 
 def _read(
-    file: File, pass_only: bool, progress: Callable[[int], object] | None, notes: tuple[str, ...]
+    file: File, pass_only: bool, progress: Callable[[int], object] | None, every_contig: bool
 ) -> Incidence:
-    tally, packed = _Tally(file.name, pass_only), file.path.stat().st_size
-    with closing(open_vcf(file)) as reader:
+    packed = file.path.stat().st_size
+    with closing(open_vcf(file, every_contig)) as reader:
         samples = reader.samples
+        tally = _Tally(file.name, pass_only, contigs(reader), every_contig)
         if not samples:
             raise InputError(
                 f"{file.name} has no sample columns, so it does not say who carries which allele. "
@@ -80,7 +87,11 @@ def _read(
             f"{file.name} has no GT field, so it does not say who carries which allele. "
             "Call genotypes first."
         )
-    return Incidence(tally.store(samples), notes=(*tally.notes(), *notes))
+    return Incidence(tally.store(samples), notes=tally.notes())
+
+
+class _UndeclaredContigError(Exception):
+    """A record on a contig that the header lacks, which is not safe to look into."""
 
 
 class _MalformedError(InputError):
@@ -121,6 +132,8 @@ class _Tally:
 
     name: str
     pass_only: bool
+    contigs: set[str]
+    every_contig: bool
     n_records: int = 0
     n_failed: int = 0
     n_uncalled: int = 0
@@ -136,6 +149,10 @@ class _Tally:
         genotypes, labels, bounds = batch = _Batch([], [], [0])
         try:
             for record in reader:
+                if (contig := record.CHROM) not in self.contigs:
+                    if not contig.strip():  # a blank line
+                        continue
+                    raise ValueError(contig) if self.every_contig else _UndeclaredContigError
                 if record.FILTER is not None:
                     self.n_failed += 1
                     if self.pass_only:
@@ -144,25 +161,26 @@ class _Tally:
                 try:
                     genotypes.append(record.genotype.array().tobytes())
                 except Exception:
-                    if record.CHROM.strip():  # or else it is a blank line
-                        if "GT" in record.FORMAT or not (record.FORMAT or record.ALT):
-                            raise
-                        self.n_records += 1
-                        self.n_uncalled += 1
+                    if "GT" in record.FORMAT or not (record.FORMAT or record.ALT):
+                        raise
+                    self.n_records += 1
+                    self.n_uncalled += 1
                     continue
                 for allele in record.ALT:
                     if allele.isalpha():
-                        labels.append(f"{record.CHROM}:{record.POS}:{record.REF}>{allele}")
+                        labels.append(f"{contig}:{record.POS}:" + f"{record.REF}>{allele}".upper())
                     else:
                         labels.append(self.symbolic.label(record, allele))
                 bounds.append(len(labels))
                 if len(genotypes) == size:
                     break
+        except _UndeclaredContigError:
+            raise
         except Exception as error:  # cyvcf2 raises nothing narrower
             raise _MalformedError(
                 f"{self.name}, record {self.n_records + len(genotypes) + 1:,} is malformed, or the "
                 "file is damaged or cut short there. Give it a tab-separated column for each "
-                "sample, remove blank lines, or copy the file again."
+                "sample, or copy the file again."
             ) from error
         self.n_records += len(genotypes)
         return batch
