@@ -1,10 +1,13 @@
 import gzip
 import io
 import lzma
+import struct
 import sys
 import tempfile
+import zipfile
 from datetime import date, datetime, timedelta
 
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
@@ -187,7 +190,9 @@ def test_a_cut_file_is_an_error_not_a_shorter_data_set(read, workbook):
         (b",,\n,,\n", "only blank cells"),
         (b'{"id": null, "format": "BIOM"}', "JSON.*biom convert"),
         (b"<!DOCTYPE html>\n<html>", "HTML"),
-        (b"\x89HDF\r\n\x1a\n" + bytes(range(256)), "not text"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(range(256)), "biom convert"),
+        (gzip.compress(gzip.compress(b"a,b", mtime=0), mtime=0), "packed twice"),
+        (bytes(range(200)), "not text"),
     ],
 )
 def test_files_that_are_no_table(read, content, message):
@@ -238,8 +243,60 @@ def test_a_matrix_keeps_its_values(read):
 
 def test_limits_of_workbooks(workbook, monkeypatch):
     far = [*WIDE, *[[]] * 9000, [None] * 900 + ["stray"]]
-    with pytest.raises(InputError, match=r"cells on a sheet.*stray cell"):
+    with pytest.raises(InputError, match=r"on a sheet.*stray cell"):
         read_incidence(workbook(Trees=far))
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 1000)
     with pytest.raises(InputError, match="bytes when unpacked"):
         read_incidence(workbook(Trees=WIDE))
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def ods(last_rows):
+    """An OpenDocument sheet of LONG, and then these rows."""
+    cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'
+    rows = [map(cell.format, row.split(",")) for row in LONG.split(" / ")]
+    table = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    content = f'<table:table table:name="s">{table}{last_rows}</table:table>'
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "META-INF/manifest.xml": "<m/>", "content.xml": content})
+
+
+def test_far_cells_and_formulas_in_opendocument(read):
+    gap = '<table:table-cell table:number-columns-repeated="1000"/>'
+    blank = f'<table:table-row table:number-rows-repeated="9000">{gap}</table:table-row>'
+    assert shown(read(ods(blank))) == SURVEY
+    one = '<table:table-cell office:value-type="float" office:value="1"/>'
+    with pytest.raises(InputError, match="stray cell"):
+        read(ods(f"{blank}<table:table-row>{gap}{one}</table:table-row>"))
+    formula = '<table:table-cell table:formula="of:=[.B2]"/>'
+    with pytest.raises(InputError, match="row 5, column 'species' is a formula"):
+        read(ods(f"<table:table-row>{one}{formula}</table:table-row>"))
+
+
+def test_a_binary_workbook_is_refused_by_its_extent(read):
+    extent = b"\x94\x01\x10" + struct.pack("<4I", 0, 2**20 - 1, 0, 2**14 - 1)
+    with pytest.raises(InputError, match="stray cell"):
+        read(zipped({"xl/worksheets/sheet1.bin": extent}))
+
+
+@pytest.mark.parametrize(
+    ("frequency", "first"), [("D", "2024-03-14"), ("W", "2024-03-11"), ("M", "2024-03-01")]
+)
+def test_parquet_with_periods_and_intervals(tmp_path, frequency, first):
+    days = pd.PeriodIndex(["2024-03-14", "2024-04-20"], freq=frequency)
+    frame = pd.DataFrame(
+        {"date": days, "user": ["a", "b"], "age": pd.cut([1, 5], 2).astype("interval")}
+    )
+    frame.to_parquet(tmp_path / "log.parquet")
+    assert read_incidence(tmp_path / "log.parquet").units[0] == first
+
+
+@pytest.mark.parametrize("heading", ["PAR1", "BZh"])
+def test_text_may_begin_like_a_signature_and_end_as_in_dos(read, heading):
+    assert shown(read(LONG.replace("site", heading) + " / \x1a", unit=heading)) == SURVEY

@@ -24,14 +24,24 @@ from betabern.common.errors import InputError
 from betabern.readers.containers import limits
 
 CHUNK = 2**20
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_OPENERS: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY|\x17)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 _KINDS = {
-    b"PAR1": "Parquet",
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
-    b"##fileformat=vcf": "VCF",
-    b"BCF\x02": "VCF",
-    b"%%matrixmarket": "Matrix Market",
+    rb"PAR1[^\t\n\r -~]": "Parquet",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
+    rb"(?i)\s*##fileformat=vcf|BCF\x02": "VCF",
+    rb"(?i)\s*%%matrixmarket": "Matrix Market",
+}
+_UNREAD = {
+    rb"(?s).{257}ustar ? ?\0|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b": (
+        "is packed with tar, 7-Zip, RAR or Zstandard, or packed twice. Unpack it first"
+    ),
+    rb"\x89HDF": "is HDF5. Export it as a table (for BIOM: biom convert --to-tsv)",
+    rb"(RDX\d\n)?X\n\0\0": "holds an R object. Export it with write.csv",
+    rb"ARROW1\0|SQLite format 3\0": "is Arrow or SQLite. Export the table as Parquet or CSV",
 }
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", ".pq"}
 
@@ -60,16 +70,19 @@ class File:
     def _opener(self) -> Any:
         with self.path.open("rb") as stream:
             start = stream.read(8)
-        return next((o for magic, o in _OPENERS.items() if start.startswith(magic)), open)
+        return next((o for magic, o in _OPENERS.items() if re.match(magic, start)), open)
 
     @cached_property
     def kind(self) -> str:
         """What the first bytes say that it is; "text" if they say nothing."""
         with self.open() as stream:
-            start = stream.read(64).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-        if not start and self.path.stat().st_size < 64:
+            start = stream.read(512).removeprefix(b"\xef\xbb\xbf")
+        if not start.strip() and self.path.stat().st_size < 64:
             raise InputError(f"{self.name} is empty. Give a file that holds a table.")
-        return next((k for magic, k in _KINDS.items() if start.startswith(magic.lower())), "text")
+        for magic, advice in _UNREAD.items():
+            if re.match(magic, start):
+                raise InputError(f"{self.name} {advice}.")
+        return next((kind for magic, kind in _KINDS.items() if re.match(magic, start)), "text")
 
     def unpacked(self) -> File:
         """The same contents, not compressed."""

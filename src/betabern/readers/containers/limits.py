@@ -37,7 +37,7 @@ def check_sheet(name: str, area: int, n_filled: int) -> None:
     """Refuse a sheet that, up to its farthest filled cell, is too large or nearly all blank."""
     limit = min(SHEET_CELLS, max(SPARSE_SHEET_CELLS, CELLS_A_FILLED_CELL * n_filled))
     remedy = "Delete any stray cell far from the table, or save the sheet as CSV."
-    check(name, area, limit, f"cells on a sheet that has {n_filled:,} filled", remedy)
+    check(name, area, limit, "cells up to the farthest filled one on a sheet", remedy)
 
 
 def check_line(name: str, length: int) -> None:

@@ -29,7 +29,7 @@ class Parquet(Part):
             limits.check_columns(self.name, len(frame.collect_schema()))
             self.n_rows = frame.select(pl.len()).collect().item()
             self._check_size(1)
-            frame = _with_index_first(frame, self._file)
+            frame = _with_index_first(_without_extensions(frame), self._file)
             schema = frame.collect_schema()
             if nested := [name for name, kind in schema.items() if kind.is_nested()]:
                 columns = counted(len(nested), "column")
@@ -81,6 +81,25 @@ def _as_text(at: int, first: pl.Series) -> pl.Expr:
     except pl.exceptions.PolarsError:
         return ("0x" + pl.nth(at).bin.encode("hex")).alias(first.name)
     return pl.nth(at).cast(pl.String)
+
+
+def _without_extensions(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """With extension types as they are stored, but pandas' periods as their first moments."""
+    for at, (name, kind) in enumerate(frame.collect_schema().items()):
+        if isinstance(kind, pl.Extension):
+            stored = pl.nth(at).ext.storage()
+            starts = {
+                "h": pl.from_epoch(stored * 3600),
+                "D": pl.from_epoch(stored, "d"),
+                "W-SUN": pl.from_epoch(7 * stored - 10, "d"),
+                "M": pl.date(1970 + stored // 12, stored % 12 + 1, 1),
+                "Q-DEC": pl.date(1970 + stored // 4, stored % 4 * 3 + 1, 1),
+                "Y-DEC": pl.date(1970 + stored, 1, 1),
+            }
+            if kind.ext_name() == "pandas.period":
+                stored = starts.get(json.loads(kind.ext_metadata() or "{}").get("freq"), stored)
+            frame = frame.with_columns(stored.alias(name))
+    return frame
 
 
 def _with_index_first(frame: pl.LazyFrame, file: File) -> pl.LazyFrame:

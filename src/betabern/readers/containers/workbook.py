@@ -19,16 +19,9 @@ from betabern.readers.containers import limits
 from betabern.readers.containers.files import File
 from betabern.readers.containers.part import Encoder, Part
 from betabern.readers.containers.rows import TAIL_ROWS, Row, head_rows
+from betabern.readers.containers.sheet_markup import UNCALCULATED, prepared
 
-_UNCALCULATED = "\ue000formula"
-"""Stands for a formula with no value. Its first character is one of private use."""
-_CELL = rb"<(?:\w+:)?c (?:[^<>]*? )?"
-_FILLED_CELL = re.compile(_CELL + rb'r="([A-Z]+)(\d+)"[^>/]*>')
-_ERROR_CELL = re.compile(rb"(" + _CELL + rb')t="e"')
-_FORMULA_CELL = re.compile(
-    rb'<(\w+:|)c (?=[^<>]*?(r="\w+"))([^<>/]*)>\s*<\1f\b[^<>]*(?:/>|>[^<]*</\1f>)'
-    rb"\s*(?:<\1v ?/>|<\1v>([^<]*)</\1v>)?\s*</\1c>"
-)
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.(xml|bin)|content\.xml")
 _SMALL_NUMBER = re.compile(rb"v>-?(?:0\.000|[\d.]+[eE]-)")
 
 
@@ -50,6 +43,8 @@ class Workbook:
         with self._reading():
             sheet = self._reader.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             texts = sheet.to_polars() if sheet.width else pl.DataFrame()
+            n_filled = sum(column.count() for column in texts)
+            limits.check_sheet(self.name, texts.height * texts.width, n_filled)
             if sheet.width and self._has_small_numbers:
                 numbers = self._reader.load_sheet(
                     title, header_row=None, skip_rows=0, dtypes="float"
@@ -65,15 +60,13 @@ class Workbook:
             limits.check(self.name, size, limits.WORKBOOK_BYTES, "bytes when unpacked", remedy)
             limits.check_unpacked(self.name, size, len(content), remedy)
             members, changed = archive.namelist(), {}
-            if "xl/workbook.xml" not in members:
-                return content
-            is_stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-            self._has_small_numbers = False
-            for member in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, members):
-                xml = archive.read(member)
-                _check_area(self.name, xml)
-                self._has_small_numbers |= bool(_SMALL_NUMBER.search(xml))
-                if (marked := _with_failures_as_text(xml, is_stale)) != xml:
+            is_xlsx = "xl/workbook.xml" in members
+            is_stale = is_xlsx and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+            self._has_small_numbers = not is_xlsx
+            for member in filter(_SHEET.fullmatch, members):
+                sheet = archive.read(member)
+                self._has_small_numbers |= bool(_SMALL_NUMBER.search(sheet))
+                if (marked := prepared(self.name, member, sheet, is_stale)) != sheet:
                     changed[member] = marked
             if not changed:
                 return content
@@ -100,8 +93,8 @@ class Sheet(Part):
 
     def __init__(self, name: str, title: str, cells: pl.DataFrame, is_visible: bool) -> None:
         self.name, self.sheet, self.is_visible, self._start = name, title, is_visible, 0
-        self._pending = cells.select(pl.all().eq_missing(_UNCALCULATED)).to_numpy()
-        self._cells = cells.select(pl.all().replace(_UNCALCULATED, None))
+        self._pending = cells.select(pl.all().eq_missing(UNCALCULATED)).to_numpy()
+        self._cells = cells.select(pl.all().replace(UNCALCULATED, None))
         is_filled = cells.select(pl.all().str.strip_chars().fill_null("") != "").to_numpy()
         self._filled = np.flatnonzero(is_filled.any(axis=1))
         end = self._filled[0] + head_rows(cells.width) if len(self._filled) else 0
@@ -142,47 +135,3 @@ def _unrounded(texts: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:
         .alias(text.name)
         for text, number in zip(texts, numbers, strict=True)
     )
-
-
-def _with_failures_as_text(xml: bytes, is_stale: bool) -> bytes:
-    """A sheet with its errors (#DIV/0!) and its formulas that have no value retyped as text.
-
-    A program that cannot calculate stores no value, or stores 0 for every formula and marks the
-    workbook as stale. An empty text is a value.
-    """
-    if b' t="e"' in xml:
-        xml = _ERROR_CELL.sub(rb'\1t="str"', xml)
-    if not any(end in xml for end in (b"</f>", b":f>")):
-        return xml
-    are_zeros = is_stale and all(cell[4] in (None, b"0") for cell in _FORMULA_CELL.finditer(xml))
-
-    def marked(cell: re.Match[bytes]) -> bytes:
-        prefix, address, attributes, value = cell.groups()
-        if not are_zeros and (value or b't="str"' in attributes):
-            return cell[0]
-        text = b"<%bv>%b</%bv>" % (prefix, _UNCALCULATED.encode(), prefix)
-        return b'<%bc %b t="str">%b</%bc>' % (prefix, address, text, prefix)
-
-    return _FORMULA_CELL.sub(marked, xml)
-
-
-def _check_area(name: str, xml: bytes) -> None:
-    """Refuse a sheet before calamine lays it out up to its farthest filled cell."""
-    last_row = max(map(int, re.findall(rb'row r="(\d+)', xml)), default=2**20)
-    letters = (
-        3 if re.search(rb' r="[A-Z]{3}', xml) else 2 if re.search(rb' r="[A-Z]{2}', xml) else 1
-    )
-    if last_row * _column_number(b"Z" * letters) <= limits.SPARSE_SHEET_CELLS:
-        return  # which spares most sheets the slow look at every cell
-    count = height = width = start = 0
-    while start < len(xml):
-        end = xml.find(b"row>", start + 2**22) % (len(xml) + 1)  # -1, for none, is the end
-        if cells := _FILLED_CELL.findall(xml, start, end):
-            count, height = count + len(cells), max(height, int(cells[-1][1]))
-            width = max(width, *map(_column_number, {column for column, _ in cells}))
-        start = end
-    limits.check_sheet(name, height * width, count)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))

@@ -11,7 +11,7 @@ import polars as pl
 
 from betabern.incidence.coding import Coded, Codes, by_first_appearance, combine, number
 
-_UNTIDY = r"^\s|\s$|  |[^\x01-\x7f]"
+_UNTIDY = r"^\s|\s$|  |[^\x01-\x19\x1b-\x7f]"
 
 
 class Lexicon:
@@ -51,8 +51,8 @@ class Lexicon:
 
 def tidy(texts: pl.Series) -> pl.Series:
     """Texts without the differences that a reader cannot see."""
-    plain = texts.str.replace_all(r"[\x00\u200b\ufeff]", "").str.replace_all("[ \u00a0]+", " ")
-    return plain.str.strip_chars().str.normalize("NFC")
+    plain = texts.str.replace_all(r"[\x00\x1a\u200b\ufeff]", "")  # DOS ends a file with \x1a
+    return plain.str.replace_all("[ \u00a0]+", " ").str.strip_chars().str.normalize("NFC")
 
 
 @dataclass(frozen=True)
