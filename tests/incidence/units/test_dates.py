@@ -24,6 +24,7 @@ def days(first, count):
         "Marsh-2001 Marina-2001 Marsh-2002",
         "SEPSIS-1001 SEPSIS-1002",
         "SEP-1001 DEC-1002",
+        "SET-2001 SET-2002 SET-2004",
         "3-Junction-2020 4-Decker-2020",
         "2019-20 2020-21",
     ],
@@ -60,6 +61,8 @@ def test_distinct_labels_merge_only_where_dates_are_expected():
         ("03/2024 05/2024", "when", "month", "2024-03", 3),
         ("14.März.2024 1.avril.2024", "Datum", "day", "2024-03-14", 19),
         ("2001 2004", "year", "year", "2001", 4),
+        ("1/3/68 13/3/69", "date", "year", "1968", 2),
+        ("2024年3月1日 2024:03:03", "date", "day", "2024-03-01", 3),
     ],
 )
 def test_forms_of_a_date(labels, heading, period, first, n_units):
@@ -167,3 +170,21 @@ def test_real_gaps_are_no_strays(labels):
 def test_refusals(labels, options, message):
     with pytest.raises(InputError, match=message):
         log(labels, **options)
+
+
+@pytest.mark.parametrize(
+    ("labels", "period", "whole"),
+    [
+        ("2024-01 2024-03", "day", "month"),
+        ("Jan-2024 Mar-2024", "week", "month"),
+        ("2024-W01 2024-W03", "day", "week"),
+    ],
+)
+def test_a_period_cannot_be_shorter_than_the_dates(labels, period, whole):
+    with pytest.raises(InputError, match=f"is a whole {whole}, .* --period {whole}"):
+        log(labels.split(), period=period)
+
+
+def test_of_two_dates_the_placeholder_is_the_stray():
+    with pytest.raises(InputError, match=r"Row 1 .* '9999-12-31' is"):
+        log(["2024-03-01", "9999-12-31"], period="day")

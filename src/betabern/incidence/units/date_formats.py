@@ -35,6 +35,8 @@ _RESPELLINGS = (
     (r"^(\d{4})(\d\d)(\d\d)[t ](\d\d):?(\d\d):?(\d\d)", "$1-$2-$3 $4:$5:$6"),  # basic ISO 8601
     (r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)$", "$1-$2-$3 $4:$5"),
     (r"^(\d{4}-\d\d-\d\d)t(\d\d)$", "$1 $2:00"),
+    (r"^(\d{4})[:年](\d\d?)[:月](\d\d?)日?", "$1-$2-$3"),  # a camera's Exif; Chinese and Japanese
+    (r"^(\d\d?) de (\pL+) del? ", "$1 $2 "),  # Spanish and Portuguese
     (
         rf"^{_WEEKDAY} ({_ENGLISH}) +(\d\d?) ([\d:]{{8}})(?: [a-z]{{3,4}})? (\d{{4}})$",
         "$1 $2 $4 $3",
@@ -139,7 +141,7 @@ def _day(order: str, expected: bool, ordered: bool) -> pl.Expr:
         is_open &= mark != "."
 
     def joined(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-        century = pl.when(year >= "69").then(pl.lit("19")).otherwise(pl.lit("20"))
+        century = pl.when(year >= "50").then(pl.lit("19")).otherwise(pl.lit("20"))
         full = pl.when(year.str.len_bytes() == 2).then(century + year).otherwise(year)
         text = pl.concat_str(full, month.replace(_MONTHS), day, separator="-")
         return pl.when(full.str.len_bytes() == 4).then(text)

@@ -24,6 +24,7 @@ _DATE_HEADINGS = re.compile(
     "|ts|dt|at"
 )
 _WEEK_HEADINGS = re.compile("(year|iso)?week|wk|kw|woche|semaine|semana")
+_WITHOUT_DAY = r"^(\d{6}|\d{4}[\W\pL]+\d\d?\pL?|\d{4}\W+\pL+|(\pL+|\d\d?)\W+\d{2,4})$"
 _SAMPLE = 200
 _PLAUSIBLE_YEARS = 1600, 2199
 _FORMS = {
@@ -187,12 +188,30 @@ def _read_texts(
             one, two = (reading.filter(differ)[0].date() for reading in (times, rival))
             raise DoubtError(
                 f"{where}: {text!r} could be {one} or {two}. "
-                f"Give --date-order {chosen} or --date-order {other}.",
+                f"Give --date-order {chosen} or --date-order {other}."
+                + " If it is no date, give --no-dates."
+                * (not expected),
                 date_order=chosen,
             )
-    if not expected and times.n_unique() < texts.n_unique():
+    if options.period in ("day", "week") and (chosen, options.period) != ("week", "week"):
+        _refuse_coarse(labels, texts, "week" if chosen == "week" else "month", options.period)
+    if expected:
+        return chosen, times
+    if times.dt.month().n_unique() == 1 and texts.str.contains(r"^\pL+\W+\d+$").all():
+        return None  # one word and a running number, as in SET-2001 and SET-2002
+    if times.n_unique() < texts.n_unique():
         _refuse_merging(labels, texts, times)
     return chosen, times
+
+
+def _refuse_coarse(labels: Coded, texts: pl.Series, grain: str, period: str) -> None:
+    """Months or weeks cannot be split into shorter periods: all but one of those would be empty."""
+    if texts.str.contains(_WITHOUT_DAY).all():
+        raise DoubtError(
+            f"{labels.where(0)}: {texts[0]!r} is a whole {grain}, so it does not say which "
+            f"{period} its rows fall in. Give --period {grain}.",
+            period=grain,
+        )
 
 
 def _refuse_merging(labels: Coded, texts: pl.Series, times: pl.Series) -> None:

@@ -39,6 +39,8 @@ def find_stray(times: Times, sizes: Ints, late: bool, fills_gaps: bool) -> tuple
         gap, beyond = int(gaps[at]), days[at + 1 :]
         if gap <= _TIMES_THE_USUAL_GAP * usual or gap < _MONTH:
             continue
+        if np.isin(sign * days[: at + 1], _PLACEHOLDERS).all():  # the stray is at the other end
+            continue
         span = days[at] - days[min(outer, at)]
         is_far = gap >= _HALF_YEAR and gap > span
         if fills_gaps:
