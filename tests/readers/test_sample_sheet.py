@@ -1,4 +1,6 @@
+import polars as pl
 import pytest
+import xlsxwriter
 
 from betabern import InputError, read_groups, read_incidence
 
@@ -44,3 +46,46 @@ def test_each_file_can_be_a_group(write):
 def test_a_column_called_file_comes_before_the_names_of_files(write):
     paths = [write(f"file,site,species / x,{site},oak / y,C,elm", f"{site}.csv") for site in "AB"]
     assert list(read_groups(paths, "file", unit="site", feature="species")) == ["x", "y"]
+
+
+def test_labels_that_look_like_one_number_stay_apart(write):
+    path = write("plot,oak,elm,ash / 1.1,1,0,2 / 1.10,0,1,1")
+    data = read_incidence(path, metadata=write("plot,area / 1.10,5 / 1.1,7", "sheet.csv"))
+    assert data.metadata["area"].to_list() == [7, 5]
+
+
+def test_the_data_and_the_sheet_may_share_a_workbook(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "survey.xlsx") as book:
+        for title, columns in {
+            "counts": {"plot": [1, 2], "oak": [1, 0], "elm": [3, 1], "ash": [0, 1]},
+            "env": {"Plot": ["2", " 1"], "area": [5, 7]},
+            "other": {"plot": [1, 2], "area": [8, 9]},
+        }.items():
+            pl.DataFrame(columns).write_excel(book, title)
+    for sheet, areas in {None: [7, 5], "other": [8, 9]}.items():
+        data = read_incidence(path, sheet="counts", metadata=path, metadata_sheet=sheet)
+        assert data.metadata["area"].to_list() == areas
+    with pytest.raises(InputError, match="has no sheet 'soil'"):
+        read_incidence(path, sheet="counts", metadata=path, metadata_sheet="soil")
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_a_sheet_takes_the_encoding_unless_it_is_unicode(write, encoding):
+    sheet = write("id;soil\nS1;лес\nS2;луг\nS3;лес\n".encode(encoding), "sheet.csv")
+    groups = read_groups(write(OTUS), "soil", metadata=sheet, encoding="cp1251")
+    assert list(groups) == ["лес", "луг"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "plot,oak,Nights,elm / a,1,2,0 / b,3,1,4",
+        "species,a,b / oak,1,3 / Nights,2,1 / elm,0,4",
+        "plot,species,Nights / a,oak,2 / b,oak,1 / b,elm,1",
+        "plot,oak,elm / a,1,0 / b,3,4",
+    ],
+)
+def test_a_column_of_efforts_is_found_wherever_it_is(write, table):
+    sheet = None if "Nights" in table else {"plot": ["b", "a"], "Nights": [1, 2]}
+    data = read_incidence(write(table), metadata=sheet, covariates=["nights"])
+    assert (data.features, data.metadata["Nights"].to_list()) == (["oak", "elm"], [2, 1])

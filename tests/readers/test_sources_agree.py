@@ -35,13 +35,15 @@ def files(frame, folder):
 
 def account(data):
     """All that the source of the data must not change. A file's labels are text."""
-    order = np.argsort(data.features)
+    order, fit = np.argsort(data.features), forecast(data)
+    new = fit.new_features(20)
     return {
         "units": [str(unit)[:10] for unit in data.units],
         "times": None if data.times is None else data.times.tolist(),
         "calendar": (data.dated, data.period, data.unfinished, data.store.has_order, data.words),
         "values": data.values.toarray()[:, order].tolist(),
         "soil": data.metadata["soil"].to_list(),
+        "forecast": (new.median(), *new.interval(0.9), order_p_value(data), fit.notes),
         "notes": [note for note in data.notes if note.startswith(("Units are the", "Added", "Of"))],
     }
 
@@ -72,8 +74,9 @@ def test_a_long_table(tmp_path_factory, heading, shuffled, fills, seed):
         *(read_incidence(path, **options) for path in files(frame, tmp_path_factory.mktemp("t"))),
         *(Incidence.from_pairs(rows, **options) for rows in frames),
     ]
+    expected = account(first)
     for data in others:
-        assert account(data) == account(first)
+        assert account(data) == expected
         assert (data.by_rank != first.by_rank).nnz == (data.by_count != first.by_count).nnz == 0
 
 
@@ -92,20 +95,3 @@ def test_a_wide_table(tmp_path, heading):
     ]
     assert all(account(data) == account(first) for data in others)
     assert (first.units[0] == str(units[0])) == (heading == "site")
-
-
-@pytest.mark.parametrize("heading", ["site", "date"])
-def test_the_forecast_and_its_notes_on_order(tmp_path, heading):
-    frame = long_table(heading, 0.1, np.random.default_rng(1))
-    frame.write_csv(tmp_path / "rows.csv")
-    options = {"unit": heading, "feature": "species", "value": "count"}
-    answers = []
-    for data in (
-        read_incidence(tmp_path / "rows.csv", **options),
-        Incidence.from_pairs(frame.to_pandas(), **options),
-        Incidence.from_pairs(frame.lazy(), **options),
-    ):
-        fit = forecast(data)
-        new = fit.new_features(20)
-        answers.append((new.median(), *new.interval(0.9), order_p_value(data), fit.notes))
-    assert answers[0] == answers[1] == answers[2]

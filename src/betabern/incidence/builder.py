@@ -20,8 +20,9 @@ from betabern.incidence.coding import Coded, Codes, number
 from betabern.incidence.data import Incidence
 from betabern.incidence.options import UnitOptions
 from betabern.incidence.store import Store
+from betabern.incidence.units.grouping import members, merge_spellings
 from betabern.incidence.units.keys import Keys
-from betabern.incidence.units.metadata import as_series, members
+from betabern.incidence.units.metadata import as_series
 from betabern.incidence.units.nouns import as_given, noun_of, noun_of_labels, renamed
 from betabern.incidence.units.order import Appearances, place_as_listed, place_units
 from betabern.incidence.units.placement import Placement
@@ -158,6 +159,8 @@ def by_group(
 
     The groups keep the whole's index of features, and its reading of the dates.
     """
+    groups, notes = merge_spellings(groups)
+    keys = replace(keys, notes=keys.notes + notes)
     features, values, n_groups = presences.features, presences.values, len(groups.values)
     owners = np.arange(len(groups.codes)) if presences.owners is None else presences.owners
     records, cells = members(groups.codes, n_groups), members(groups.codes[owners], n_groups)

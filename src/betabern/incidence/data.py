@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from betabern.incidence.abundance import Abundance
+    from betabern.incidence.units.joining import Sheet
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -232,39 +233,31 @@ class Incidence(Result):
         >>> data.split("soil")["peat"].units
         ['p', 'r']
         """
-        from betabern.incidence.units.metadata import find_column, groups_of
+        from betabern.incidence.units.grouping import groups_of
+        from betabern.incidence.units.metadata import find_column
 
         self.store.require_units("groups of units")
         if self._split_rows and find_column(self.metadata, column) is None:
             return self._split_rows(column)
-        groups = {}
-        for name, positions in groups_of(self.metadata, column).items():
+        groups, (members, said) = {}, groups_of(self.metadata, column)
+        for name, positions in members.items():
             group = self.take(positions)
             noun = group.period if self.words.unit == Words.unit else None
-            groups[name] = replace(group, notes=self.notes, words=renamed(self.words, noun))
+            groups[name] = replace(group, notes=self.notes + said, words=renamed(self.words, noun))
         return groups
 
-    def with_metadata(
-        self, frame: Any, on: str | Sequence[str] | None = None, *, name: str = "the metadata"
-    ) -> Incidence:
+    def with_metadata(self, frame: Any, on: str | Sequence[str] | None = None) -> Incidence:
         """With the columns of a table that has a row for each unit, such as a sample sheet.
 
         Args:
             frame: Any data frame, or a dictionary of columns. It may have rows for other units.
             on: Its column of the units' labels; by default the one that matches them. Where
                 several columns make the units' key, this may be any of those.
-            name: What messages call the table.
         """
-        from betabern.incidence.units.metadata import as_frame, as_series, joined
+        from betabern.incidence.units.joining import Sheet
+        from betabern.incidence.units.metadata import as_frame
 
-        self.store.require_units("a row of metadata to each unit")
-        own = {column.name: column for column in self._covariates()}
-        key = {heading: own[heading] for heading in self._key if self._key[1:]}
-        labels = as_series(self.store.unit_labels(), "".join(self._key[:1]))
-        columns = [on] if isinstance(on, str) else list(on or ())
-        added, note = joined(labels, key, as_frame(frame), columns, name)
-        table = list((own | added.to_dict()).values())
-        return replace(self, notes=(*self.notes, note), _covariates=table.copy, _split_rows=None)
+        return with_sheet(self, Sheet(as_frame(frame), [on] if isinstance(on, str) else on or ()))
 
     def abundance(self) -> Abundance:
         """The individuals of all units pooled into one sample, from `values`."""
@@ -301,6 +294,20 @@ class Incidence(Result):
             "layout": self.layout.to_dict() if self.layout else None,
             "reading_notes": list(self.notes),
         }
+
+
+def with_sheet(data: Incidence, sheet: Sheet | None) -> Incidence:
+    """The data with the columns of a sample sheet, if there is one, among their metadata."""
+    if sheet is None:
+        return data
+    from betabern.incidence.units.metadata import as_frame, as_series
+
+    data.store.require_units("a row of metadata to each unit")
+    own = {column.name: column for column in data._covariates()}
+    key = as_frame({heading: own[heading] for heading in data._key if data._key[1:]})
+    added, note = sheet.rows_for(as_series(data.store.unit_labels(), "".join(data._key[:1])), key)
+    table = list((own | added.to_dict()).values())
+    return replace(data, notes=(*data.notes, note), _covariates=table.copy, _split_rows=None)
 
 
 def _rows_of(columns: Callable[[], list[pl.Series]], positions: Ints) -> list[pl.Series]:

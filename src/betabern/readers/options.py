@@ -12,8 +12,8 @@ Progress: TypeAlias = Callable[[int, int | None], None]
 """Called with the rows read so far, and with the number expected if it is known."""
 
 _ALWAYS_ALLOWED = (
-    *("n_units", "words", "metadata", "metadata_key", "progress", "count_rows", "covariates"),
-    *("encoding", "separator", "footer", "decimal"),
+    *("n_units", "words", "metadata", "metadata_key", "metadata_sheet"),
+    *("encoding", "separator", "footer", "decimal", "progress", "count_rows", "covariates"),
 )
 _ALLOWED_WITH_PERIOD = ("since", "through", "timezone", "date_order", "dates")
 
@@ -48,6 +48,7 @@ class Options(UnitOptions):
     metadata_key: Sequence[str] = option(
         "Its column of the units' labels, if that is in doubt.", "COLUMN", repeats=True
     )
+    metadata_sheet: str | None = option("Its sheet, in a workbook that has several.", "NAME")
     format: str | None = option(
         "long, wide, baskets, counts, spectrum, inext or arrivals, if it is in doubt.",
         "NAME",

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from betabern.common.errors import InputError
-from betabern.incidence.data import Incidence
+from betabern.incidence.data import Incidence, with_sheet
 from betabern.incidence.units.metadata import find_column
 from betabern.incidence.units.nouns import as_given
 from betabern.readers.containers.files import File, Paths, find_files
 from betabern.readers.dispatch import read_records
 from betabern.readers.formats.records import Records
 from betabern.readers.options import Options
-from betabern.readers.sample_sheet import SampleSheet
+from betabern.readers.sample_sheet import read_sheet
+from betabern.readers.table.spelling import listed
 
 
 def read_incidence(path: Paths, **options: Any) -> Incidence:
@@ -33,9 +34,8 @@ def read_incidence(path: Paths, **options: Any) -> Incidence:
             or None.
     """
     checked = Options(by=None, **options)
-    sheet = SampleSheet.read(checked)
-    data = _read(path, checked)
-    data = sheet.join(data) if sheet else data
+    sheet = read_sheet(checked)
+    data = with_sheet(_read(path, checked), sheet)
     if getattr(data.layout, "format", None) != "long":
         return data
     again = partial(_read_again, path, options | {"progress": None}, data.n_features)
@@ -52,28 +52,32 @@ def read_groups(path: Paths, by: str, **options: Any) -> dict[str, Incidence]:
     if not by:
         raise InputError("--by is blank. Name the column of groups.")
     checked = Options(**options)
-    sheet = SampleSheet.read(checked, as_text=by)
+    sheet = read_sheet(checked, as_text=by)
     if sheet and find_column(sheet.table, by):
-        groups = sheet.join(_read(path, checked)).split(by)
-        return {str(name): group for name, group in groups.items()}
+        data = _read(path, replace(checked, covariates=[*checked.covariates, by]))
+        return {str(name): group for name, group in with_sheet(data, sheet).split(by).items()}
+    files = find_files(path)
     try:
-        records, spelled = read_records(path, replace(checked, by=by))
+        records, spelled = read_records(files, replace(checked, by=by))
     except InputError as error:
-        if by.lower() == "file" and len(files := find_files(path)) > 1:
+        if by.lower() == "file" and len(files) > 1:
             groups = {name: _read([file], checked) for name, file in by_name(files).items()}
         elif sheet and "--by" in error.args[0]:
-            raise sheet.lacks(by) from None
-        elif "a VCF, to which --by" in error.args[0]:
             raise InputError(
-                f"A VCF has no column {by!r} for --by. Give a table with the group of each "
-                "sample as --metadata FILE."
+                f"Neither the data nor {sheet.name} has a column {by!r} for --by. The columns of "
+                f"{sheet.name} are {listed(sheet.table.columns, 12)}."
+            ) from None
+        elif files[0].kind in ("VCF", "Matrix Market") and not files[1:]:
+            raise InputError(
+                f"A {files[0].kind} file has no column {by!r} for --by. Give a table with the "
+                "group of each unit as --metadata FILE."
             ) from None
         else:
             raise
     else:
         assert isinstance(records, Records), "a format without columns refuses `by`"
         groups = records.by_group(spelled)
-    return {name: sheet.join(group) if sheet else group for name, group in groups.items()}
+    return {name: with_sheet(group, sheet) for name, group in groups.items()}
 
 
 def _read(path: Paths, options: Options) -> Incidence:

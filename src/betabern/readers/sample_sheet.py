@@ -1,53 +1,56 @@
-"""The table of --metadata, with a row for each unit."""
+"""The table of --metadata, from a file or a data frame."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from dataclasses import replace
 from os import PathLike
 
 import polars as pl
 
 from betabern.common.errors import InputError
-from betabern.incidence.data import Incidence
+from betabern.incidence.units.joining import Sheet
 from betabern.incidence.units.metadata import as_frame
+from betabern.readers.containers.files import Paths, find_files
 from betabern.readers.formats.records import typed
+from betabern.readers.guess.sheets import metadata_sheet
 from betabern.readers.options import Options
-from betabern.readers.table.spelling import listed
-from betabern.readers.tables import read_table
+from betabern.readers.table.cells import Cells
+from betabern.readers.tables import TableReader
+
+_KEY = "--metadata-key"
 
 
-@dataclass(frozen=True)
-class SampleSheet:
-    """A table, what messages call it, and its columns of labels if the user named them."""
+def read_sheet(options: Options, as_text: str = "") -> Sheet | None:
+    """The sheet that the options name, if any. The column `as_text` is never made numeric."""
+    given, key = options.metadata, options.metadata_key
+    if given is None:
+        if key or options.metadata_sheet:
+            option = _KEY if key else "--metadata-sheet"
+            raise InputError(f"{option} needs --metadata. Give the sample sheet too.")
+        return None
+    if not isinstance(given, str | PathLike):
+        return Sheet(as_frame(given), key, option=_KEY)
+    try:
+        cells = _cells(given, options)
+    except InputError as error:  # its advice would set an option of the other file
+        message = re.sub(r"--sheet\b", "--metadata-sheet", error.args[0])
+        raise InputError(message) from None
+    table = as_frame(cells.frame).filter(~pl.first().str.starts_with("#q2:").fill_null(False))
+    kept = cells.find(as_text)
+    return Sheet(
+        table, key, cells.name, _KEY, lambda c: c if c.name == kept else typed(c, options.decimal)
+    )
 
-    table: pl.DataFrame
-    name: str
-    key: Sequence[str]
 
-    @classmethod
-    def read(cls, options: Options, as_text: str = "") -> SampleSheet | None:
-        """The sheet that the options name, if any. The column `as_text` is never made numeric."""
-        given, key = options.metadata, options.metadata_key
-        if given is None:
-            if key:
-                raise InputError("--metadata-key needs --metadata. Give the sample sheet too.")
-            return None
-        if not isinstance(given, str | PathLike):
-            return cls(as_frame(given), "the metadata", key)
-        cells = read_table(given)
-        table = as_frame(cells.frame).filter(~pl.first().str.starts_with("#q2:").fill_null(False))
-        kept = cells.find(as_text)
-        columns = [c if c.name == kept else typed(c, options.decimal) for c in table]
-        return cls(pl.DataFrame(columns), cells.name, key)
+def _cells(path: Paths, options: Options) -> Cells:
+    """The sheet's text. It takes the data's --encoding only if it is not in Unicode itself."""
+    files, own = find_files(path), Options(sheet=options.metadata_sheet)
+    if files[0].kind == "workbook" and own.sheet is None:
+        from betabern.readers.containers.workbook import Workbook
 
-    def join(self, data: Incidence) -> Incidence:
-        """The data with these columns."""
-        return data.with_metadata(self.table, on=self.key, name=self.name)
-
-    def lacks(self, column: str) -> InputError:
-        """The error for groups that neither the data nor the sheet have."""
-        return InputError(
-            f"Neither the data nor {self.name} has a column {column!r} for --by. The columns of "
-            f"{self.name} are {listed(self.table.columns, 12)}."
-        )
+        own.sheet = metadata_sheet(Workbook(files[0]).titles, options.sheet)
+    table = TableReader(files, own)
+    if options.encoding and not (table.outline.encoding or "UTF").startswith("UTF"):
+        table = TableReader(files, replace(own, encoding=options.encoding))
+    return table.load()

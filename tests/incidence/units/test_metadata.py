@@ -59,6 +59,10 @@ def test_groups_keep_values_metadata_and_one_index_of_features(plots):
     [
         (["007", "8"], [8, 7]),
         ([7, 8], [8.0, 7.0]),
+        (["S1", "S2"], ["s2", "s1"]),
+        (["a", "A"], ["A", "a"]),
+        (["X1.a", "X2.a"], ["2-a", "1-a"]),
+        (["2024-03-01", "2024-03-02"], ["3/2/2024", "3/1/2024"]),
         (["2024-01-01", "2024-01-02"], [date(2024, 1, 2), date(2024, 1, 1)]),
     ],
 )
@@ -125,9 +129,33 @@ def test_refusals_name_the_unit(plots, sheet, on, message):
 def test_units_with_no_labels_take_the_rows_in_order():
     data = Incidence.from_matrix([[1], [0], [1]])
     assert data.with_metadata({"soil": list("aba")}).split("soil")["a"].units == [0, 2]
-    assert data.with_metadata({"soil": list("aba"), "n": [1, 0, 2]}).split("soil")["b"].units == [0]
-    with pytest.raises(InputError, match="unit '2' is not in"):
-        data.with_metadata({"soil": list("aba"), "n": [1, 0, 22]})
+    for heading, units in {"plot": [0], "ID": [0], "moisture": [1]}.items():
+        sheet = {heading: [1, 0, 2], "soil": list("aba")}
+        assert data.with_metadata(sheet).split("soil")["b"].units == units
+    with pytest.raises(InputError, match=r"unit '2' is not in .* with --on"):
+        data.with_metadata({"soil": list("aba"), "id": [1, 0, 22]})
+    with pytest.raises(InputError, match=r"3 units have no labels, .* but it has 2"):
+        data.with_metadata({"soil": list("ab"), "moisture": [1, 2]})
+
+
+def test_numbered_units_are_not_joined_on_a_score():
+    data = Incidence.from_matrix(pl.DataFrame({"plot": [1, 2, 3], "oak": [1, 0, 1]}))
+    with pytest.raises(InputError, match="occur in 'moisture', which may be chance"):
+        data.with_metadata({"plot": ["P1", "P2", "P3"], "moisture": [2, 3, 1]})
+
+
+@pytest.mark.parametrize(
+    ("names", "groups"),
+    [
+        (["Peat", "clay", "peat "], ["Peat", "clay"]),
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (["AABB", "AaBb", "aabb"], ["AABB", "AaBb", "aabb"]),
+    ],
+)
+def test_a_word_is_one_group_in_any_letter_case(plots, names, groups):
+    assert list(plots.with_metadata({"id": list("pqr"), "kind": names}).split("kind")) == groups
+    rows = {"unit": [1, 1, 1], "feature": list("xyz"), "kind": names}
+    assert list(Incidence.from_pairs(rows).split("kind")) == groups
 
 
 def test_any_column_of_a_frame_can_describe_the_units():

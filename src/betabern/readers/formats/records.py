@@ -128,7 +128,7 @@ def _with_dates(layout: Any, keys: Keys, data: Incidence) -> Layout | None:
 
 
 def typed(texts: pl.Series, decimal: str | None = None) -> pl.Series:
-    """A column of text as numbers, if it holds only numbers and that makes no two labels equal."""
+    """A column of text as numbers, if it holds only numbers, and no code such as 007."""
     amounts = Amounts.of(texts)
     filled = amounts.kinds != BLANK
     is_code = texts.str.contains(r"^[+-]?(0\d|\d{16})").any()

@@ -66,3 +66,10 @@ def check_formulas(sheet: Sheet, outline: Outline, ignored: Collection[str]) -> 
                 "the file does not hold. Open the workbook in a spreadsheet program, recalculate "
                 "and save it."
             )
+
+
+def metadata_sheet(titles: list[str], taken: str | None) -> str | None:
+    """The sheet that describes the units, if the titles tell. The data are on the sheet `taken`."""
+    others = [title for title in titles if title.strip().lower() != (taken or "").strip().lower()]
+    named = [title for title in others if re.match(r"(?i)meta ?data|env|design", title)]
+    return next((found[0] for found in (others, named) if len(found) == 1), None)

@@ -90,7 +90,7 @@ class _Grid:
         for holding, named in {
             "labels": labels,
             "groups": [options.by],
-            "ignored": [*options.ignore, *options.covariates],
+            "ignored": list[str | None]((*options.ignore, *options.covariates)),
         }.items():
             positions = [cells.positions[name] for name in named if name in cells.headings]
             self.leave_out("column", np.isin(self.kept["column"], positions), holding)
