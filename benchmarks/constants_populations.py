@@ -36,7 +36,7 @@ def with_constants(result, constants):
     """The same groups under other constants. The fits that these do not touch are reused."""
     old, study = result.study.joint, Study(result.data, {})
     own = {curves.group: curves.own for curves in old.curves if curves.own}
-    joint = fit_joint(old.counts, old.unseen.curve, own, constants)
+    joint = fit_joint(old.counts, old.unseen.curve, own, [1.0] * len(old.curves), constants)
     vars(study).update(alone=result.study.alone, joint=joint)
     return GroupForecasts(result.data, {}, {}, None, 0.9, study)
 

@@ -120,6 +120,12 @@ def counts(split, joint, peers=True):
         apart = sum(chao(split.groups[g], m) for g, m in more.items())
         either = chao(split.pooled(more), sum(more.values()))
         yield "Newly shared", "Chao", judged(max(apart - either, 0), shared)
+        (pair,) = joint.overlap(more).records()
+        truth = after / (split.seen | split.later)[split.pair].any(axis=0).sum()
+        held = {"held": float(pair["jaccard_low"] <= truth <= pair["jaccard_high"])}
+        yield "Jaccard index", OURS, {"error": abs(pair["jaccard"] - truth)} | held
+        now = pair["shared_now"] / split.seen[split.pair].any(axis=0).sum()
+        yield "Jaccard index", "as seen so far", {"error": abs(now - truth)}
         question, truth = "New to the study, from all groups", split.found(split.more)
         yield question, OURS, judged(joint.new_features(dict(enumerate(split.more))), truth)
         yield question, "units pooled", judged(together.new_features(sum(split.more)), truth)
@@ -160,7 +166,10 @@ def classifying(split, joint, peers=True):
         model.fit(sparse.vstack(split.pilots).tocsr()[:, split.known], labels)
         chances[method] = model.predict_proba(units.tocsr()[:, split.known])
     for method, chance in chances.items():
-        wrong = {"wrong": float((chance.argmax(axis=1) != truth).mean())}
+        wrong = {
+            "wrong": float((chance.argmax(axis=1) != truth).mean()),
+            "expected wrong": float(1 - chance.max(axis=1).mean()),
+        }
         yield "Classifying", method, wrong | log_loss(chance[np.arange(len(truth)), truth])
 
 
@@ -176,7 +185,11 @@ def allocating(split, joint):
         "even split": even,
         "best in hindsight": max(best, ours, even),
     }.items():
-        over = {"features": float(found), "log gain": float(np.log1p(found) - np.log1p(even))}
+        over = {
+            "features": float(found),
+            "log gain": float(np.log1p(found) - np.log1p(even)),
+            "below even": float(found < even),
+        }
         yield "Allocating", method, over | (held if method == OURS else {})
 
 

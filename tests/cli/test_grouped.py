@@ -34,6 +34,11 @@ def test_plans(betabern, tmp_path):
     assert "has been reached" not in json.dumps(own["groups"]["Young"])
 
 
+@pytest.mark.parametrize("command", [["plan", "--units", 5], ["backtest"]])
+def test_how_the_file_was_read_is_printed(betabern, command):
+    assert "Joined metadata" in betabern(*command, *FOREST)[1]
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -10,13 +10,14 @@ import numpy as np
 
 from betabern.cli import details
 from betabern.cli.reading import Source
+from betabern.common.by_group import stacked
 from betabern.common.checks import as_count
 from betabern.common.errors import InputError
 from betabern.common.table import Table
 from betabern.discovery.groups.allocation import Allocation
 from betabern.discovery.groups.forecasting import GroupForecasts, forecast_groups
 from betabern.discovery.groups.plans import GroupPlans
-from betabern.discovery.groups.summary import FEW, stacked
+from betabern.discovery.groups.summary import FEW
 from betabern.incidence.abundance import Abundance
 
 _LIKELIEST = 100  # features listed for each group, where there are many groups
@@ -111,6 +112,8 @@ def _classified(result: GroupForecasts, source: Source, path: str) -> Table:
     other = Source(
         [path], {key: value for key, value in source.options.items() if key not in details.OWN}
     )
+    labels: list[Any]
+    lead: tuple[str, ...]
     if isinstance(next(iter(result.data.values())), Abundance):
         samples = read_samples(other)
         samples = samples if isinstance(samples, dict) else {path: samples}

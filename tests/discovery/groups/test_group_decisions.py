@@ -25,6 +25,13 @@ def test_a_split_is_nearly_the_best_that_the_budget_buys(world, two, cost):
     )
 
 
+def test_a_budget_is_not_staked_on_one_of_many_alike_groups(world):
+    units = np.random.default_rng(0).random((300, 400)) < world.chances["wood"][:400] / 4
+    data = bb.Incidence.from_matrix(units)
+    joint = bb.forecast_groups({at: data.take(range(at, 300, 60)) for at in range(60)})
+    assert max(joint.allocate(30).units.values()) <= 11
+
+
 def test_budgets_at_the_edges(two):
     assert two.allocate(0).units == {"wood": 0, "cave": 0}
     assert two.allocate(3, {"wood": 4, "cave": 5}).units == {"wood": 0, "cave": 0}
@@ -55,6 +62,15 @@ def test_units_may_be_empty_or_wholly_new(two):
         assert two.classify(unit).sum() == pytest.approx(1)
     with pytest.raises(bb.InputError, match="list of labels"):
         two.classify("oak")
+
+
+def test_numbered_columns_are_not_taken_for_new_features():
+    counts = {"bog": {"sedge": 9, "moss": 1}, "wood": {"oak": 8, "moss": 2}}
+    joint = bb.forecast_groups({k: bb.Incidence.from_counts(v, 10) for k, v in counts.items()})
+    assert joint.classify(["oak"])[0, 1] > 0.9
+    for units in (np.eye(3), [[1, 0, 1]]):
+        with pytest.raises(bb.InputError, match="Label them alike"):
+            joint.classify(units)
 
 
 def test_the_weights_are_those_of_a_logistic_regression():

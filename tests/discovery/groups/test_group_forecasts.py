@@ -183,6 +183,29 @@ def test_samples_of_individuals(world):
     assert joint.new_features({0: 1, 1: 1}).draws.max() <= 2
 
 
+def test_individuals_pooled_from_plots_are_forecast_by_plots(world):
+    rng = np.random.default_rng(0)
+    plots = {
+        name: bb.Incidence.from_matrix(20 * (rng.random((n, 4000)) < world.chances["wood"][:4000]))
+        for name, n in {"wood": 30, "pair": 2, "lone": 1}.items()
+    }
+    samples = {name: data.abundance() for name, data in plots.items()}
+    joint, by_plots = bb.forecast_groups(samples), bb.forecast_groups(plots)
+    for name, data in plots.items():
+        more = 10 * samples[name].n_individuals // data.n_units
+        to_group, to_study = joint.new_to(name, more), joint.new_features({name: more})
+        assert to_group.median() == pytest.approx(by_plots.new_to(name, 10).median(), rel=0.1)
+        assert to_study.median() == pytest.approx(by_plots.new_features({name: 10}).median(), 0.1)
+        assert (to_study.draws <= to_group.draws).all()
+    fit = joint.fits["pair"]
+    assert 1 - fit.coverage().mean() == pytest.approx(fit.new_features(1).mean(), rel=0.3)
+
+
+def test_the_order_in_which_groups_are_named_changes_nothing(world):
+    one, other = (dict.fromkeys(names, 9) for names in (("wood", "pair"), ("pair", "wood")))
+    assert (world.joint.new_shared(one).draws == world.joint.new_shared(other).draws).all()
+
+
 def test_lazy_frames_are_counted_in_their_engine(world, monkeypatch):
     frames = {
         name: pl.DataFrame(np.argwhere(world.draw(name, 12)), ["unit", "feature"], orient="row")

@@ -22,7 +22,9 @@ def test_tiny_and_empty_groups_stop_no_other(pool):
     assert (large["units"], small["features"]) == (15, groups["small"].n_features)
     assert large["features"] == pytest.approx(small["features"], rel=0.1)
     assert by_coverage[0]["coverage"] == pytest.approx(by_coverage[1]["coverage"])
-    assert "No forecast" in repr(result)
+    assert "borrowed from the other groups" in repr(result)
+    (row,) = result.to_dict()["groups"]["one"]["borrowed"][:1]
+    assert row["median"] == result.new_to("one", row["more"]).median() > row["study_median"]
 
 
 def test_a_thin_group_does_not_spoil_equal_coverage(pool):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from betabern.common.by_group import common_notes, remarks
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import percent
@@ -31,6 +32,7 @@ class GroupBacktests(Result):
     def table(self) -> Table:
         results = list(self.backtests.values())
         first = results[0]
+        problems = ((name, f"no backtest. {why}") for name, why in self.problems.items())
         factors = {name: np.exp([r.errors[name] for r in results]) for name in first.errors}
         return Table(
             {
@@ -41,10 +43,11 @@ class GroupBacktests(Result):
                 **factors,
             },
             lead=(
+                *common_notes(self.data.values()),
                 "Each group is backtested by itself. The last three columns give the factor by "
                 "which each method was typically off.",
             ),
-            notes=tuple(f"{name}: no backtest. {why}" for name, why in self.problems.items()),
+            notes=remarks(problems, len(self.data)),
             headings={
                 "units": first.data.words.units,
                 "coverage": f"{percent(first.level)} interval held",

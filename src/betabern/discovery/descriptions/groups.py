@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from betabern.common.by_group import common_notes
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings
@@ -62,7 +63,7 @@ class GroupDescriptions(Result):
                 **hills,
             },
             lead=(
-                *self._reading_notes(),
+                *common_notes(part.data for part in parts),
                 f"Diversity as a number of {words.features}. Order 0 counts them all, 1 (Shannon) "
                 "the common ones, and 2 (Simpson) the dominant ones.",
             ),
@@ -109,11 +110,6 @@ class GroupDescriptions(Result):
     def _share_format(self) -> str:
         """With enough decimals to tell the coverage from 100%."""
         return f".{np.clip(int(-np.log10(max(1 - self.coverage, 1e-9))), 1, 4)}%"
-
-    def _reading_notes(self) -> list[str]:
-        """What was noted in reading every group."""
-        first, *others = (part.data.notes for part in self.groups.values())
-        return [note for note in first if all(note in notes for notes in others)]
 
     def _notes(self) -> tuple[str, ...]:
         notes = [

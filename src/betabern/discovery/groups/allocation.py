@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from betabern.common.by_group import common_notes
 from betabern.common.checks import LARGEST_COUNT, Floats, Ints, as_number, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
@@ -88,7 +89,7 @@ class Allocation(Result):
                 "units": list(self.units.values()),
                 "even": list(self.even.values()),
             },
-            lead=(_lead(self.budget, self.costs, words),),
+            lead=(*common_notes(groups.values()), _lead(self.budget, self.costs, words)),
             notes=(self.sentence(),),
             headings={
                 "n_units": "in hand",
@@ -128,9 +129,10 @@ def allocate(
     level, budget = interval_level(level), as_number(budget, "--budget")
     require(0 <= budget < np.inf, budget, "--budget", "0 or more, and finite")
     prices = np.ones(len(study.groups))
-    if not hasattr(costs or {}, "items"):
+    costs = {} if costs is None else costs
+    if not hasattr(costs, "items"):
         raise InputError("Give the costs by group, as in {'bog': 2}.")
-    for name, cost in (costs or {}).items():
+    for name, cost in costs.items():
         price = as_number(cost, f"the cost of {name!r}")
         require(0 < price < np.inf, price, f"The cost of {name!r}", "positive and finite")
         prices[study.position(name)] = price
@@ -152,12 +154,12 @@ def allocate(
 
 
 def _gain(study: Study, best: Ints, even: Ints) -> Floats:
-    """Draws of the difference. The units that both splits take have the same luck in both."""
+    """Draws of the difference. The units that both splits take find the same in both."""
     joint, common = study.joint, np.minimum(best, even)
     efforts = joint.efforts(dict(enumerate(common.tolist())))
     base, found = joint.new_to_study(efforts), []
-    for luck, extra in (("best split", best - common), ("even split", even - common)):
+    for purpose, extra in (("best split", best - common), ("even split", even - common)):
         more = joint.efforts(dict(enumerate(extra.tolist())), "effort of the extra units")
         means = joint.new_to_study({group: efforts[group] + more[group] for group in more})
-        found.append(study.count(np.maximum(means - base, 0), extra.sum(), luck)[0])
+        found.append(study.count(np.maximum(means - base, 0), extra.sum(), purpose)[0])
     return found[0] - found[1]

@@ -17,6 +17,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import log_softmax, softmax
 
 from betabern.common.checks import Floats, Ints
+from betabern.common.errors import InputError
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.populations.cells import Cells
 from betabern.discovery.models.populations.joint import Joint
@@ -38,7 +39,10 @@ class Classifier:
 
     def probabilities(self, units: Any) -> Floats:
         """Units × groups, by position in the fit."""
-        known, sizes = self._aligned(_as_units(units))
+        units = _as_units(units)
+        known, sizes = self._aligned(units)
+        if units.n_features and not known.nnz:
+            _check_labels(units.features[0], self.joint.counts.features[0])
         chances = self._chances(self.joint.elsewhere.cells)
         step = max(_BLOCK // len(chances.T), 1)
         blocks = [
@@ -69,11 +73,11 @@ class Classifier:
     def _sample(self) -> tuple[csr_array, Ints, Floats]:
         """Units in hand × features, the group of each, and its number of features."""
         counts, rng = self.joint.counts, np.random.default_rng(0)
-        known = {}
-        for group, data in enumerate(counts.groups):
-            source = data.pooled_from if isinstance(data, Abundance) else data
-            if source is not None and source.store.has_units and source.n_units > 1:
-                known[group] = source
+        known = {
+            group: data
+            for group, data in enumerate(counts.groups)
+            if isinstance(data, Incidence) and data.store.has_units and data.n_units > 1
+        }
         most = min(_MOST_UNITS, _BLOCK / len(counts.sizes))
         share = most / max(sum(data.n_units for data in known.values()), 1)
         blocks, groups = [csr_array((0, len(counts.totals)), dtype=np.int64)], []
@@ -94,8 +98,7 @@ class Classifier:
         if isinstance(units, Abundance):
             matrix = csr_array(units.counts[None])
         else:
-            counted = individuals and units.values is not None
-            matrix = units.values if counted else units.matrix
+            matrix = units.values if individuals and units.values is not None else units.matrix
         matrix = (matrix if individuals else matrix > 0).astype(np.int64)
         if columns is None:
             columns = np.array(
@@ -126,7 +129,13 @@ class Classifier:
         )
 
     def _scores(self, known: csr_array, sizes: Floats, chances: Floats, in_hand: Any) -> Floats:
-        """Units × groups × scores. `in_hand` holds the groups and sizes of the units counted."""
+        """Units × groups × scores. `in_hand` holds the groups and sizes of the units counted.
+
+        The scores are: the log-likelihood of the unit's features given their number, tempered in
+        two ways; that of the whole unit; that of its new features alone; its cosine with the
+        group's chances; how far the group is behind the likeliest; the density of the unit's size;
+        and the group's log share of the units.
+        """
         rates, size, absent = self._new_rates, sizes[:, None], np.log1p(-chances)
         usual_size, root = chances.sum(axis=0) + rates, np.sqrt(1 + size)
         novelty = (size - known.sum(axis=1)[:, None]) * np.log(rates / usual_size)
@@ -135,7 +144,7 @@ class Classifier:
         whole = which + size * np.log(usual_size) + absent.sum(axis=0) - known @ absent - rates
         closeness = 3 * known @ chances / np.linalg.norm(chances, axis=0)
         behind = -np.log1p(which.max(axis=1, keepdims=True) - which)
-        size_score = _size_score(np.log1p(size), *in_hand, len(rates))
+        size_score = _size_score(np.log1p(size), len(rates), *in_hand)
         counts = self.joint.counts
         share = np.log(np.maximum(counts.sizes, 0.5))
         if isinstance(counts.groups[0], Abundance):  # only the mix of individuals counts
@@ -145,7 +154,7 @@ class Classifier:
         return stacked - stacked.mean(axis=1, keepdims=True)
 
 
-def _size_score(logs: Floats, groups: Ints, sizes: Floats, n_groups: int) -> Floats:
+def _size_score(logs: Floats, n_groups: int, groups: Ints, sizes: Floats) -> Floats:
     """The log density of each unit's log size in each group: Student's t, with 5 degrees."""
     if not len(groups):
         return np.zeros(n_groups)
@@ -183,7 +192,18 @@ def _as_units(units: Any) -> Incidence | Abundance:
     """Units as they are, from a table of them, or from the labels of one."""
     if isinstance(units, Incidence | Abundance):
         return units
-    if getattr(units, "ndim", 1) == 2 or hasattr(units, "columns"):
+    first = units[0] if isinstance(units, list) and units else None
+    if getattr(units, "ndim", 1) == 2 or hasattr(units, "columns") or isinstance(first, list):
         return Incidence.from_matrix(units)
     labels = distinct(units, "features of the unit")
     return Incidence.from_matrix(np.ones((1, len(labels))), features=labels)
+
+
+def _check_labels(given: Hashable, fitted: Hashable) -> None:
+    """Refuse numbered columns against named features: every one would pass for new."""
+    if isinstance(fitted, str) and not isinstance(given, str):
+        raise InputError(
+            f"The units to classify have features such as {given!r}, but the groups have features "
+            f"such as {fitted!r}, and none match. Label them alike, as in "
+            "Incidence.from_matrix(X, features=names)."
+        )

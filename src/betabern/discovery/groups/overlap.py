@@ -39,7 +39,7 @@ def overlap(study: Study, more: int | Mapping[Any, int] | None, level: float) ->
         )
         seen = np.count_nonzero(joint.counts.row(groups[0])[joint.counts.seen_in(groups[1])[0]])
         first, second = (part.n_features + new[name] for part, name in zip(data, pair, strict=True))
-        further = {group: float(more[name]) for group, name in zip(groups, pair, strict=True)}
+        further = dict(sorted((study.position(name), float(more[name])) for name in pair))
         shared = np.minimum(seen + study.count_shared(further)[0], np.minimum(first, second))
         total = np.maximum(first + second, 1)
         draws = np.column_stack([shared, shared / (total - shared), 2 * shared / total])

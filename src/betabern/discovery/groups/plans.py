@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from betabern.common.by_group import remarks
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import counted
@@ -43,6 +44,7 @@ class GroupPlans(Result):
 
     def table(self) -> Table:
         plans, words = self.plans.values(), self.groups.study.words
+        problems = ((name, f"no plan. {why}") for name, why in self.problems.items())
         columns = {
             "group": list(self.plans),
             "n_features": [one.fit.data.n_features for one in plans],
@@ -51,8 +53,8 @@ class GroupPlans(Result):
         }
         return Table(
             columns,
-            lead=(self._opening, f"The further {words.units} for each chance of that:"),
-            notes=tuple(f"{name}: no plan. {why}" for name, why in self.problems.items()),
+            lead=(*self._opening, f"The further {words.units} for a 50% and a 90% chance of that:"),
+            notes=remarks(problems, len(self.groups.data)),
             headings={"n_features": words.features, "even_chance": "50%", "likely": "90%"},
             formats=dict.fromkeys(("even_chance", "likely"), ",.0f"),
             infinity="never",
@@ -62,7 +64,7 @@ class GroupPlans(Result):
     def tables(self) -> list[Table]:
         if len(self.groups.data) > FEW:
             return [self.table()]
-        parts = [Table({}, (self._opening, *self.groups.summary.opening()[1:]))]
+        parts = [Table({}, self._opening)]
         for name, data in self.groups.data.items():
             table = (
                 self.plans[name].table()
@@ -82,6 +84,7 @@ class GroupPlans(Result):
         return {"groups": groups}
 
     @property
-    def _opening(self) -> str:
+    def _opening(self) -> tuple[str, ...]:
         goal = next(iter(self.plans.values())).goal
-        return f"{counted(len(self.groups.data), 'group')}, each to reach {goal} by itself."
+        aim = f"{counted(len(self.groups.data), 'group')}, each to reach {goal} by itself."
+        return aim, *self.groups.summary.opening()[1:]

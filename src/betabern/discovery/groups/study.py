@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,13 +16,14 @@ from betabern.common.words import Words
 from betabern.discovery.forecasting import Forecast, forecast
 from betabern.discovery.groups.deferred import Deferred
 from betabern.discovery.models.arrivals import Arrivals
-from betabern.discovery.models.draws import N_DRAWS, count_quantile, normal
+from betabern.discovery.models.draws import N_DRAWS, count_quantile, normal, pick_paths
 from betabern.discovery.models.exchangeable import fit_exchangeable
 from betabern.discovery.models.populations import constants
-from betabern.discovery.models.populations.counts import GroupCounts, Sample
+from betabern.discovery.models.populations.counts import GroupCounts, Sample, by_units
 from betabern.discovery.models.populations.joint import Joint, fit_joint
 from betabern.discovery.models.populations.pooled import PooledCurve
 from betabern.discovery.models.prediction import Prediction
+from betabern.discovery.models.rescaled import Rescaled
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 from betabern.incidence.store import Store
@@ -98,7 +99,7 @@ class Study:
         return ""
 
     def require_joint(self, question: str, forecasts: bool = True) -> Joint:
-        """The joint fit, or a refusal of the question. One that forecasts nothing asks less."""
+        """The joint fit, or a refusal. With `forecasts=False` the options are no obstacle."""
         if obstacle := self.obstacle if forecasts else self._mismatch:
             raise InputError(f"{question} needs one fit of all the groups. {obstacle}")
         return self.joint
@@ -106,15 +107,20 @@ class Study:
     @cached_property
     def joint(self) -> Joint:
         """The joint fit."""
-        counts = GroupCounts.of([self.groups[name] for name in self.positions])
-        own = {
-            self.positions[name]: fit.arrivals.curves
-            for name, fit in self.alone.items()
-            if isinstance(fit, Forecast) and not isinstance(fit, Deferred)
-        }
+        groups = [self.groups[name] for name in self.positions]
+        fitted, unit_sizes = by_units(groups)
+        own = {}
+        for name, at in self.positions.items():
+            if isinstance(fit := self.alone[name], Forecast) and not isinstance(fit, Deferred):
+                curves = fit.arrivals.curves
+                if fitted[at] is groups[at]:
+                    own[at] = curves
+                elif isinstance(curves, Rescaled):  # from individuals back to their units
+                    own[at] = replace(curves, worth=1.0, batch=1.0)
+        counts = GroupCounts.of(fitted)
         pooled = counts.pooled()
         curve = PooledCurve(fit_exchangeable(pooled), pooled.spectrum)
-        return fit_joint(counts, curve, own, constants.SHIPPED)
+        return fit_joint(counts, curve, own, unit_sizes, constants.SHIPPED)
 
     def position(self, name: Any) -> int:
         """The place in the joint fit of the group that a user named."""
@@ -151,21 +157,21 @@ class Study:
         self.require_joint("What the groups share")
         return _predict(horizons, self.count_shared)
 
-    def count(self, means: Floats, units: float, luck: str = "count") -> tuple[Floats, Floats]:
+    def count(self, means: Floats, units: float, purpose: str = "count") -> tuple[Floats, Floats]:
         """Each draw's number of new features in so many units, and its mean."""
         most = units if self._one_each else np.inf
         means = np.minimum(means, most)
-        return count_quantile(means, normal(luck), most), means
+        return count_quantile(means, normal(purpose), most), means
 
     def count_shared(self, units: dict[int, float]) -> tuple[Floats, Floats]:
         """Each draw's number of newly shared features, and its mean."""
-        joint, luck = self.joint, normal("count")
+        joint, scores = self.joint, normal("count")
         efforts = joint.efforts(units)
         known, variance, room, unseen = joint.newly_shared(efforts)
         means = known + unseen
         # Features that are likely to show vary less than a Poisson count.
         spread = np.sqrt((variance + unseen) / (means + 1e-300))
-        counts = np.round(means + spread * (count_quantile(means, luck, np.inf) - means))
+        counts = np.round(means + spread * (count_quantile(means, scores, np.inf) - means))
         most = sum(self.count(joint.curves[g].mean_new(efforts[g]), m)[0] for g, m in units.items())
         return counts.clip(0, most if all(units.values()) else np.minimum(most, room)), means
 
@@ -179,7 +185,7 @@ class Study:
             raise InputError(f"Give the further units of each group by its name, as in {example}.")
         counts = {
             self.position(name): as_counts(units, f"the number of further units of {name!r}")
-            for name, units in more.items()
+            for name, units in sorted(more.items(), key=lambda item: self.position(item[0]))
         }
         if len({units.shape for units in counts.values()} - {()}) > 1:
             raise InputError("The groups' arrays of further units must all have one shape.")
@@ -195,11 +201,7 @@ def _predict(
     for at in range(total.size):
         both[:, :, at] = count({group: float(more.flat[at]) for group, more in horizons.items()})
     draws, means = both.reshape(2, N_DRAWS, *total.shape)
-    return Prediction(total, draws, means, partial(_pick, both[0]))
-
-
-def _pick(counts: Floats, size: int, rng: np.random.Generator) -> Floats:
-    return counts[rng.integers(N_DRAWS, size=size)]
+    return Prediction(total, draws, means, partial(pick_paths, both[0]))
 
 
 def _are_labelled(groups: list[Sample]) -> bool:

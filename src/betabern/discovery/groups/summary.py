@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from betabern.common.by_group import common_notes, remarks, stacked
 from betabern.common.checks import Ints
 from betabern.common.table import Table
 from betabern.common.text import counted, interval_headings, percent
@@ -23,6 +23,7 @@ FEW = 8
 """More groups than this are printed as one table, and are not paired."""
 
 _ENDS = ("median", "low", "high")
+_BORROWED = "too little to fit alone, so the forecast is borrowed from the other groups."
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Summary:
             f"{name}: {data.summary()}",
             *(n for n in data.notes if n not in self._common_notes),
         )
+        if name in result.problems and self.is_joint:
+            return replace(self._rows(name), lead=lead, notes=(_BORROWED.capitalize(),))
         if name in result.problems:
             return Table({}, lead, (f"No forecast. {result.problems[name]}",))
         outlook = result.outlooks[name]
@@ -95,33 +98,17 @@ class Summary:
 
     def all_groups(self) -> Table:
         """Every group in one table: at the chosen horizons, or by default as many units again."""
-        result, words = self.result, self.result.study.words
-        blocks = {}
-        for name, fit in result.fits.items():
-            more = self._horizons(name)
-            known = {"n_units": fit.data.n_units, "n_features": fit.data.n_features}
-            blocks[name] = Table(
-                {key: [value] * len(more) for key, value in known.items()}
-                | {"more": more, **self._ends(fit.new_features(more))}
-                | (self._study_columns(name, more) if self.is_joint else {})
-            )
-        names = {
-            "n_units": words.units,
-            "n_features": words.features,
-            "more": f"more {words.units}",
-        }
-        headings = interval_headings(result.level) | self._study_headings | names
-        remarks: dict[str, list[Any]] = {}
-        for name in result.data:
-            fit = result.fits.get(name)
-            read = (note for note in result.data[name].notes if note not in self._common_notes)
-            for note in (*read, *(fit.notes if fit else [f"no forecast. {result.problems[name]}"])):
-                remarks.setdefault(note, []).append(name)
-        notes = [f"{_some(names, len(result.data))}: {note}" for note, names in remarks.items()]
-        if len(notes) > FEW:
-            notes[FEW:] = [f"The JSON has {counted(len(notes) - FEW, 'more note')}."]
-        headings["median"] = "new to group"
-        return replace(stacked(blocks), notes=tuple(notes), headings=headings)
+        result, notes = self.result, []
+        for name, data in result.data.items():
+            own = [note for note in data.notes if note not in self._common_notes]
+            if name in result.fits:
+                own += result.fits[name].notes
+            else:
+                own.append(_BORROWED if self.is_joint else f"no forecast. {result.problems[name]}")
+            notes += [(name, note) for note in own]
+        names = result.data if self.is_joint else result.fits
+        table = stacked({name: self._rows(name) for name in names})
+        return replace(table, notes=remarks(notes, len(result.data)))
 
     @cached_property
     def whole_study(self) -> Table:
@@ -168,10 +155,10 @@ class Summary:
     def tables(self) -> list[Table]:
         """What is printed."""
         result = self.result
+        lead = (*self.opening(), self.sentence()) if self.is_joint else self.opening()
         if len(result.data) > FEW:
-            lead = (*self.opening(), self.sentence()) if self.is_joint else self.opening()
             return [replace(self.all_groups(), lead=lead)]
-        parts = [Table({}, self.opening()), *map(self.group, result.data)]
+        parts = [Table({}, lead), *map(self.group, result.data)]
         return (
             parts
             + ([self.whole_study, self.overlap] if self.is_joint else [])
@@ -184,6 +171,8 @@ class Summary:
         for name, data in result.data.items():
             if name in result.problems:
                 groups[name] = {**data.to_dict(), "forecasts": [], "problem": result.problems[name]}
+                if self.is_joint:
+                    groups[name]["borrowed"] = self._rows(name).records()
                 continue
             groups[name] = result.outlooks[name].to_dict() | {"new_to": "group"}
             if self.is_joint:
@@ -205,8 +194,21 @@ class Summary:
 
     @cached_property
     def _common_notes(self) -> tuple[str, ...]:
-        first, *others = (data.notes for data in self.result.data.values())
-        return tuple(note for note in first if all(note in notes for notes in others))
+        return common_notes(self.result.data.values())
+
+    def _rows(self, name: Any) -> Table:
+        """A group's size and its new features, with no sentences."""
+        data, more, words = self.result.data[name], self._horizons(name), self.result.study.words
+        sizes = {"n_units": data.n_units, "n_features": data.n_features}
+        names = {"n_units": words.units, "n_features": words.features, "median": "new to group"}
+        return Table(
+            {key: [value] * len(more) for key, value in sizes.items()}
+            | {"more": more, **self._ends(self.result.new_to(name, more))}
+            | (self._study_columns(name, more) if self.is_joint else {}),
+            headings=interval_headings(self.result.level)
+            | self._study_headings
+            | {**names, "more": f"more {words.units}"},
+        )
 
     @property
     def _study_headings(self) -> dict[str, str]:
@@ -216,7 +218,7 @@ class Summary:
     def _horizons(self, name: Any) -> Ints:
         """The chosen horizons, or as many units again."""
         more = self.result.more
-        return np.ravel(self.result.data[name].n_units if more is None else more)
+        return np.ravel(max(self.result.data[name].n_units, 1) if more is None else more)
 
     def _study_columns(self, name: Any, more: Ints) -> dict[str, Ints]:
         ends = self._ends(self.result.new_features({name: more}))
@@ -227,21 +229,5 @@ class Summary:
         return dict(zip(_ENDS, new.ppf([0.5, tail, 1 - tail]), strict=True))
 
 
-def stacked(tables: Mapping[Any, Table]) -> Table:
-    """The groups' tables as one, with the columns that all have and no sentences."""
-    first = next(iter(tables.values()))
-    columns = {"group": [name for name, table in tables.items() for _ in range(len(table))]}
-    for key in first.columns:
-        if all(key in table.columns for table in tables.values()):
-            columns[key] = [value for table in tables.values() for value in table.columns[key]]
-    return replace(first, columns=columns, lead=(), notes=(), max_rows=len(columns["group"]))
-
-
 def _lowered(sentence: str) -> str:
     return sentence[:1].lower() + sentence[1:]
-
-
-def _some(names: list[Any], total: int) -> str:
-    if len(names) == total:
-        return "Every group"
-    return ", ".join(map(str, names[:5])) + (f" and {len(names) - 5:,} more" if names[5:] else "")

@@ -33,10 +33,13 @@ def sections(groups: GroupForecasts, more: ArrayLike | None, level: float) -> It
     if summary.is_joint:
         yield element("h2", "New to the whole study")
         yield from captioned(summary.whole_study)
-        yield from captioned(groups.allocate(groups.summary.n_units // 2 or 1).table())
+        split = groups.allocate(summary.n_units // 2 or 1).table()
+        yield from captioned(replace(split, lead=split.lead[-1:]))
     if summary.is_paired:
         yield element("h2", "What the groups share")
-        yield from captioned(summary.overlap)
+        # The page is too narrow for both indices, and one follows from the other.
+        columns = {k: v for k, v in summary.overlap.columns.items() if "sorensen" not in k}
+        yield from captioned(replace(summary.overlap, columns=columns))
     yield element("h2", "The groups on an equal footing")
     yield from captioned(groups.comparison)
     compared = {name: groups.data[name] for name in detailed}

@@ -15,7 +15,7 @@ TOP = 3
 
 _MOST_PAIRED = 24  # with more groups than this, all others count as equally like a given one
 _LIKENESS_STEP = 0.5
-_LIKENESS = _LIKENESS_STEP * np.arange(-8, 5)  # the log of the relative resemblance
+_LIKENESS: Floats = _LIKENESS_STEP * np.arange(-8.0, 5.0)  # the log of the relative resemblance
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class GroupCounts:
 
     def by_group(self, values: Any) -> Floats:
         """The sum in each group of values that go with the entries of `counts`."""
-        return np.bincount(self.owners, values, len(self.sizes))
+        return np.bincount(self.owners, values, len(self.sizes)).astype(float)
 
     def without(self, units: csr_array, groups: Ints) -> GroupCounts:
         """The counts less some units × features, which came from these groups."""
@@ -80,14 +80,9 @@ class GroupCounts:
             (np.ones(len(groups), np.int64), (groups, np.arange(len(groups)))),
             (len(self.sizes), len(groups)),
         )
-        lost = members @ units
-        counts, taken = (
-            self.counts - lost,
-            lost if isinstance(self.groups[0], Abundance) else members,
-        )
-        return replace(
-            self, counts=counts, sizes=self.sizes - taken.sum(axis=1), totals=counts.sum(axis=0)
-        )
+        counts = self.counts - members @ units
+        sizes = self.sizes - members.sum(axis=1)
+        return replace(self, counts=counts, sizes=sizes, totals=counts.sum(axis=0))
 
     def pooled(self) -> Sample:
         """All units as one data set, which has what a fit needs and no more."""
@@ -150,3 +145,21 @@ def _matched(groups: Sequence[Sample]) -> tuple[Any, Ints]:
     known: dict[Hashable, int] = {}
     columns = [known.setdefault(label, len(known)) for data in groups for label in data.features]
     return list(known), np.array(columns, dtype=np.int64)
+
+
+def by_units(groups: Sequence[Sample]) -> tuple[Sequence[Sample], list[float]]:
+    """The groups as they should be fitted, and the individuals in one unit of each, or else 1.
+
+    Individuals pooled from plots come in clumps, so the plots are fitted if at least half of the
+    groups have them. Any other sample is then one plot.
+    """
+    samples = [data for data in groups if isinstance(data, Abundance)]
+    if 2 * sum(data.pooled_from is not None for data in samples) < len(groups):
+        return groups, [1.0] * len(groups)
+    plots = [
+        data.pooled_from
+        or Incidence.from_matrix(np.ones((1, data.n_features)), features=data.features)
+        for data in samples
+    ]
+    sizes = zip(samples, plots, strict=True)
+    return plots, [max(data.n_individuals, 1) / units.n_units for data, units in sizes]

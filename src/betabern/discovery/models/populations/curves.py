@@ -34,6 +34,8 @@ class GroupCurves(Curves):
         group: The position of the group.
         unseen, elsewhere: The joint fit.
         own: The fit of this group alone, if it has one.
+        unit_size: The individuals in one of the units that were fitted, if horizons count
+            individuals, and otherwise 1. `effort` turns a horizon into fitted units.
     """
 
     group: int
@@ -41,6 +43,7 @@ class GroupCurves(Curves):
     elsewhere: Elsewhere
     own: Curves | None
     constants: Constants
+    unit_size: float = 1.0
 
     def __post_init__(self) -> None:
         unevenness, batch = self.unseen.curve.curves.unevenness, self.own.batch if self.own else 1.0
@@ -48,7 +51,7 @@ class GroupCurves(Curves):
             own = self.own.unevenness
             unevenness = own if self._own_decides else np.sqrt(unevenness * own)
         object.__setattr__(self, "unevenness", unevenness)
-        object.__setattr__(self, "batch", batch)
+        object.__setattr__(self, "batch", batch * self.unit_size)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -63,7 +66,7 @@ class GroupCurves(Curves):
         return np.roll(normal(purpose), _TURN * self.group)
 
     def effort(self, more: Floats | float, scores: Floats) -> Floats:
-        return super().effort(more, np.roll(scores, _TURN * self.group))
+        return super().effort(more, np.roll(scores, _TURN * self.group)) / self.unit_size
 
     def mean_new(self, more: Floats) -> Floats:
         if self.own and self._own_decides:
@@ -82,6 +85,9 @@ class GroupCurves(Curves):
         return total - known, known
 
     def rate(self, more: Floats) -> Floats:
+        return self._rate_by_unit(more) / self.unit_size
+
+    def _rate_by_unit(self, more: Floats) -> Floats:
         if self.own and self._own_decides:
             return self.own.rate(more)
         ahead = more * self._levels[1]
@@ -132,9 +138,9 @@ class GroupCurves(Curves):
 
     @property
     def _own_decides(self) -> bool:
-        """Whether the others only say how the features new to this group divide into `parts`.
+        """Whether the group's own fit gives its total, which the joint fit only splits in `parts`.
 
-        So it is for a lone group, for units in batches, which the pooled fit knows nothing of, and
+        So it is for a lone group, for near-copies, which the pooled fit knows nothing of, and
         for a large sample of individuals, whose own fit is the more accurate.
         """
         groups = self.elsewhere.cells.counts.groups
@@ -150,6 +156,7 @@ class GroupCurves(Curves):
         return study, -room * np.expm1(left * self._levels[1])
 
     def _own(self, function: Callable[[Floats], Floats], more: Floats) -> Floats:
+        """A method of the own fit, with its draws put in the order of their borrowed partners."""
         partner = self._blend[1]
         theirs = np.empty(N_DRAWS)
         theirs[partner] = more
@@ -174,7 +181,7 @@ class GroupCurves(Curves):
 
     @cached_property
     def _levels(self) -> tuple[Floats, Floats]:
-        """In each draw, the factors of the two parts. A group's luck tends to move both."""
+        """In each draw, the factors of the two parts. They are correlated within a group."""
         common = self.scores("group level")
         known = 0.6 * common + 0.8 * self.scores("level of known features")
         variance = self.elsewhere.variance[self.group] + self.constants.elsewhere_error**2
@@ -183,10 +190,12 @@ class GroupCurves(Curves):
 
     @cached_property
     def _waiting(self) -> Floats:
+        """The number of features in each of `cells`."""
         return self.elsewhere.table[self.group, self.cells, 0]
 
     @cached_property
     def _known(self) -> Floats:
+        """The mean number of them that have shown by each of `horizons`."""
         return np.maximum.accumulate(self.chances @ self._waiting)
 
     @cached_property

@@ -20,7 +20,8 @@ from betabern.common.checks import Floats, Ints
 from betabern.discovery.models.populations.cells import TOP, Cells
 from betabern.discovery.models.populations.counts import GroupCounts
 
-# The coefficients: logit b on (1, frequency, likeness), then ln c on (1, frequency).
+# The coefficients: logit b on (1, frequency, likeness), then ln c on (1, frequency). The priors
+# are round numbers set by hand: halving or doubling their deviations hardly moves a score.
 _PRIOR_MEAN = np.array([-0.5, 0.9, 1.0, 0.0, -0.3])
 _PRIOR_SD = np.array([1.0, 0.15, 0.15, 1.0, 0.15])
 _GROUP_SD = np.array([0.7, 0.1, 0.1, 0.7, 0.1])
@@ -76,7 +77,7 @@ def fit_elsewhere(counts: GroupCounts) -> Elsewhere:
     frequency = logit(typical.clip(0.3, others) / (others + 1)) - anchor
     width = len(cells.likeness)
     lines = _Lines(anchor, frequency.repeat(width, axis=1), np.tile(cells.likeness, len(typical)))
-    used = table.any(axis=(0, 2))
+    used = np.flatnonzero(table.any(axis=(0, 2)))
 
     # Features that come in clumps, such as linked variants, are less evidence than their number.
     mean, variance = counts.unit_moments(slice(1, 6))
@@ -106,7 +107,7 @@ class _Lines:
     frequency: Floats
     likeness: Floats
 
-    def only(self, cells: np.ndarray) -> _Lines:
+    def only(self, cells: Ints) -> _Lines:
         return _Lines(self.anchor, self.frequency[:, cells], self.likeness[cells])
 
     def shapes(
@@ -174,4 +175,4 @@ def _maximise(
             np.where(better[..., None], there, here),
         )
         reach = np.where(better, np.minimum(2 * reach, 1), reach / 4)
-    return coefficients, np.linalg.inv(information)
+    return coefficients, np.linalg.inv(information).astype(float)

@@ -30,9 +30,9 @@ class Joint:
     elsewhere: Elsewhere
     curves: Sequence[GroupCurves]
 
-    def efforts(self, more: Mapping[int, float], luck: str = "effort") -> dict[int, Floats]:
+    def efforts(self, more: Mapping[int, float], purpose: str = "effort") -> dict[int, Floats]:
         """For each draw, how many average units each group's further ones are worth."""
-        return {g: self.curves[g].effort(m, normal(luck)) for g, m in more.items()}
+        return {g: self.curves[g].effort(m, normal(purpose)) for g, m in more.items()}
 
     def new_to_study(self, efforts: Mapping[int, Floats]) -> Floats:
         """The features that no group has shown. One that several find is counted once."""
@@ -64,12 +64,12 @@ class Joint:
         )
         open_ = np.flatnonzero(waiting & (typical > 0))
         _, first, number = np.unique(pattern[open_], return_index=True, return_counts=True)
-        chosen, number = _thinned(open_[first], number, np.asarray(typical)[open_[first]])
+        chosen, weights = _thinned(open_[first], number, np.asarray(typical)[open_[first]])
         chances = np.ones((N_DRAWS, len(chosen)))
         for column, draws in zip(columns, by_draw, strict=True):
             chances *= draws[:, column[chosen]]
-        variance = (chances * (1 - chances)) @ number
-        return chances @ number, variance, len(open_), self._unseen_in_all(efforts)
+        variance = (chances * (1 - chances)) @ weights
+        return chances @ weights, variance, len(open_), self._unseen_in_all(efforts)
 
     def shapes(self, group: int, cells: Cells | None = None) -> tuple[Floats, Floats]:
         """For every feature seen, the Beta law of its probability in a group.
@@ -97,8 +97,9 @@ class Joint:
         return chance
 
     def _private_shapes(self, group: int, times: Ints, n: float) -> tuple[Floats, Floats]:
-        """A beta process's law, with the discount at which the pooled curve is bending.
+        """The Beta law of the probability of a feature that only this group showed.
 
+        It is a beta process's posterior, with the discount read from the pooled curve's decay.
         The more often a feature was seen here alone, the less its absence elsewhere counts.
         """
         a = times - 1 + np.clip(self.unseen.curve.decay, 0.02, 3)
@@ -107,6 +108,7 @@ class Joint:
         return a, np.maximum(n / privacy + 1 - a, 0.5)
 
     def _unseen_in_all(self, efforts: Mapping[int, Floats]) -> Floats:
+        """The mean number of features, unseen so far, that every one of these groups will show."""
         groups, unseen = np.array(list(efforts)), self.unseen
         chances = unseen.chances(groups, np.array([effort.mean() for effort in efforts.values()]))
         together = chances[0].copy()
@@ -134,13 +136,14 @@ def fit_joint(
     counts: GroupCounts,
     pooled: PooledCurve,
     own: Mapping[int, Curves],
+    unit_sizes: Sequence[float],
     constants: Constants,
 ) -> Joint:
     """Join the fit of the pooled units, those of single groups by position, and the counts."""
     unseen = fit_unseen(counts, pooled, constants)
     elsewhere = fit_elsewhere(counts)
     curves = [
-        GroupCurves(group, unseen, elsewhere, own.get(group), constants)
-        for group in range(len(counts.sizes))
+        GroupCurves(group, unseen, elsewhere, own.get(group), constants, unit_size)
+        for group, unit_size in enumerate(unit_sizes)
     ]
     return Joint(counts, unseen, elsewhere, curves)

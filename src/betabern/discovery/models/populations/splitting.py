@@ -9,24 +9,31 @@ from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.populations.joint import Joint
 
 _STEPS = 200  # the budget is spent in about this many parts
+_LIMITS = 4
+_CAUTION = 0.67  # standard deviations below the mean: the lower quartile
 _ROUNDING = 1 + 1e-12  # so that 0.3 buys three units at 0.1
 
 
 def best_split(joint: Joint, budget: float, prices: Floats) -> Ints:
     """The units from each group, given what one unit of each costs."""
-    even, gains = even_split(budget, prices), _Gains(joint, budget / prices)
-    # Buying by gain for the price can strand money that one dear unit would have used better.
-    weights = [prices, np.ones(len(prices))] if np.ptp(prices) else [prices]
-    bold = max((gains.buy(budget, prices, each, 0 * even) for each in weights), key=gains.total)
+    return max(candidates(joint, budget, prices), key=lambda units: _cautious_yield(joint, units))
 
-    # The groups' rates are uncertain, and the mean log favours a split that hedges against that.
-    def mean_log(units: Ints) -> float:
-        means = joint.new_to_study(joint.efforts(dict(enumerate(units.tolist()))))
-        return float(np.log1p(means).mean())
 
-    hedged = ((bold + share * (even - bold)).astype(np.int64) for share in (0.25, 0.5, 0.75))
-    spent = (gains.buy(budget, prices, prices, start) for start in hedged)
-    return max([even, *spent, bold], key=mean_log)
+def candidates(joint: Joint, budget: float, prices: Floats) -> list[Ints]:
+    """The even split, and the best ones under ever looser limits on what one group may spend."""
+    gains, splits = _Gains(joint, budget / prices), [even_split(budget, prices)]
+    for share in np.geomspace(1 / len(prices), 1, _LIMITS + 1)[1:]:
+        splits.append(gains.buy(budget, prices, prices, np.ceil(share * budget / prices)))
+    if np.ptp(prices):
+        # Buying by gain for the price can strand money that one dear unit would have used better.
+        splits.append(gains.buy(budget, prices, np.ones(len(prices)), budget * _ROUNDING / prices))
+    return splits
+
+
+def _cautious_yield(joint: Joint, units: Ints) -> float:
+    """The groups' rates are uncertain, so a split that stakes all on one must promise more."""
+    logs = np.log1p(joint.new_to_study(joint.efforts(dict(enumerate(units.tolist())))))
+    return float(logs.mean() - _CAUTION * logs.std())
 
 
 def even_split(budget: float, prices: Floats) -> Ints:
@@ -43,9 +50,11 @@ class _Gains:
     def __init__(self, joint: Joint, most: Floats) -> None:
         self.unseen, self.groups = joint.unseen, np.arange(len(most))
         self.logs = np.log(np.maximum(most, 2))[:, None] * np.linspace(0, 1, 12)
+        self.unit_sizes = np.array([curves.unit_size for curves in joint.curves])
+        horizons = np.exp(self.logs) / self.unit_sizes[:, None]
         means = [
-            [np.log(curves.parts(np.full(N_DRAWS, m))[0] + 1e-100).mean() for m in np.exp(logs)]
-            for curves, logs in zip(joint.curves, self.logs, strict=True)
+            [np.log(curves.parts(np.full(N_DRAWS, m))[0] + 1e-100).mean() for m in row]
+            for curves, row in zip(joint.curves, horizons, strict=True)
         ]
         self.curves = np.maximum.accumulate(means, axis=1)
 
@@ -56,24 +65,19 @@ class _Gains:
         low, high = self.curves[self.groups, left], self.curves[self.groups, left + 1]
         return np.exp(low + (place - left) * (high - low)) * (units > 0)
 
-    def total(self, units: Ints) -> float:
-        """What they find together."""
-        return float(self.alone(units) @ self.unseen.first_shares(self.groups, units.astype(float)))
-
-    def buy(self, budget: float, prices: Floats, weights: Floats, start: Ints) -> Ints:
-        """Add to `start` bit by bit, each time where the gain over the weight is greatest."""
-        unseen, groups, units = self.unseen, self.groups, start.copy()
+    def buy(self, budget: float, prices: Floats, weights: Floats, most: Floats) -> Ints:
+        """Spend bit by bit, each time where the gain over the weight is greatest."""
+        unseen, groups, units = self.unseen, self.groups, np.zeros(len(prices), dtype=np.int64)
         chances = unseen.chances(groups, units.astype(float))
         missed = np.ones_like(chances)  # by all the other groups
-        for group in np.flatnonzero(units).tolist():
-            others = groups[groups != group]
-            missed[others] *= unseen.missed(group, chances[group], others)
         stride = np.ceil(budget / prices / _STEPS)
-        while (
-            steps := np.minimum(stride, (budget * _ROUNDING - units @ prices) // prices).clip(0)
-        ).any():
+        while True:
+            affordable = (budget * _ROUNDING - units @ prices) // prices
+            steps = np.minimum(stride, np.minimum(affordable, np.floor(most) - units)).clip(0)
+            if not steps.any():
+                return units
             ahead = units + steps.astype(np.int64)
-            reached = unseen.chances(groups, ahead.astype(float))
+            reached = unseen.chances(groups, ahead / self.unit_sizes)
             added = (reached - chances) * unseen.curve.unseen + 1e-300
             gain = (
                 (self.alone(ahead) - self.alone(units))
@@ -86,4 +90,3 @@ class _Gains:
                 best, chances[best], others
             )
             units[best], chances[best] = ahead[best], reached[best]
-        return units
