@@ -34,6 +34,13 @@ def test_plans(betabern, tmp_path):
     assert "has been reached" not in json.dumps(own["groups"]["Young"])
 
 
+def test_groups_with_only_single_individuals_or_none_stop_no_other(betabern, tmp_path):
+    rows = "1,a,x,3\n1,a,y,1\n2,a,x,2\n2,a,z,1\n3,b,x,1\n4,b,q,1\n5,c,x,0\n"
+    (path := tmp_path / "counts.csv").write_text("plot,site,species,count\n" + rows)
+    groups = answer(betabern, "forecast", path, "--by", "site", "--abundance")["groups"]
+    assert [groups[name]["n_individuals"] for name in "abc"] == [7, 2, 0]
+
+
 @pytest.mark.parametrize("command", [["plan", "--units", 5], ["backtest"]])
 def test_how_the_file_was_read_is_printed(betabern, command):
     assert "Joined metadata" in betabern(*command, *FOREST)[1]

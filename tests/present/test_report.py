@@ -48,7 +48,7 @@ def test_groups_and_their_names_stay_text(run, tmp_path):
     assert run("forecast", "<b>.csv", "--by", "site", "--report", "out.html")[0] == 0
     page = Page(tmp_path / "out.html")
     assert not page.tags & {"script", "b", "i"}
-    for words in (f"Group {MARKUP}", "<i>lone: no forecast", "<b>.csv: 2 groups"):
+    for words in (f"Group {MARKUP}", "<i>lone: too little to fit", "<b>.csv: 2 groups"):
         assert words in page.text
     assert any(text.startswith("<script>alert('$1 & $") for text in svg_texts(page.pictures[0]))
 

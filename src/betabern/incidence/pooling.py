@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from betabern.incidence.data import Incidence
 
 
-def pooled(data: Incidence) -> Abundance:
+def pooled(data: Incidence, allow_ones: bool = False) -> Abundance:
     """The individuals of all the units as one sample."""
-    sample = _sample(data, individuals(data).sum(axis=0), np.arange(data.n_features))
+    sample = _sample(data, individuals(data, allow_ones).sum(axis=0), np.arange(data.n_features))
     return replace(sample, pooled_from=data if data.n_units > 1 else None)
 
 
@@ -37,10 +37,13 @@ def each_unit(data: Incidence) -> dict[Hashable, Abundance]:
     }
 
 
-def individuals(data: Incidence) -> csr_array:
-    """Units × features: the values, checked to be counts of individuals."""
+def individuals(data: Incidence, allow_ones: bool = False) -> csr_array:
+    """Units × features: the values, checked to be counts of individuals.
+
+    Values that are all 1 are taken for presences, unless `allow_ones` says that they are counts.
+    """
     values = data.values
-    if values is None or (values.nnz and (values.data == 1).all()):
+    if values is None or (values.nnz and not allow_ones and (values.data == 1).all()):
         raise InputError(
             f"These data say which {data.words.units} showed which {data.words.features}, but not "
             "how many individuals each had. Give counts (--value names their column in a long "

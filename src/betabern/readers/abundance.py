@@ -10,7 +10,7 @@ import numpy as np
 from betabern.common.errors import InputError
 from betabern.incidence.abundance import Abundance, not_individuals
 from betabern.incidence.data import Incidence
-from betabern.incidence.pooling import each_unit, individuals
+from betabern.incidence.pooling import each_unit, individuals, pooled
 from betabern.incidence.units.nouns import as_given
 from betabern.readers.containers.files import File, Paths, find_files
 from betabern.readers.formats import tallies
@@ -97,7 +97,9 @@ def _read(
             return _read_tallies(cells, found, checked, pool=by != column)
     if column:
         groups = read_groups(files, column, count_rows=True, **options)
-        return {name: _counted(data, checked).abundance() for name, data in groups.items()}
+        # A poor group may have one individual of each kind, so the file as a whole decides.
+        ones = any(d.values is not None and (d.values.data > 1).any() for d in groups.values())
+        return {name: pooled(_counted(data, checked, ones), ones) for name, data in groups.items()}
     data = _counted(read_incidence(files, count_rows=True, **options), checked)
     if by or data.n_units == 1:
         return data.abundance()
@@ -138,12 +140,12 @@ def _read_tallies(
     }
 
 
-def _counted(data: Incidence, options: Options) -> Incidence:
+def _counted(data: Incidence, options: Options, allow_ones: bool = False) -> Incidence:
     """The data, unless their values are whole numbers that plainly count no individuals."""
     heading = options.value or getattr(data.layout, "value", None)
     if heading and no_count_heading(heading):
         raise not_individuals(f"The column of values is called {heading!r}")
-    totals = individuals(data).sum(axis=1)
+    totals = individuals(data, allow_ones).sum(axis=1)
     if len(totals) > 2 and (np.abs(totals - 100) <= 3).all() and not options.format:
         error = not_individuals(f"Each {data.words.unit}'s values add up to about 100")
         raise InputError(
