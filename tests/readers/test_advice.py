@@ -40,13 +40,13 @@ def test_the_advice_reads_the_table(write, text, expected):
 
 def test_one_refusal_lists_every_doubt(write):
     path = write(
-        "site,My level,Poa alba,Poa nigra,Poa minor,Poa lutea,Punkte / A,3,0,0,0,0,4"
+        "site,My level,Poa alba,Poa nigra,Poa minor,Poa lutea,My rank / A,3,0,0,0,0,4"
         " / B,1,1,1,3,0,2 / C,2,0,,6,0,5 / D,2,1,0,9,0,1 / E,1,0,1,0,2,3"
     )
     doubt = refusal(path)
-    assert doubt.advice == ("--ignore", "My level", "--ignore", "Punkte", "--blank", "absent")
-    assert all(part in str(doubt) for part in ("(1)", "'Punkte'", "(2)", "line 4"))
-    assert str(doubt).endswith("--ignore 'My level' --ignore 'Punkte' --blank absent")
+    assert doubt.advice == ("--ignore", "My level", "--ignore", "My rank", "--blank", "absent")
+    assert all(part in str(doubt) for part in ("(1)", "'My rank'", "(2)", "line 4"))
+    assert str(doubt).endswith("--ignore 'My level' --ignore 'My rank' --blank absent")
     data = follow(path, doubt, {})
     assert (data.n_units, data.n_features, data.n_presences) == (5, 4, 8)
 

@@ -98,6 +98,8 @@ def test_words_of_a_corpus_are_features(read, corner, label):
         ("Espécies/Pontos", "sabiá,tucano,anu,pardal", "columns"),
         ("Vogel\\Standort", "Amsel,Star,Elster,Fink", "columns"),
         ("Site", "Poa annua,Poa pratensis,Carex nigra,Carex sp.", "columns"),
+        ("Genus", "Poa,Carex,Acer,Salix", "columns"),
+        ("", "Baetidae,Oligochaeta,Elmidae,Diptera", "columns"),
         ("", "ASV1,ASV2,ASV3,ASV10", "columns"),
         ("", "k__A;p__B,k__A;p__C,k__D;p__E,k__A;__", "columns"),
         ("sitio", "Laguna negra,Playa blanca,Cerro alto,Rio frio", "rows"),
@@ -150,6 +152,72 @@ def test_which_way_round(read, corner, labels, units_in):
 )
 def test_tables_that_need_no_option(read, text, expected):
     assert shown(read(text)) == expected
+
+
+def records(header, row, absent=False):
+    """`COUNTS` as a long table, with or without rows for the absences."""
+    cells = [(*at, n) for at, n in np.ndenumerate(COUNTS) if n or absent]
+    return " / ".join([header, *(row(unit + 1, BIRDS[bird], n) for unit, bird, n in cells)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        records("parc,zona,spp,dap", lambda u, f, n: f"{u},north,{f},{n}.5"),
+        records("Fläche,Art,Deckung", lambda u, f, n: f"{u},{f},{n}"),
+        records(
+            "UA,Familia,Nome,CAP,HT",
+            lambda u, f, n: f"{u},{len(f)}x,{f[:2]}x{f[2:5]} alba,{n}.5,3.1",
+        ),
+        records("book,word,n,tf_idf", lambda u, f, n: f"b{u},{f},{n},0.{n % 3}"),
+        records("day,user,number_of_cds,dollar_value", lambda u, f, n: f"{u},{f},{n},{n % 2}.0"),
+        records("Ort,Art,Nachweis", lambda u, f, n: f"P{u},{f},{'ja' if n else 'nein'}", True),
+        records("sitio,especie,tallos", lambda u, f, n: f"P{u},{f},{n}", True),
+        records(
+            "deployment,taxon_id,common_name,timestamp",
+            lambda u, f, n: f"P{u},{BIRDS.index(f)},{f},2024-05-01 10:{n % 50:02}:00",
+        ),
+        " / ".join('"' + ",".join(np.compress(row, BIRDS)) + '"' for row in COUNTS),
+        "Item 1,Item 2,Item 3 / " + " / ".join(",".join(np.compress(row, BIRDS)) for row in COUNTS),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_the_shape_tells_the_columns_of_a_long_table(read, text):
+    data = read(text)
+    assert (data.n_units, data.n_features, data.n_presences) == (12, 7, np.count_nonzero(COUNTS))
+
+
+def test_advice_never_makes_each_row_a_unit(read):
+    text = records(
+        "order_id,product_id,cart_order,again", lambda u, f, n: f"{u},{f},{f[:5]},{n % 2}"
+    )
+    with pytest.raises(DoubtError) as caught:
+        read(text)
+    assert caught.value.options["unit"] == ["order_id"]
+    assert "value" not in caught.value.options
+
+
+def test_a_flag_beside_counts_is_no_feature(read):
+    flag = {"beweidet": [1, 0, 0, 1, 1, 0, 1, 0, 1, 1, 0, 0]}
+    with pytest.raises(DoubtError, match="--ignore 'beweidet'"):
+        read(survey(flag))
+    binomials = [f"{bird[:2]}x{bird[2:5]} alba" for bird in BIRDS]
+    assert "beweidet" in read(survey(flag, headings=binomials)).metadata.columns
+
+
+def test_named_rows_under_numbered_columns_are_asked_about(read):
+    with pytest.raises(DoubtError, match="--units-in columns"):
+        read("Name,T1,T2,T3 / Robin,1,0,2 / Wren,0,3,1")
+
+
+def test_genes_are_features_beside_genomes_with_binomials(read):
+    text = "Orthogroup,Homo_sapiens,Mus_musculus,Bos_taurus / OG1,1,0,2 / OG2,0,3,1"
+    assert read(text).units_in == "columns"
+
+
+def test_an_event_with_one_record_is_still_a_unit(read):
+    text = "eventID,eventDate,locality,scientificName / e,2024-01-01,L,fox / f,2024-01-08,L,fox"
+    assert shown(read(text)) == "e: fox; f: fox"
 
 
 @pytest.mark.parametrize(

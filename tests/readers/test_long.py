@@ -88,7 +88,7 @@ def test_labels_order_and_empty_units(read, text, expected):
         ("i,j,k / 1,10,3 / 1,11,2 / 2,10,1", "more than one way"),
         ("1,31,5,8812 / 1,10,3,8813 / 2,31,4,8811", "more than one way"),
         ("pond,code,stems / A,17,3 / A,18,0 / B,17,1", "more than one way"),
-        ("name,seen_in / oak,4 / elm,2 / ash,1", "--format counts"),
+        ("name,seen_in / oak,4 / elm,2 / ash,1", "--n-units"),
         ("site,species,stems / A,oak,3 / A,elm,0", "line 3, column 'stems'.*--value 'stems'"),
         ("site,species,2020,2021 / A,oak,3,0 / A,elm,0,1", "--value '2020'"),
         ("site,species,count / A,oak,3 / A,elm,-1", "line 3, column 'count': '-1' is negative"),
@@ -192,7 +192,6 @@ def test_plots_that_are_numbered_within_each_forest_do_not_merge_unasked(read):
     [
         ("a,b,stems / A,oak,1 / A,elm,0", {"unit": "a", "feature": "b"}, "--value 'stems'"),
         ("sample,chrom,pos,ref,alt / a,1,100,A,G / a,1,200,C,T / b,1,100,A,G", {}, "--feature"),
-        ("  12 oak /    3 elm /    1 ash", {"n_units": 20}, "--format counts"),
     ],
 )
 def test_a_table_that_only_passes_for_another_is_refused(read, text, options, remedy):
@@ -220,6 +219,9 @@ def test_suspect_labels_are_pointed_out(read, label, note):
     assert note in read(f"day,user / 1,10 / 1,11 / 2,{label}").notes[-1]
 
 
-def test_counts_may_stand_before_their_labels(read):
-    data = read("count,species / 12,oak / 3,elm", n_units=20)
-    assert (data.features, data.counts.tolist()) == (["oak", "elm"], [12, 3])
+@pytest.mark.parametrize(
+    "text", ["count,species / 12,oak / 3,elm / 1,ash", " 12 oak /  3 elm /  1 ash"]
+)
+def test_counts_may_stand_before_their_labels(read, text):
+    data = read(text, n_units=20)
+    assert (data.features, data.counts.tolist()) == (["oak", "elm", "ash"], [12, 3, 1])

@@ -63,7 +63,7 @@ PLAIN = rows("site,oak,elm,ash")
         " / elm\t1\t0\t0\t0\tk; q / ash\t0\t0\t0\t4\tUnassigned",
         ",A,B,C,D,taxonomy / oak,2,3,0,0,k1 / elm,1,0,0,0,k2 / ash,0,0,0,4,k3",
         "Geneid,Chr,Length,A,B,C,D / oak,c1,900,2,3,0,0 / elm,c1,80,1,0,0,0 / ash,c2,70,0,0,0,4",
-        "Gene,Non-unique Gene name,Annotation,A,B,C,D / oak,,toxin,a_1,b_1;b_2,, / elm,e,,0,,,"
+        "Gene,Non-unique Gene name,Annotation,A,B,C,D / oak,,toxin,a_1,b_1;b_2,, / elm,e,,1,0,-,"
         " / ash,,pump,,,,NA",
         '"","site","oak","elm","ash" / "1","A",2,1,0 / "2","B",3,0,0 / "3","C",0,0,0'
         ' / "4","D",0,0,4',

@@ -13,9 +13,13 @@ from betabern.incidence.data import Incidence
 from betabern.incidence.pooling import each_unit, individuals, pooled
 from betabern.incidence.units.nouns import as_given
 from betabern.readers.containers.files import File, Paths, find_files
+from betabern.readers.dispatch import spelled
 from betabern.readers.formats import tallies
-from betabern.readers.guess.tallies import Tallies, find_tallies, no_count_heading
+from betabern.readers.guess.columns import Columns
+from betabern.readers.guess.counts import counts_layout
+from betabern.readers.guess.names import is_share
 from betabern.readers.guess.totals import without_total_row
+from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.read import by_name, read_groups, read_incidence
 from betabern.readers.table.cells import Cells
@@ -90,11 +94,12 @@ def _read(
         sample = table.sample
         is_whole = len(sample.columns) <= 2 or all(map(sample.is_numeric, sample.columns))
         cells = without_total_row(table.load()) if is_whole else sample
-        if found := find_tallies(cells, checked):
+        named = spelled(checked, cells)
+        if found := counts_layout(Columns.of(cells, named), individuals=True):
             cells = cells if is_whole else without_total_row(table.load())
             cells = replace(cells, decimal=checked.decimal)
             checked.allow(cells.name, "counts of individuals", *_APPLY)
-            return _read_tallies(cells, found, checked, pool=by != column)
+            return _read_tallies(cells, found, named, pool=by != column)
     if column:
         groups = read_groups(files, column, count_rows=True, **options)
         # A poor group may have one individual of each kind, so the file as a whole decides.
@@ -116,17 +121,16 @@ def _read(
 
 
 def _read_tallies(
-    cells: Cells, found: Tallies, options: Options, pool: bool
+    cells: Cells, found: Layout, options: Options, pool: bool
 ) -> Abundance | dict[str, Abundance]:
-    column = cells.column(options.by, "--by") if options.by else found.group
-    is_columns = found.kind == "columns"
-    if (is_columns or found.group) and (pool or options.by):
+    column = cells.column(options.by, "--by") if options.by else next(iter(found.unit), None)
+    if found.unit and (pool or options.by):
         raise InputError(
             f"{cells.name} has several samples and no labels for the features, so its samples "
             "cannot be pooled. Leave out --by, or use read_abundances."
         )
-    if is_columns:
-        return tallies.read_columns(cells, found.numbers)
+    if found.format == "inext":
+        return tallies.read_columns(cells, found.unit)
     if not column:
         return tallies.read_sample(cells, found, options)
     codes = cells[column]
@@ -143,7 +147,7 @@ def _read_tallies(
 def _counted(data: Incidence, options: Options, allow_ones: bool = False) -> Incidence:
     """The data, unless their values are whole numbers that plainly count no individuals."""
     heading = options.value or getattr(data.layout, "value", None)
-    if heading and no_count_heading(heading):
+    if heading and is_share(heading):
         raise not_individuals(f"The column of values is called {heading!r}")
     totals = individuals(data, allow_ones).sum(axis=1)
     if len(totals) > 2 and (np.abs(totals - 100) <= 3).all() and not options.format:

@@ -8,10 +8,11 @@ import numpy as np
 from betabern.common.text import counted
 from betabern.readers.containers.text import Text
 from betabern.readers.formats.records import Records, numbered
-from betabern.readers.guess.baskets import is_heading, lead_with_labels
+from betabern.readers.guess.baskets import are_lists, is_heading, lead_with_labels
 from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.lexicon import Labels, Lexicon
+from betabern.readers.table.lists import split_lists
 
 _BLOCK_LINES = 50_000
 
@@ -42,7 +43,8 @@ def read(texts: list[Text], options: Options) -> Records:
         notes.append(f"The first cell of each line, such as {units.values[0]!r}, names its unit.")
     if n_blank and not options.n_units:
         notes.append(f"Left out {counted(n_blank, 'blank line')}; --n-units counts empty units.")
-    features = Labels.of(codes[is_feature], labels)
-    return Records(
-        name, [units], features, owners[is_feature], notes=(*notes, *texts[0].notes), layout=layout
-    )
+    features, owners = Labels.of(codes[is_feature], labels), owners[is_feature]
+    if max(sizes, default=0) == 1 and are_lists(features):
+        features, cells = split_lists(features)
+        owners = owners[cells]
+    return Records(name, [units], features, owners, notes=(*notes, *texts[0].notes), layout=layout)

@@ -12,34 +12,32 @@ from betabern.common.errors import InputError
 from betabern.incidence.abundance import Abundance, not_individuals
 from betabern.incidence.data import Incidence
 from betabern.incidence.units.nouns import noun_of, renamed
-from betabern.readers.guess.tallies import Tallies, is_spectrum, no_count_heading
+from betabern.readers.guess.names import is_share
+from betabern.readers.layout import Layout
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import BLANK, MARK
 from betabern.readers.table.cells import Cells
 
 
-def read_sample(cells: Cells, tallies: Tallies, options: Options) -> Abundance:
+def read_sample(cells: Cells, layout: Layout, options: Options) -> Abundance:
     """The one sample that the table holds."""
-    if options.blank != "absent":
-        for column in tallies.numbers:
-            if (blank := cells.amounts.kinds[cells[column]] == BLANK).any():
-                raise InputError(
-                    f"{cells.where(int(np.argmax(blank)), column)} has no number. Fill it in, or "
-                    "give --blank absent if it means 0."
-                )
-    if tallies.kind == "line":
-        counts = np.concatenate([whole_numbers(cells, column) for column in tallies.numbers])
-        labels = tallies.numbers if any(cells.headings.values()) else None
-        return _noted(Abundance.from_counts(counts, features=labels), cells, _EACH_NUMBER)
-    if tallies.kind == "pairs":
-        return _read_pairs(cells, tallies.numbers, options.format)
-    if tallies.label is None:
-        (column,) = tallies.numbers
-        return _noted(Abundance.from_counts(whole_numbers(cells, column)), cells, _EACH_NUMBER)
-    return _read_labelled(cells, tallies.label, tallies.numbers)
-
-
-_EACH_NUMBER = "Each number was read as the individuals of one feature."
+    label, value = next(iter(layout.feature), None), layout.value
+    if value and options.blank != "absent":
+        blank = cells.amounts.kinds[cells[value]] == BLANK
+        if blank.any():
+            raise InputError(
+                f"{cells.where(int(np.argmax(blank)), value)} has no number. Fill it in, or "
+                "give --blank absent if it means 0."
+            )
+    if label and value and layout.format == "spectrum":
+        return _read_spectrum(cells, label, value)
+    if label:
+        return _read_labelled(cells, label, value)
+    columns = [value] if value else [c for c in cells.columns if c not in options.ignore]
+    counts = np.concatenate([whole_numbers(cells, column) for column in columns])
+    labels = columns if not value and any(cells.headings.values()) else None
+    note = "Each number was read as the individuals of one feature."
+    return _noted(Abundance.from_counts(counts, features=labels), cells, note)
 
 
 def read_columns(cells: Cells, columns: Sequence[str]) -> dict[str, Abundance]:
@@ -71,7 +69,7 @@ def read_frequencies(cells: Cells, columns: Sequence[str]) -> dict[str, Incidenc
 
 def whole_numbers(cells: Cells, column: str) -> Floats:
     """A column of counts, with 0 for a blank. A mark within one can only part its thousands."""
-    if no_count_heading(column):
+    if is_share(column):
         raise not_individuals(f"The column of {cells.name} is called {column!r}")
     cells = replace(
         cells, decimal=cells.decimal or ("comma" if cells.separator == ";" else "point")
@@ -88,9 +86,9 @@ def whole_numbers(cells: Cells, column: str) -> Floats:
     return counts
 
 
-def _read_labelled(cells: Cells, label: str, numbers: Sequence[str]) -> Abundance:
+def _read_labelled(cells: Cells, label: str, value: str | None) -> Abundance:
     """A column of features, with a column of counts or else one row an individual."""
-    counts = whole_numbers(cells, numbers[0]) if numbers else np.ones(len(cells))
+    counts = whole_numbers(cells, value) if value else np.ones(len(cells))
     codes, first, kind = np.unique(cells[label], return_index=True, return_inverse=True)
     if (nameless := (cells[label] == 0) & (counts > 0)).any():
         raise InputError(
@@ -100,19 +98,16 @@ def _read_labelled(cells: Cells, label: str, numbers: Sequence[str]) -> Abundanc
     order = np.argsort(first)
     labels = cells.texts.gather(codes[order]).to_list()
     sample = Abundance.from_counts(np.bincount(kind, counts)[order], features=labels)
-    if not numbers:
+    if not value:
         note = f"Each row was read as one individual, and {label!r} as its feature."
     else:
         added = " Rows with the same label were added up." if len(codes) < len(cells) else ""
-        note = f"{numbers[0]!r} was read as the individuals of each {label!r}.{added}"
+        note = f"{value!r} was read as the individuals of each {label!r}.{added}"
     return replace(_noted(sample, cells, note), words=renamed(sample.words, feature=noun_of(label)))
 
 
-def _read_pairs(cells: Cells, columns: Sequence[str], format: str | None) -> Abundance:
-    """Two columns of numbers: a spectrum, or counts of numbered features."""
-    first, second = columns
-    if not is_spectrum(cells, first, second, format):
-        return _read_labelled(cells, first, [second])
+def _read_spectrum(cells: Cells, first: str, second: str) -> Abundance:
+    """A column of counts, and one of how many features had each."""
     if (row := cells.labels(first).first_repeat()) is not None:
         raise InputError(
             f"{cells.where(row, first)}: {cells.text(row, first)!r} is listed twice, but a "

@@ -34,8 +34,13 @@ def read(cells: Cells, layout: Layout, options: Options) -> Records:
     def where(row: int, column: int) -> str:
         return cells.where(rows[row], cells.columns[columns[column]])
 
-    # Roary's cells name a gene's locus.
-    present, notes = (codes != 0, []) if is_roary else presences(cells, codes, where, layout.blank)
+    if is_roary:  # its cells name a gene's locus, and Scoary's copies write 0 or - for none
+        present, notes = (
+            ~cells.texts.is_in(["0", "-"]).fill_null(True).to_numpy()[codes],
+            list[str](),
+        )
+    else:
+        present, notes = presences(cells, codes, where, layout.blank)
     owners, shown = (at.astype(np.int32) for at in np.nonzero(present))
     values = None if is_roary else abundances(cells, codes[present])
     headings = _headings(cells, columns)

@@ -7,6 +7,7 @@ import numpy as np
 
 from betabern.incidence.coding import Codes
 from betabern.readers.containers.rows import Row, extent, filled
+from betabern.readers.guess.looks import is_amount
 from betabern.readers.table.lexicon import Labels
 from betabern.readers.table.lists import split_lists
 
@@ -16,6 +17,10 @@ _HEADING = re.compile(r"(item|product|feature)s?[ _(]*\d*\)?|\w*_?id", re.IGNORE
 def are_baskets(head: list[Row]) -> bool:
     """Whether the lines are lists of labels, of many lengths, that no header accounts for."""
     rows = [row for row in head if any(row) and not row[0].startswith("#")]
+    if rows and len(filled(rows[0])) > 2 and is_heading(rows[0], 1) and " " in rows[0][-1]:
+        return True
+    if all(len(row) == 1 for row in rows):  # each basket may stand between quotation marks
+        rows = [row[0].split(",") for row in rows]
     several = [at for at, row in enumerate(rows) if len(filled(row)) > 1]
     if len(several) < 2:
         return False
@@ -23,7 +28,7 @@ def are_baskets(head: list[Row]) -> bool:
     are_sets = np.mean([all(row) and 2 * len(set(row)) > len(row) for row in rest]) >= 0.9
     changes = [len(above) != len(row) for above, row in pairwise([first, *rest])]
     seen = {cell for row in rest if row != first for cell in row}
-    recurs = 2 * len(seen.intersection(first)) >= len(first)
+    recurs = any(cell in seen and not is_amount(cell) for cell in first) or seen.issuperset(first)
     overflows = sum(len(row) > len(first) + 1 for row in rest) > 2 and len(set(map(len, rest))) > 3
     return bool(are_sets and np.mean(changes) > 1 / 3 and (recurs or overflows))
 
@@ -54,4 +59,4 @@ def lead_with_labels(codes: Codes, starts: Codes) -> bool:
     is_lone = np.bincount(codes)[codes] == 1
     others = np.delete(is_lone, starts)[np.delete(codes, starts) != 0]
     by_chance = ((others.sum() + 1) / (len(others) + 2)) ** len(starts)
-    return len(starts) > 2 and bool(is_lone[starts].all() and by_chance < 0.01)
+    return len(others) > 0 and len(starts) > 2 and bool(is_lone[starts].all() and by_chance < 0.01)

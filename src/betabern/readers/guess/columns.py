@@ -25,12 +25,16 @@ _EDGE = 150
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns that no option has claimed, sorted by their names and their first rows."""
+    """The columns that no option has claimed, sorted by their names and their first rows.
+
+    `numeric` holds those of amounts, and `sparse` those among them with a 0 or a blank.
+    """
 
     sample: Cells
     options: Options
     free: list[str]
     numeric: set[str]
+    sparse: set[str]
     roles: dict[str, Role | None]
 
     @classmethod
@@ -61,10 +65,15 @@ class Columns:
                 for c in free[1:]
                 if len(words(c)) > 1 and c in sparse and roles[c] is Role.UNIT
             }
+        has_feature = Role.FEATURE in roles.values()
         for column in [column for column in free if column not in numeric][: 2 * _FEW]:
-            if options.dates is not False and looks_dated(sample.labels(column).values):
+            labels = sample.labels(column).values
+            if options.dates is not False and looks_dated(labels):
                 roles[column] = Role.TIME
-        return cls(sample, options, free, numeric, roles)
+            elif not (has_feature or roles[column] or names.is_remark(column) or column in ranks):
+                shown = names.role_of_labels(labels.drop_nulls()[:50].to_list())
+                roles[column] = shown if shown is Role.FEATURE else None
+        return cls(sample, options, free, numeric, sparse, roles)
 
     def having(self, *roles: Role | None) -> list[str]:
         """The columns with one of these roles."""
@@ -91,16 +100,23 @@ class Columns:
             units += people
         return units, features
 
-    def is_wide(self) -> bool:
+    def labels(self) -> list[str]:
+        """The columns of text, and any of whole numbers that stand before the names of things."""
+        texts = [column for column in self.free if column not in self.numeric]
+        last = next((c for c in texts if self.roles[c] is Role.FEATURE), None)
+        before = self.free[: self.free.index(last)] if last else []
+        keys = [column for column in before if column not in self.sparse]
+        keys += self.free[:1] * (self.free[1:2] == texts[:1] != [])
+        values = np.nan_to_num(self.sample.amounts.values)
+        keys = [column for column in keys if not (values[self.sample[column]] % 1).any()]
+        found = [c for c in self.free if c in keys + texts and self.roles[c] is not Role.VALUE]
+        return [column for column in found if not self.is_index(column)]
+
+    def look_wide(self) -> bool:
         """Whether the table has a column for each feature, or for each unit."""
         units, features = self.named()
-        measured = [
-            column
-            for column in self.free
-            if column in self.numeric
-            and column not in units + features
-            and not self.is_index(column)
-        ]
+        labels = list(dict.fromkeys([*units, *features, *self.labels()]))
+        measured = [c for c in self.free if c not in labels and not self.is_index(c)]
         unexplained = [
             column
             for column in measured
@@ -116,34 +132,25 @@ class Columns:
             return len(unexplained) > 1
         if self.options.units_in:
             return True
-        if len(self.free) > 1 and self.free[0] in measured and self.free[1] not in self.numeric:
-            measured.remove(self.free[0])  # numbers ahead of a column of labels are labels too
-        labels = units + features + [c for c in self.free if c not in measured + units + features]
-        labels = [column for column in labels if not self.is_index(column)]
         if self.sample.has_labels and self.sample.columns[0] not in self.numeric and not labels:
             labels = self.sample.columns[:1]  # a blank corner above names, not above row numbers
-        first_repeats = self.repeats((labels or measured or self.sample.columns)[:1])
+        is_crossed = len(labels) > 1 and any(self.repeats([column]) for column in features)
         if len(measured) < 2 or (len(labels) > 1 and not unexplained):
             return False
-        if first_repeats and len(labels) + len(measured) == 3 and self.having(Role.VALUE):
-            return False
-        if first_repeats and self._could_be_long(labels, measured, bool(features)):
-            if len(labels) + len(measured) > 2:
-                self.ask()
-            return False
-        return True
-
-    def _could_be_long(self, labels: list[str], measured: list[str], has_feature: bool) -> bool:
-        """Whether a table whose first labels repeat has a second column that could be labels."""
         if len(measured) > _FEW or self.options.unit:
+            return True
+        if is_crossed and len(self.sparse.intersection(unexplained)) < 2:
+            return False  # features recur down the rows, and too few columns have absences
+        if not self.repeats((labels or measured)[:1]):
+            return True
+        if self.having(Role.VALUE) and (len(labels) > 1 or len(labels + measured) == 3):
             return False
-        if len(labels) > 1:
-            return bool(self.having(Role.VALUE)) or (
-                has_feature and self.repeats(labels[1:2]) and not names.is_rank(labels[1])
-            )
+        # The first labels repeat, so a second column of whole numbers may hold labels too.
         second = np.nan_to_num(self.sample.amounts.values[self.sample[(labels + measured)[1]]])
         is_dense = (second > 0).mean() > 0.6 or bool(labels and len(measured) == 2)
-        return bool(is_dense and second.max() > 1 and not (second % 1).any())
+        if len(labels) > 1 or not (is_dense and second.max() > 1) or (second % 1).any():
+            return True
+        return len(labels + measured) > 2 and self.ask()
 
     def is_index(self, column: str) -> bool:
         """Whether this is the column of row numbers that R and pandas write."""
@@ -162,6 +169,10 @@ class Columns:
             )
         rest = [c for c in self.free if c not in (*units, *features) and not self.is_index(c)]
         rest.sort(key=lambda column: column in self.numeric)
+        if len(units) > 1 and len(self.sample) >= 20:  # a key that is new in every row is no unit
+            first, *others = units
+            sizes = {c: len(self.sample.key([first, c]).values) for c in others}
+            units = [first, *(c for c in others if sizes[c] < 0.9 * len(self.sample))]
         is_clear = bool(units) or len(rest) < 4 or any(self.repeats([c]) for c in features)
         units = units or rest[:1]
         features = features or [column for column in rest if column not in units]

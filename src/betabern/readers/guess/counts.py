@@ -1,7 +1,6 @@
-"""Tables that hold only counts: of each feature's units, of features, or of new features a day."""
+"""Tables that hold only counts: of each feature's units or individuals, or of new features."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,114 +9,187 @@ from betabern.common.errors import InputError
 from betabern.readers.guess import names
 from betabern.readers.guess.columns import Columns
 from betabern.readers.guess.names import Role
-from betabern.readers.guess.tallies import is_ragged
-from betabern.readers.guess.totals import total_row
 from betabern.readers.layout import Layout
-from betabern.readers.options import Options
-from betabern.readers.table.amounts import NUMBER
+from betabern.readers.table.amounts import BLANK, NUMBER
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.spelling import listed, squeezed, words
 
-_TIMES = {"r", "k", "j", "times", "timesseen", "seen", "seeninunits", "occurrences"}
-_EITHER = {"count", "counts", "frequency", "freq", "n", "incidence", "units", "nunits"}
-_COUNTS = _EITHER | {"x", "sites", "plots", "samples", "genomes", "documents", "days", "presences"}
+FORMATS = ("counts", "spectrum", "inext", "arrivals")
+
+_TIMES = re.compile(r"[rkjm]|times(seen)?|seen(inunits)?|occurrences|multiplicity|copies")
+_UNITS_SEEN = re.compile(r"x|incidence|(unit|site|plot|sample|genome|document|day)s")
 _NEW = re.compile(
     r"(new|first|novel|neue|nuevos|nouveaux|novos)( .*|users|visitors)?"
     r"|sign ?ups|arrivals|registrations"
 )
 
 
-def counts_format(columns: Columns) -> str | None:
-    """Which format of counts the table has, if any. Counts are never taken for labels."""
-    sample, options, roles = columns.sample, columns.options, columns.roles
-    free = [c for c in columns.free if not (columns.is_index(c) and c in columns.numeric)]
-    numeric = [bool((sample.amounts.kinds[sample[c]] == NUMBER).mean() > 0.5) for c in free[:3]]
-    is_one_line = len(sample) == 1 and not any(sample.headings.values()) and all(numeric)
-    if numeric == [True] or (is_one_line and options.n_units):
-        return "counts"
-    is_bare = len(sample) > 4 and not any(roles[c] or c not in columns.numeric for c in free)
-    if is_bare and free and is_ragged(sample, tuple(free)):
+def counts_layout(columns: Columns, individuals: bool = False) -> Layout | None:
+    """The layout of a table of counts, or None if the table has units and features.
+
+    `value` is the column of counts, and `feature` that of the labels or of a spectrum's r. One
+    line of counts has neither. With `individuals`, `unit` parts the rows into samples, a feature
+    with no `value` has a row for each individual, and "inext" has a sample in each column.
+    """
+    sample, options = columns.sample, columns.options
+    given = [*options.unit, *filter(None, [options.feature])]
+    free = [c for c in sample.columns if c not in (*options.ignore, options.by, *given)]
+    if free[1:] and columns.is_index(free[0]) and _counts_rows(sample, free[0]):
+        is_list = len(free) == 3 and (free[1] not in columns.numeric or _is_r(columns, *free[1:]))
+        free = free[bool(is_list or options.format or _is_ragged(sample, free[1:])) :]
+    if individuals and columns.having(Role.FEATURE):
+        asides = [c for c in free if names.is_remark(c) or names.is_rank(c)]
+        free = [c for c in free if c not in asides or columns.roles.get(c) is Role.FEATURE]
+    numbers = [column for column in free if _holds_numbers(sample, column)]
+    kind = options.format or _format(columns, free, numbers, individuals)
+    if kind not in FORMATS:
+        return None
+    if kind == "inext" and individuals:
+        return Layout(kind, unit=tuple(numbers))
+    if len(sample) == 1 and kind in ("counts", "inext") and numbers == free and not given:
+        return Layout(kind)
+    if not free and not given:
+        raise InputError(f"--ignore leaves no column of {sample.name} to read. Leave it out.")
+    new = [column for column in numbers if kind == "arrivals" and _is_new(column)]
+    counts = [c for c in numbers if not _TIMES.fullmatch(squeezed(c))]
+    counts = new[:1] or [c for c in counts if names.role(c) is not Role.TIME] or numbers
+    size = len(free) + len(given)
+    if individuals and given:
+        counts = [column for column in counts if names.role(column) is Role.VALUE][:1]
+    elif (size > 2 and not (options.value or new)) or (size < 2 and kind in FORMATS[1::2]):
+        raise DoubtError(
+            f"{sample.name} has the columns {listed(free)}, but --format {kind} reads one of "
+            "counts, and one that says what they count. Name the first with --value.",
+            value=size > 2 and numbers and numbers[-1],
+        )
+    value = options.value or next(reversed(counts or free * (not individuals)), None)
+    rest = [column for column in free if column != value]
+    rest.sort(key=lambda column: (names.role(column) is not Role.TIME, column in numbers))
+    label = tuple(given or rest[:1])
+    is_sample = (
+        individuals and value and not given and label and columns.roles[label[0]] is Role.UNIT
+    )
+    if kind == "arrivals" or (is_sample and columns.repeats(rest[:1])):
+        return Layout(kind, unit=label, value=value)
+    return Layout(kind, feature=label, value=value)
+
+
+def _format(columns: Columns, free: list[str], numbers: list[str], individuals: bool) -> str | None:
+    """Which format of counts these columns have, if any."""
+    sample, options = columns.sample, columns.options
+    if options.unit or not (free or options.feature):
+        return None
+    if individuals and (options.feature or options.value or options.period):
+        has_units = options.period or columns.having(Role.UNIT, Role.TIME)
+        return None if has_units or (len(free) > 2 and not options.feature) else "counts"
+    if not individuals and (options.feature or options.value or options.units_in or options.by):
+        return None
+    is_bare = numbers == free and columns.roles[free[0]] in (None, Role.VALUE)
+    is_bare &= not (sample.has_labels and free[0] == sample.columns[0])
+    is_pair = len(free) == 2 and bool(numbers) and not options.units_in
+    if len(free) == 1:
+        return "counts" if numbers or individuals else None
+    if is_bare and len(sample) == 1 and not (is_pair and _is_r(columns, *free)):
+        is_line = individuals or (options.n_units and not any(sample.headings.values()))
+        return "counts" if is_line else None
+    if is_bare and (individuals or len(sample) > 4) and _is_ragged(sample, free):
+        if individuals:
+            return "inext"
         raise DoubtError(
             f"The columns of {sample.name} differ in length, so each looks like one assemblage. "
             "Give --abundance if they count individuals, or --format inext if each is headed by "
             "its number of units. If a row is a unit, give --format wide.",
             abundance=True,
         )
-    others = [column for column in free if column not in columns.having(Role.TIME)]
-    if len(others) == len(free) - 1:
-        numbers = columns.numeric.intersection(others)
-        is_new = any(_is_new(c) and (roles[c] or len(numbers) == 1) for c in numbers)
-        if is_new and not columns.repeats(columns.having(Role.TIME)):
-            return "arrivals"
-    if len(free) != 2:
-        return None
-    first, second = map(squeezed, free)
-    is_spectrum = first in _TIMES | _EITHER or (second in _TIMES and roles[free[0]] is Role.FEATURE)
-    if all(numeric) and is_spectrum and (second in _TIMES or roles[free[1]] is not Role.TIME):
+    times = columns.having(Role.TIME)
+    amounts = [column for column in numbers if column not in times]
+    is_new = any(_is_new(c) and (columns.roles.get(c) or len(amounts) == 1) for c in amounts)
+    if is_new and len(times) == 1 and not columns.repeats(times) and not individuals:
+        return "arrivals"
+    if is_pair and (kind := _format_of_pair(columns, free, numbers, individuals)):
+        return kind
+    if individuals and is_bare and not options.units_in and len(sample) > len(free):
+        raise DoubtError(
+            f"{sample.name} has only numbers, with no label for its rows, so a sample may be a "
+            "row or a column. Give --units-in rows or --units-in columns.",
+            units_in="columns" if len(sample) > 3 * len(free) else "rows",
+        )
+    return "inext" if individuals and is_bare and options.units_in == "columns" else None
+
+
+def _format_of_pair(
+    columns: Columns, pair: list[str], numbers: list[str], individuals: bool
+) -> str | None:
+    """The format of a column of labels beside one of numbers, unless those are labels too."""
+    sample, roles = columns.sample, columns.roles
+    if numbers == pair and (_is_r(columns, *pair) or _is_r(columns, *pair[::-1], surely=True)):
         return "spectrum"
-    if not numeric[1] or (roles[free[1]] is Role.TIME and second not in _COUNTS | _TIMES):
-        free, numeric = free[::-1], numeric[::-1]
-    if not numeric[1]:
+    is_turned = pair[1] not in numbers or (roles[pair[1]] is Role.TIME and not _is_count(pair[1]))
+    label, count = pair[::-1] if is_turned else pair
+    if count not in numbers or (columns.options.period and roles[label] is not Role.TIME):
         return None
-    label, count = free
-    role, repeats = roles[label], columns.repeats([label])
-    has_fractions = (np.nan_to_num(sample.amounts.values[sample[count]]) % 1).any()
-    is_plural = count.endswith("s") and role is Role.UNIT  # stems, richness
-    is_count = roles[count] is Role.VALUE or ((has_fractions or is_plural) and not roles[count])
-    is_count = is_count or squeezed(count) in _COUNTS | _TIMES
-    if role is Role.TIME and not repeats:
-        return _arrivals(columns, count, is_count)
-    if options.period and role is not Role.TIME:  # the numbers are times
-        return None
-    values = sample.amounts.values[sample[label]]
-    is_rising = numeric[0] and values[0] <= 2 and (np.diff(values) > 0).all()
-    if is_rising and role in (None, Role.VALUE) and (is_count or not roles[count]):
+    role, repeats, values = roles[label], columns.repeats([label]), _numbers(sample, count)
+    is_plural = count.lower().endswith(("s", "en")) and roles[count] is not Role.ID
+    is_count = _is_count(count) or (not roles[count] and bool((values % 1).any()))
+    if role is Role.TIME and not repeats and (is_count or is_plural or not roles[count]):
+        is_plain = squeezed(count) in ("count", "counts", "n")
+        if is_plain and (np.diff(values) < 0).any() and not individuals:  # so no running total
+            return "arrivals"
+        raise DoubtError(
+            f"{sample.name} has one number for each date. If {count!r} counts the features that "
+            f"were first seen then, give --format arrivals; if it labels a feature, give --feature "
+            f"{count!r}. Counts of all that were active cannot tell new features from known ones.",
+            format=not (individuals or re.search("(?i)active|total|cumul|dau", count))
+            and "arrivals",
+        )
+    is_open = role in (None, Role.VALUE) or squeezed(label) == "index"
+    if (
+        is_open
+        and (is_count or not roles[count])
+        and not sample.has_labels
+        and _rises(sample, label)
+    ):
+        # Numbered features have no gaps, and their counts no trend. A spectrum has one or both.
+        thirds = [part.mean() for part in np.array_split(values, min(len(values), 3))]
+        is_spectrum = not _counts_rows(sample, label) or all(np.diff(thirds) < 0)
+        if individuals and is_spectrum:
+            return "spectrum"
         raise DoubtError(
             f"{sample.name} looks like a histogram: a count r, and how many features have it. Give "
-            "--format spectrum, with --n-units if r counts units, or with --abundance if it counts "
-            "individuals. If a row names a unit and a feature, give --format long.",
-            format="spectrum",
-            abundance=not options.n_units,
+            "--format spectrum or --format counts, the latter if each row is a numbered feature. "
+            + "Add --n-units if units are counted, or --abundance if individuals are. If a row "
+            "names a unit and a feature, give --format long." * (not individuals),
+            format="spectrum" if is_spectrum else "counts",
+            abundance=not (individuals or columns.options.n_units),
         )
-    if is_count and (repeats or role is Role.UNIT) and roles[count] in (None, Role.VALUE):
+    is_labelled = label not in numbers or sample.has_labels or role not in (None, Role.VALUE)
+    if individuals and is_labelled and roles[count] in (None, Role.VALUE):
+        if repeats and role not in (Role.FEATURE, Role.UNIT):
+            raise InputError(
+                f"The labels in the column {label!r} of {sample.name} repeat. If they name "
+                "samples, give that column to --by. If they name features, whose rows add up, "
+                "give it to --feature."
+            )
+        return "counts"
+    # Numbers beside labels that never repeat would give each unit one feature, so they count.
+    is_lone = not repeats and label not in numbers and len(sample) > 2
+    if role is not Role.UNIT and not repeats and (is_count or (is_lone and not roles[count])):
+        return "counts"
+    is_count |= role is Role.UNIT and is_plural and (is_lone or not roles[count])
+    if is_count and (is_lone or roles[count] in (None, Role.VALUE)):
         raise DoubtError(
             f"{sample.name} has {label!r} and {count!r}, and no column that names a feature. If "
             f"each row counts the individuals of one feature, give --abundance. If the numbers are "
             f"the features' labels, give --feature {count!r}.",
-            abundance=True,
+            abundance=repeats,
         )
-    return "counts" if is_count and not repeats and role is not Role.UNIT else None
-
-
-def _arrivals(columns: Columns, count: str, is_count: bool) -> str | None:
-    """Whether the numbers beside dates count new features, or are labels, as in user 17."""
-    sample = columns.sample
-    values = np.nan_to_num(sample.amounts.values[sample[count]])
-    if squeezed(count) in _EITHER and (np.diff(values) < 0).any():  # or it may be a running total
-        return "arrivals"
-    if not is_count and columns.roles[count] and not count.endswith("s"):
-        return None
-    raise DoubtError(
-        f"{sample.name} has one number for each date. If {count!r} counts the features that were "
-        f"first seen then, give --format arrivals; if it labels a feature, give --feature "
-        f"{count!r}. Counts of all that were active cannot tell new features from known ones.",
-        format=not re.search("(?i)active|total|cumul|dau", count) and "arrivals",
-    )
-
-
-def _is_new(column: str) -> bool:
-    return bool(_NEW.fullmatch(" ".join(words(column))))
+    return None
 
 
 def check_not_inext(cells: Cells, layout: Layout) -> None:
     """Ask about a wide table whose first row may be each column's number of units."""
-    totals = [
-        at
-        for lines in layout.left_out
-        if lines.holding != "covariates" and lines.way == "row"
-        for at in lines.positions
-    ]
-    rows = np.delete(np.arange(len(cells)), totals)[:2000]
+    totals = [x.positions for x in layout.left_out if x.way == "row" and x.holding != "covariates"]
+    rows = np.delete(np.arange(len(cells)), sum(totals, ()) or [])[:2000]
     columns = np.delete(np.arange(len(cells.columns)), layout.positions_left_out("column"))[:50]
     values = np.nan_to_num(cells.amounts.values)[cells.codes[np.ix_(columns, rows)]]
     if len(rows) < 5 or (values % 1).any() or values[:, 0].min() < 2:
@@ -136,37 +208,45 @@ def check_not_inext(cells: Cells, layout: Layout) -> None:
         )
 
 
-def counts_layout(cells: Cells, kind: str, options: Options) -> Layout:
-    """The layout of counts, an iNEXT list, a spectrum or arrivals. `value` is the column of counts.
-
-    `feature` is the column of labels, or a spectrum's r. Counts on one line have neither.
-    """
-    layout = Layout(kind, left_out=(total_row(cells),))
-    columns = [column for column in cells.columns if column not in options.ignore]
-    if not columns:
-        raise InputError(f"--ignore leaves no column of {cells.name} to read. Leave it out.")
-    if cells.has_labels and len(columns) == 3 and len(cells) > 1 and cells.is_numeric(columns[0]):
-        columns = columns[1:]
-    is_list = kind in ("counts", "inext")
-    if len(cells) == 1 and is_list and all(map(cells.is_numeric, columns)):
-        return layout
-    numbers = [
-        c for c in columns if cells.is_numeric(c) and c not in (options.feature, *options.unit)
-    ]
-    new = [column for column in numbers if kind == "arrivals" and _is_new(column)]
-    if (len(columns) > 2 and not (options.value or new)) or (len(columns) < 2 and not is_list):
-        raise DoubtError(
-            f"{cells.name} has the columns {listed(columns)}, but --format {kind} reads one of "
-            "counts, and one that says what they count. Name the first with --value.",
-            value=len(columns) > 2 and numbers and numbers[-1],
-        )
-    counts = [c for c in numbers if squeezed(c) not in _TIMES and names.role(c) is not Role.TIME]
-    value = options.value or (new[:1] or counts or numbers or columns)[-1]
-    given = [*options.unit, *filter(None, [options.feature])]
-    rest = sorted(
-        (c for c in columns if c != value),
-        key=lambda c: (names.role(c) is not Role.TIME, cells.is_numeric(c)),
+def _is_r(columns: Columns, first: str, second: str, surely: bool = False) -> bool:
+    """Whether the headings are a spectrum's, such as "times, features" or R's "Var1, Freq"."""
+    is_named = bool(_TIMES.fullmatch(squeezed(first)))
+    is_named |= not surely and (names.role(first) is Role.VALUE or first == "Var1")
+    return is_named and columns.roles.get(second) in (
+        Role.VALUE,
+        Role.FEATURE,
+        *[None] * (not surely),
     )
-    label = tuple(given or rest[:1])
-    layout = replace(layout, value=value)
-    return replace(layout, unit=label) if kind == "arrivals" else replace(layout, feature=label)
+
+
+def _is_count(column: str) -> bool:
+    is_named = any(known.fullmatch(squeezed(column)) for known in (_TIMES, _UNITS_SEEN))
+    return is_named or names.role(column) is Role.VALUE
+
+
+def _is_new(column: str) -> bool:
+    return bool(_NEW.fullmatch(" ".join(words(column))))
+
+
+def _numbers(cells: Cells, column: str) -> np.ndarray:
+    return cells.amounts.values[cells[column]][cells.amounts.kinds[cells[column]] == NUMBER]
+
+
+def _holds_numbers(cells: Cells, column: str) -> bool:
+    return 2 * len(_numbers(cells, column)) > np.sum(cells.amounts.kinds[cells[column]] != BLANK)
+
+
+def _rises(cells: Cells, column: str) -> bool:
+    """Whether the numbers rise from near 1, as a spectrum's counts do."""
+    numbers = _numbers(cells, column)
+    return _holds_numbers(cells, column) and numbers[0] <= 2 and bool((np.diff(numbers) > 0).all())
+
+
+def _counts_rows(cells: Cells, column: str) -> bool:
+    return _rises(cells, column) and bool(np.ptp(_numbers(cells, column)) < len(cells))
+
+
+def _is_ragged(cells: Cells, columns: list[str]) -> bool:
+    """Whether these columns differ in length, with blanks only under their last number."""
+    filled = np.array([cells.amounts.kinds[cells[column]] != BLANK for column in columns])
+    return bool(filled[:, 0].all() and not filled.all() and (filled[:, 1:] <= filled[:, :-1]).all())

@@ -95,11 +95,15 @@ def _odd_names(labels: list[str], are_features: bool) -> Ints:
     belongs = np.array([names.form(label) == usual for label in labels])
     if usual is None:
         return np.zeros(len(labels), int)
-    is_generated = are_features and (usual in ("lineage", "sequence") or "9" in usual)
-    is_generated &= bool(belongs[between(belongs)].all() and belongs.sum() > 3)
-    is_outside = ~between(belongs) & [not (is_generated and "9" in names.form(x)) for x in labels]
+    # Where a program or a botanist named every line of the run, one that differs stands out more.
+    is_strict = are_features and (usual in ("lineage", "sequence", "binomial") or "9" in usual)
+    is_alike = np.array(
+        [names.may_be_taxon(x) if usual == "binomial" else "9" in names.form(x) for x in labels]
+    )
+    is_strict &= bool((belongs | is_alike)[between(belongs)].all() and belongs.sum() > 3)
+    is_outside = ~between(belongs) & ~(is_strict & is_alike & (usual != "binomial"))
     is_telling = usual.strip("Aa") != ""  # "Depth" and "Abial" have one form by chance
-    return np.where(belongs, -SURE * is_telling, is_outside * (1 + is_generated))
+    return np.where(belongs, -SURE * is_telling, is_outside * (1 + (is_strict & ~is_alike)))
 
 
 def _odd_values(values: Floats, is_typical: Mask) -> Ints:
@@ -133,13 +137,20 @@ def _set_apart(positions: Ints, walls: Ints, shares: Floats) -> Ints:
 
 
 def _patterns(values: Floats, is_typical: Mask, n_lines: int) -> Ints:
-    """Points for the pattern of a design, and for a score: never 0, and yet always small."""
+    """Points for a design, a score (never 0, and yet always small) or a flag (often 1, never 2)."""
     typical = values[is_typical]
     is_varied = len(np.unique(typical)) > _FEW_CELLS
     is_beyond = values.max(axis=1) > max(typical.max(initial=0), 1)
     points = np.array([_design(line) for line in values]) * (is_varied | is_beyond)
     points -= (points > 0) & (values.max(axis=1) == 100) & (values.max() == 100)  # or full cover
     if is_varied and values.shape[1] > _FEW_CELLS:
+        counted = values[values.max(axis=1) > 1]
+        n_ones, chance = (
+            (values == 1).sum(axis=1),
+            np.sum(counted == 1) / max(np.sum(counted > 0), 1),
+        )
+        is_flag = (values.max(axis=1) == 1) & (3 * n_ones > values.shape[1]) & (points == 0)
+        points += 2 * (is_flag & (chance**n_ones < 0.002) & (len(counted) > 3))
         points += values.all(axis=1) & (values.max(axis=1) < 1.2 * typical[typical > 0].mean())
     return points + 2 * ((values == n_lines - 1).all(axis=1) & (n_lines > 3))  # as mothur writes
 

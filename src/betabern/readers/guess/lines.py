@@ -80,7 +80,7 @@ class Lines:
         wordy = texts > numbers + marks
         if not self.are_columns:
             wordy &= (numbers == 0) & (2 * texts >= size) & (size > 1)
-            return wordy & ~between(~wordy)
+            return wordy & (self.are_features | ~between(~wordy))
         if wordy.any() and (usual := names.usual_form(self.names[:200])) in ("binomial", "lineage"):
             wordy[wordy] = [names.form(self.names[at]) != usual for at in np.flatnonzero(wordy)]
         is_remark = self.mask()

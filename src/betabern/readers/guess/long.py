@@ -64,7 +64,7 @@ def long_layout(columns: Columns, load: Load) -> tuple[Cells, Layout]:
     layout = Layout("long", unit=tuple(units), feature=tuple(features), blank=options.blank)
     if len(amounts) > 1 and not named and (key := cells.key(units)).repeats:
         amounts = [column for column in amounts if not cells.is_steady(column, key)]
-    value = options.value or _value_among(cells, features[-1], amounts, bool(named))
+    value = options.value or _value_among(cells, layout, amounts, bool(named))
     return cells, _completed(replace(layout, value=value), columns, cells)
 
 
@@ -82,8 +82,14 @@ def standard_layout(columns: Columns, load: Load, convention: Convention) -> tup
     values, statuses = free(convention.values), free(convention.statuses)
     wanted = [features[0], *values, *statuses, *(column for key in choices for column in key)]
     cells = _load(columns, load, choices[0], wanted)
-    # An identifier that differs in every row is a record's, whatever the standard meant by it.
-    unit = max(choices, key=lambda key: (all(cells[c].all() for c in key), cells.key(key).repeats))
+    # An identifier that differs in every row may be a record's. A place and date then serve.
+    first, *others = [key for key in choices if all(cells[c].all() for c in key)] or choices
+    others = [
+        key
+        for key in others
+        if len(first) > 1 or (len(key) > 1 and names.role(key[-1]) is Role.TIME)
+    ]
+    unit = next((key for key in (first, *others) if cells.key(key).repeats), first)
     counts = [c for c in values if cells[c].any() and TEXT not in cells.amounts.kinds[cells[c]]]
     layout = Layout(
         "long",
@@ -100,9 +106,10 @@ def standard_layout(columns: Columns, load: Load, convention: Convention) -> tup
 def _load(columns: Columns, load: Load, units: list[str], others: list[str]) -> Cells:
     """These columns, with those that the options name and those that may describe the units."""
     sample, options = columns.sample, columns.options
-    for option, named in {"--by": [options.by], "--ignore": options.ignore}.items():
-        for name in filter(None, named):
-            sample.column(name, option)
+    for name in options.ignore:
+        sample.column(name, "--ignore")
+    if options.by:
+        sample.column(options.by, "--by")
     key = sample.key(units)
     steady = [
         column
@@ -138,25 +145,34 @@ def _completed(layout: Layout, columns: Columns, cells: Cells) -> Layout:
     )
 
 
-def _value_among(cells: Cells, feature: str, amounts: list[str], are_named: bool) -> str | None:
-    """The column of abundances. Unless it is named like one, a 0 in it is a doubt."""
+def _value_among(cells: Cells, layout: Layout, amounts: list[str], are_named: bool) -> str | None:
+    """The column of abundances.
+
+    One that is not named like it may hold anything, so a 0 in it is a doubt. But where every unit
+    has a row for every feature, some column must tell the absences.
+    """
     if not amounts:
         return None
-    values, is_seen = cells.amounts.values, cells[feature] != 0
+    feature, values = layout.feature[-1], cells.amounts.values
+    is_seen = cells[feature] != 0
     if names.is_taxon(feature):
-        is_seen &= (
-            ~cells.texts.str.contains(names.NOTHING_SEEN).fill_null(True).to_numpy()[cells[feature]]
-        )
-    zeros = [(values == 0)[cells[column]] & is_seen for column in amounts]
-    if are_named and all(np.array_equal(zeros[0], other) for other in zeros):
+        is_nothing = cells.texts.str.contains(names.NOTHING_SEEN).fill_null(True).to_numpy()
+        is_seen &= ~is_nothing[cells[feature]]
+    zeros = {column: (values == 0)[cells[column]] & is_seen for column in amounts}
+    if are_named and all(np.array_equal(zeros[amounts[0]], other) for other in zeros.values()):
         return max(amounts, key=lambda c: (cells[c].all(), NUMBER in cells.amounts.kinds[cells[c]]))
-    for column, is_zero in zip(amounts, zeros, strict=True):
-        if is_zero.any() and (are_named or (values[cells[column]][is_seen] > 0).any()):
-            row = int(np.argmax(is_zero))
-            raise DoubtError(
-                f"{cells.where(row, column)} is {cells.text(row, column)!r}, which may mean "
-                f"that the feature was absent. Give --value {column!r} if so, and "
-                f"--ignore {column!r} if not.",
-                **({"value": column} if are_named or len(amounts) == 1 else {"ignore": amounts}),
-            )
-    return None
+    doubtful = [c for c in amounts if zeros[c].any() and (values[cells[c]][is_seen] > 0).any()]
+    if not doubtful:
+        return None
+    column, row = doubtful[0], int(np.argmax(zeros[doubtful[0]]))
+    sizes = len(cells.key(layout.unit).values), len(cells.labels(feature).values)
+    is_grid = sizes[0] * sizes[1] == len(cells)
+    if is_grid and min(sizes) > 2 and len(doubtful) == 1:
+        return column
+    is_flag = np.nanmax(values[cells[column]]) == 1 and NUMBER in cells.amounts.kinds[cells[column]]
+    is_likely = are_named or (len(amounts) == 1 and (is_grid or not is_flag))
+    raise DoubtError(
+        f"{cells.where(row, column)} is {cells.text(row, column)!r}, which may mean that the "
+        f"feature was absent. Give --value {column!r} if so, and --ignore {column!r} if not.",
+        **({"value": column} if is_likely else {"ignore": amounts}),
+    )

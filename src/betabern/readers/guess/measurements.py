@@ -3,7 +3,7 @@
 import numpy as np
 
 from betabern.readers.guess import names
-from betabern.readers.guess.choose import choose_format
+from betabern.readers.guess.choose import is_wide
 from betabern.readers.guess.columns import Columns
 from betabern.readers.guess.conventions import is_roary
 from betabern.readers.guess.names import Role
@@ -24,7 +24,7 @@ def holds_measurements(sample: Cells, options: Options) -> bool:
     fractional = np.compress((values % 1).any(axis=1), sample.columns)
     if sum(not names.is_measure(column) for column in fractional) >= min(2, len(sample.columns)):
         return True
-    return choose_format(Columns.of(sample, options)) == "wide"
+    return is_wide(Columns.of(sample, options))
 
 
 def measurement_layout(cells: Cells, options: Options) -> Layout:

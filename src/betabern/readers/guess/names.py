@@ -46,20 +46,21 @@ _ROLES = {
     Role.PERSON: _set("user userid customer visitor client household author account player member"),
     Role.VALUE: _set(
         "count abundance abund n freq frequency cover present presence occurrence detected "
-        "detection observed pa genotype gt individuals reads quantity qty value biomass density "
+        "detection observed pa genotype gt individuals reads quantity qty biomass density "
         "number abundancia abondance anzahl"
     ),
 }
 _FILLERS = _set("id ids uuid name names code no nr num number label symbol key index status utc")
 _MEASURE = re.compile(
     r"ph|lat|long?|lng|easting|northing|utm|elev|alt|depth|temp|moisture|rainfall|slope|aspect|"
-    r"area|effort|duration|distance|year|month|day|week|date|time|season|visit|replicate|rep|block|"
+    r"area|effort|nights|hours|minutes|duration|distance|year|month|day|week|date|time|season|visit|replicate|rep|block|"
     r"treatment|group|habitat|age|length|start|end|confidence|taxid|gx|gy|coord|coordinate|score|"
     r"shannon|simpson|evenness|diversity|sex|phenotype|chrom|chromosome|pos|position|canopy|"
     # Stems that many languages share.
     r"(latitud|longitud|altitud|elevat|elevac|temperat|salini|humid|precipit|conductiv|prof[ou]nd).*"
 )
 _TEXTS = _set("note comment remark description annotation taxonomy lineage observer strand")
+_SHARES = _set("cover percent percentage pct biomass relative proportion tpm fpkm rpkm cpm")
 _RANKS = _set("domain kingdom phylum class order family genus species")
 MEASURED_IN = (
     r"\pL[ _]?(%|[(\[](%[^()]*|°[CF]?|(m|cm|mm|km|ha|g|mg|kg|ml|ppm|[µμumd]S|min|yrs?|deg)"
@@ -77,6 +78,7 @@ _FORMS = {
         r"([ _.].*)?"
     ),
 }
+_HIGHER_TAXON = re.compile(r"(idae|aceae|inae|ptera|formes|poda|bacteria|mycota)\b")
 _LATIN = re.compile(r"[ _.]([a-z]+(u[sm]|is|ae|ii?|ens|or|[ei]x|ata|ell?a|ula|ica)|spp?)(\b|_)")
 
 
@@ -101,7 +103,7 @@ def role(name: str) -> Role | None:
     core = _core(re.split(r"[/\\]", name)[0])  # a corner cell may read "site/species"
     if not core:
         return {(): None, ("status",): None, ("number",): Role.VALUE}.get(words(name), Role.ID)
-    if len(core) > 1 and core[0] == "n":
+    if core == ["value"] or (len(core) > 1 and core[0] in ("n", "of")):  # as in "number of stems"
         return Role.VALUE
     if len(core) > 1 and core[-1] in ("sp", "spp", "n"):  # "Carex sp." is one species
         return None
@@ -134,10 +136,15 @@ def usual_form(labels: Sequence[str]) -> str | None:
 def role_of_labels(labels: Sequence[str]) -> Role | None:
     """What labels name, going by their form: binomials name features, and "Plot 7" a unit."""
     usual = usual_form(labels)
-    if usual in _FORMS:
+    if usual in _FORMS or 3 * sum(bool(_HIGHER_TAXON.search(x)) for x in labels) > len(labels) > 2:
         return Role.FEATURE
     stem = role(usual.split("9")[0]) if usual and "9" in usual else None
     return {Role.UNIT: Role.UNIT, Role.TIME: Role.UNIT, Role.FEATURE: stem, None: None}.get(stem)
+
+
+def may_be_taxon(label: str) -> bool:
+    """Whether the label is built like a binomial of any ending, or ends like a family's name."""
+    return bool(re.match(r"\W*[A-Z][a-z]*[ _.]+[a-z]", label) or _HIGHER_TAXON.search(label))
 
 
 def are_surely_latin(labels: Sequence[str]) -> bool:
@@ -152,6 +159,11 @@ def is_measure(name: str, exactly: bool = False) -> bool:
         return False
     identifies = len(core) < 2 and role(name) in (Role.UNIT, Role.TIME, Role.ID)
     return identifies or any(map(_MEASURE.fullmatch, (*core, squeezed(name))))
+
+
+def is_share(name: str) -> bool:
+    """Whether the name is that of shares or amounts, rather than of individuals."""
+    return "%" in name or not _SHARES.isdisjoint(words(name))
 
 
 def is_remark(name: str) -> bool:

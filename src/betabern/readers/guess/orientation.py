@@ -27,15 +27,22 @@ def units_in(cells: Cells, label: str | None, candidates: list[str], options: Op
     if options.units_in or options.unit or options.feature:
         return options.units_in or ("rows" if options.unit else "columns")
     side = side_by_names(cells, label, candidates)
-    if not side and label and not cells.is_numeric(label) and _rows_vary_like_features(cells):
-        first = listed(cells.labels(label).values[:2].to_list())
-        raise DoubtError(
-            f"{cells.name} does not say which way it runs. Some of its rows "
-            f"({first}) are common and some rare, as features are. "
-            "Give --units-in columns if they are features, or --units-in rows if they are units.",
-            units_in="columns",
-        )
-    return "columns" if side < 0 else "rows"
+    if side or not label or cells.is_numeric(label):
+        return "columns" if side < 0 else "rows"
+    rows = _some(cells.labels(label).values.drop_nulls().to_list())
+    usual = names.usual_form(_some(cells.columns[1:])) or ""
+    is_series = "9" in usual and usual not in ("9", "V9", "X9", "column 9")  # not R's stand-ins
+    if is_series and all(re.fullmatch(r"\D{3,}", row) for row in rows):
+        reason = "Its columns are numbered and its rows named, as units and features often are."
+    elif _rows_vary_like_features(cells):
+        reason = "Some of its rows are common and some rare, as features are."
+    else:
+        return "rows"
+    raise DoubtError(
+        f"{cells.name} does not say which way it runs. {reason} Give --units-in columns if the "
+        f"rows ({listed(rows[:2])}, ...) are features, or --units-in rows if they are units.",
+        units_in="columns",
+    )
 
 
 def side_by_names(cells: Cells, label: str | None, candidates: list[str]) -> int:
@@ -44,16 +51,22 @@ def side_by_names(cells: Cells, label: str | None, candidates: list[str]) -> int
     rows = _some(cells.labels(label).values.drop_nulls().to_list()) if label else []
     first, *second = map(names.role, re.split(r"[/\\]", cells.headings[label] if label else ""))
     corner = _SIDE.get(first, 0) or -sum(_SIDE.get(role, 0) for role in second)
-    corner = corner or -(label or "").startswith("#")  # as QIIME and HUMAnN write it
+    # QIIME and HUMAnN begin the heading of their features with #.
+    corner = corner or -bool(re.match(r"(?i)#|(genus|genera|family|phylum)$", label or ""))
     of_rows, of_columns = (_SIDE.get(_role_of(labels), 0) for labels in (rows, headings))
-    # Genomes are named by binomials too, so a corner that says "strain" can be right about them.
+    # Genomes are named by binomials too, so a corner that says "strain" or "gene" can be right.
     is_genome = squeezed(label or "") in ("genome", "strain", "isolate")
     is_unsure = names.usual_form(rows) == "binomial" and not names.are_surely_latin(rows)
-    is_overruled = of_rows < 0 < corner and (is_genome or is_unsure)
+    if corner > 0 and (is_genome or is_unsure):
+        of_rows = max(of_rows, 0)
+    if corner < 0 and not names.is_taxon(label or "") and names.usual_form(headings) == "binomial":
+        of_columns = 0
     outer = dict.fromkeys([*candidates, *cells.columns[-8:]])
     text = [column for column in outer if NUMBER not in cells.amounts.kinds[cells[column]]]
     has_taxonomy = corner <= 0 and bool(names.taxonomy(text))
-    return 2 * corner + 3 * (of_rows * (not is_overruled) - of_columns - has_taxonomy)
+    if corner > 0 and of_columns > 0 and not of_rows:  # sites × visits, or a corner for the top row
+        return 0
+    return 2 * corner + 3 * (of_rows - of_columns - has_taxonomy)
 
 
 def _some(labels: list[str]) -> list[str]:
@@ -68,15 +81,15 @@ def _role_of(labels: list[str]) -> Role | None:
 
 
 def _rows_vary_like_features(cells: Cells) -> bool:
-    """Whether the rows are the more numerous, and differ far more in their number of presences."""
-    if len(cells) < max(len(cells.columns), 20):
+    """Whether the rows are the more numerous, and differ more in their number of presences."""
+    if len(cells) < max(len(cells.columns) - 1, 8):
         return False
     present = (cells.amounts.values > 0)[cells.codes]
     present = present[present.any(axis=1)]
     if len(present) < 4:
         return False
     of_rows = _spread(present.sum(axis=0), len(present))
-    return of_rows > max(0.25, 4 * _spread(present.sum(axis=1), len(cells)))
+    return of_rows > max(0.1, _spread(present.sum(axis=1), len(cells)))
 
 
 def _spread(counts: Ints, most: int) -> float:

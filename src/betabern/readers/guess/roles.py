@@ -30,7 +30,9 @@ def settle(
 
 def _finest(cells: Cells, candidates: list[str]) -> list[str]:
     """The first column that fixes all the others, as a species fixes its code and its group."""
-    for column in sorted(candidates, key=lambda column: "scientific" not in column.lower()):
+    for column in sorted(
+        candidates, key=lambda c: ("scientific" not in c.lower(), "id" in words(c))
+    ):
         key = cells.labels(column)
         if all(cells.is_steady(other, key) for other in candidates):
             return [column]
@@ -50,8 +52,10 @@ def _unit_among(columns: Columns, cells: Cells, units: list[str]) -> list[str]:
 
 
 def _marks_records(cells: Cells, column: str) -> bool:
-    """Whether the column is a time or an identifier that differs in most rows."""
-    is_varied = len(cells.labels(column).values) > 0.7 * len(cells)
+    """Whether the column is a time or an identifier that few rows share."""
+    labels = cells.labels(column).values
+    is_moment = labels.head(100).str.contains(r"\d:\d\d").any()
+    is_varied = len(labels) > (0.3 if is_moment else 0.7) * len(cells)
     return is_varied and (len(cells) >= 20 or "timestamp" in words(column))
 
 
@@ -86,15 +90,13 @@ def by_elimination(
     """Fill the open roles from the other columns, in order, if that can be done in one way."""
     sample, options, roles = columns.sample, columns.options, columns.roles
     wanted = (not units) + (not features)
-    found = [c for c in rest if c not in columns.numeric and roles[c] is not Role.VALUE]
-    taxa = [
-        c
-        for c in found
-        if names.role_of_labels(sample.labels(c).values.drop_nulls()[:50].to_list()) is Role.FEATURE
-    ]
-    if not features and len(taxa) == 1:
-        rest = [column for column in rest if column not in taxa]
-        return (units, taxa) if units else by_elimination(columns, units, taxa, rest)
+    found = [column for column in columns.labels() if column in rest]
+    if features and len(found) > 1:
+        key = sample.key(features)  # a family or a guild only describes the feature
+        varied = [column for column in found if len(sample.labels(column).values) > 1]
+        found = [c for c in found if not (key.repeats and c in varied and sample.is_steady(c, key))]
+        if len(found) > 1 and sample.positions[found[-1]] < sample.positions[features[0]]:
+            return found, features
     if len(found) < wanted:
         ends_in_value = len(rest) > 1 and (
             roles[rest[-1]] is Role.VALUE or (len(rest) > wanted and rest[-2] in found)
@@ -108,9 +110,6 @@ def by_elimination(
     label, guess = (units, features[0]) if features[0] in found else (features, units[0])
     is_given = options.format == "long" or options.feature or options.value
     is_unsure = roles[guess] is not Role.ID and (len(rest) > wanted or guess in columns.numeric)
-    # What `uniq -c` prints would pass for numbered units with features of their own.
-    is_tally = units[0] in columns.numeric and not columns.repeats(features)
-    is_tally = is_tally and bool(options.n_units) and not sample.headings[units[0]]
-    if not is_given and (is_tally or (is_unsure and not columns.repeats(label))):
+    if not is_given and is_unsure and not columns.repeats(label):
         columns.ask(units, features)
     return units, features

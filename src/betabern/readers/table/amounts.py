@@ -17,11 +17,37 @@ BLANK, NUMBER, MARK, TEXT = range(4)
 ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
 """What a spreadsheet shows for a formula that failed."""
 MISSING = ("", "na", "n/a", "<na>", "nan", "null", "none", ".", "./.", "-", "–", "—", *ERRORS)
-_YES = ("true", "t", "yes", "y", "x", "present", "p", "+", "*", "✓", "✔", "×", "•", "wahr", "vrai")
-_NO = ("false", "f", "no", "n", "absent", "a", "falsch", "faux")
+_YES = [
+    "true",
+    "t",
+    "yes",
+    "y",
+    "x",
+    "present",
+    "p",
+    "detected",
+    "+",
+    "*",
+    "✓",
+    "✔",
+    "×",
+    "•",
+    "wahr",
+    "vrai",
+    "ja",
+    "oui",
+    "sí",
+    "si",
+    "sim",
+    "да",
+]
+_NO = [
+    *["false", "f", "no", "n", "absent", "a", "falsch", "faux", "nein", "nee", "non", "não", "нет"],
+    "not detected",
+]
 _COVER = ("r", "2a", "2b", "2m", "<1", "<1%", "<5", "<5%")  # Braun-Blanquet's classes, and traces
 _GENOTYPES = {f"{a}{bar}{b}": float(a + b) for a in (0, 1) for b in (0, 1) for bar in "/|"}
-MARKS = dict.fromkeys(_YES + _COVER, 1.0) | dict.fromkeys(_NO, 0.0) | _GENOTYPES
+MARKS = dict.fromkeys([*_YES, *_COVER], 1.0) | dict.fromkeys(_NO, 0.0) | _GENOTYPES
 
 
 @dataclass(frozen=True)
@@ -54,7 +80,7 @@ class Amounts:
             point[unusual], comma[unusual] = _under(tidy, ".", ","), _under(tidy, ",", ".")
         kinds = np.where(np.isnan(point) & np.isnan(comma), TEXT, NUMBER).astype(np.uint8)
 
-        short = np.flatnonzero((kinds == TEXT) & (texts.str.len_bytes() <= 8).to_numpy())
+        short = np.flatnonzero((kinds == TEXT) & (texts.str.len_bytes() <= 12).to_numpy())
         lower = texts.gather(short).str.to_lowercase()
         marks = lower.replace_strict(MARKS, default=None, return_dtype=pl.Float64).to_numpy()
         point[short] = comma[short] = marks
