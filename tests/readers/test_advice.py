@@ -85,6 +85,12 @@ def test_counts_beside_sites_are_no_labels():
     assert refusal(FILES / "site-count.csv").advice == ("--abundance",)
 
 
+@pytest.mark.parametrize("text", ["species / oak / elm / oak / ash", "oak,2 / elm,1 / ash,1"])
+def test_individuals_are_advised_as_such(write, text):
+    path = write(text)
+    assert follow(path, refusal(path), {}).counts.tolist() == [2, 1, 1]
+
+
 def test_columns_of_incidence_frequencies():
     path = FILES / "inext_columns.csv"
     data = follow(path, refusal(path), {})

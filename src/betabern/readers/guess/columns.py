@@ -163,9 +163,10 @@ class Columns:
         if len(columns) == 1:
             raise DoubtError(
                 f"{self.sample.name} has only the column {columns[0]!r}. Give a table of units and "
-                "features, separated by commas, semicolons or tabs; or --format baskets if each "
-                "line lists the features of one unit.",
-                format=not options.format and "baskets",
+                "features, separated by commas, semicolons or tabs; or --abundance if each row is "
+                "an individual, or --format baskets if each line lists the features of one unit.",
+                abundance=(recurs := self.repeats(columns) and not options.format),
+                format=not (options.format or recurs) and "baskets",
             )
         rest = [c for c in self.free if c not in (*units, *features) and not self.is_index(c)]
         rest.sort(key=lambda column: column in self.numeric)

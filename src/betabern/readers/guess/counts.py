@@ -35,7 +35,7 @@ def counts_layout(columns: Columns, individuals: bool = False) -> Layout | None:
     given = [*options.unit, *filter(None, [options.feature])]
     free = [c for c in sample.columns if c not in (*options.ignore, options.by, *given)]
     if free[1:] and columns.is_index(free[0]) and _counts_rows(sample, free[0]):
-        is_list = len(free) == 3 and (free[1] not in columns.numeric or _is_r(columns, *free[1:]))
+        is_list = len(free) == 3 and (free[1] not in columns.numeric or _is_spectrum(free[1:]))
         free = free[bool(is_list or options.format or _is_ragged(sample, free[1:])) :]
     if individuals and columns.having(Role.FEATURE):
         asides = [c for c in free if names.is_remark(c) or names.is_rank(c)]
@@ -89,7 +89,7 @@ def _format(columns: Columns, free: list[str], numbers: list[str], individuals: 
     is_pair = len(free) == 2 and bool(numbers) and not options.units_in
     if len(free) == 1:
         return "counts" if numbers or individuals else None
-    if is_bare and len(sample) == 1 and not (is_pair and _is_r(columns, *free)):
+    if is_bare and len(sample) == 1 and not (is_pair and _is_spectrum(free)):
         is_line = individuals or (options.n_units and not any(sample.headings.values()))
         return "counts" if is_line else None
     if is_bare and (individuals or len(sample) > 4) and _is_ragged(sample, free):
@@ -122,7 +122,7 @@ def _format_of_pair(
 ) -> str | None:
     """The format of a column of labels beside one of numbers, unless those are labels too."""
     sample, roles = columns.sample, columns.roles
-    if numbers == pair and (_is_r(columns, *pair) or _is_r(columns, *pair[::-1], surely=True)):
+    if numbers == pair and _is_spectrum(pair):
         return "spectrum"
     is_turned = pair[1] not in numbers or (roles[pair[1]] is Role.TIME and not _is_count(pair[1]))
     label, count = pair[::-1] if is_turned else pair
@@ -208,15 +208,13 @@ def check_not_inext(cells: Cells, layout: Layout) -> None:
         )
 
 
-def _is_r(columns: Columns, first: str, second: str, surely: bool = False) -> bool:
-    """Whether the headings are a spectrum's, such as "times, features" or R's "Var1, Freq"."""
-    is_named = bool(_TIMES.fullmatch(squeezed(first)))
-    is_named |= not surely and (names.role(first) is Role.VALUE or first == "Var1")
-    return is_named and columns.roles.get(second) in (
-        Role.VALUE,
-        Role.FEATURE,
-        *[None] * (not surely),
-    )
+def _is_spectrum(headings: list[str]) -> bool:
+    """Whether two headings are a spectrum's, such as "times, features" or R's "Var1, Freq"."""
+    first, second = map(names.role, headings)
+    if _TIMES.fullmatch(squeezed(headings[1])) and first in (Role.VALUE, Role.FEATURE):
+        return True
+    is_r = _TIMES.fullmatch(squeezed(headings[0])) or first is Role.VALUE or headings[0] == "Var1"
+    return bool(is_r) and second in (Role.VALUE, Role.FEATURE, None)
 
 
 def _is_count(column: str) -> bool:
