@@ -192,7 +192,7 @@ def test_a_cut_file_is_an_error_not_a_shorter_data_set(read, workbook):
         (b"<!DOCTYPE html>\n<html>", "HTML"),
         (b"\x89HDF\r\n\x1a\n" + bytes(range(256)), "biom convert"),
         (gzip.compress(gzip.compress(b"a,b", mtime=0), mtime=0), "packed twice"),
-        (bytes(range(200)), "not text"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
     ],
 )
 def test_files_that_are_no_table(read, content, message):

@@ -187,8 +187,11 @@ def test_names_in_another_encoding(write):
 
 def test_what_unpacks_too_far_is_refused(write, monkeypatch):
     monkeypatch.setattr(vcf.limits, "PACKED_RECORDS", 100)
-    with pytest.raises(InputError, match="records, which is the limit"):
-        read_vcf(write(gzip.compress(text(RECORDS[:1] * 5000).encode())))
+    monkeypatch.setattr(vcf.limits, "HEADER_LINES", 100)
+    monkeypatch.setattr(vcf, "_BATCH_CALLS", 100)
+    for content in text(RECORDS[:1] * 5000), text([""] * 5000), HEADER * 500 + text():
+        with pytest.raises(InputError, match=r"(records|header), which is the limit"):
+            read_vcf(write(gzip.compress(content.encode())))
 
 
 def test_no_records(write):

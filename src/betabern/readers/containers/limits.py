@@ -10,6 +10,7 @@ SHEET_CELLS = 50_000_000
 SPARSE_SHEET_CELLS, CELLS_A_FILLED_CELL = 5_000_000, 200
 UNPACKED_BYTES, PACKING_RATIO = 2**27, 300
 PACKED_RECORDS = 1_000_000
+HEADER_LINES = 2_000_000
 EMPTY_ROWS = 100_000
 """Units that exist only in the shape of a Matrix Market file."""
 
@@ -31,6 +32,13 @@ def check_records(name: str, count: int, packed: int) -> None:
     check(
         name, count, max(PACKED_RECORDS, packed), "records", "If it is real data, unpack it first."
     )
+
+
+def check_header(name: str, n_lines: int, size: int) -> None:
+    """Refuse a VCF whose header has grown to this many lines and bytes."""
+    remedy = "Remove those that start with ##contig."
+    check(name, n_lines, HEADER_LINES, "lines in its header", remedy)
+    check(name, size, UNPACKED_BYTES, "bytes in its header", remedy)
 
 
 def check_sheet(name: str, area: int, n_filled: int) -> None:

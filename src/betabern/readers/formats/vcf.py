@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import count, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -77,11 +78,15 @@ def _read(
                 "Use a file with genotypes."
             )
         size = max(_BATCH_CALLS // len(samples), 16)
-        while (batch := tally.read(reader, size)).genotypes:
-            tally.add(batch, samples)
-            limits.check_records(file.name, tally.n_records, packed)
+        for n_batches in count(1):
+            batch, is_last = tally.read(reader, size)
+            if batch.genotypes:
+                tally.add(batch, samples)
             if progress:
                 progress(tally.n_records)
+            if is_last:
+                break
+            limits.check_records(file.name, n_batches * size, packed)
     if tally.n_uncalled and not tally.n_calls:
         raise InputError(
             f"{file.name} has no GT field, so it does not say who carries which allele. "
@@ -144,11 +149,13 @@ class _Tally:
     counts: list[NDArray[np.intp]] = field(default_factory=lambda: [np.zeros(1, np.intp)])
     labels: list[pl.Series] = field(default_factory=lambda: [pl.Series(dtype=pl.String)])
 
-    def read(self, reader: Any, size: int) -> _Batch:
-        """The next `size` records that are to be used, or as many as are left."""
+    def read(self, reader: Any, size: int) -> tuple[_Batch, bool]:
+        """The records to be used among the next `size`, and whether the file ended before that."""
+        n_lines = 0
         genotypes, labels, bounds = batch = _Batch([], [], [0])
         try:
-            for record in reader:
+            for record in islice(reader, size):
+                n_lines += 1
                 if (contig := record.CHROM) not in self.contigs:
                     if not contig.strip():  # a blank line
                         continue
@@ -172,8 +179,6 @@ class _Tally:
                     else:
                         labels.append(self.symbolic.label(record, allele))
                 bounds.append(len(labels))
-                if len(genotypes) == size:
-                    break
         except _UndeclaredContigError:
             raise
         except Exception as error:  # cyvcf2 raises nothing narrower
@@ -183,7 +188,7 @@ class _Tally:
                 "sample, or copy the file again."
             ) from error
         self.n_records += len(genotypes)
-        return batch
+        return batch, n_lines < size
 
     def add(self, batch: _Batch, samples: list[str]) -> None:
         """Take in the carriers of each allele of these records."""

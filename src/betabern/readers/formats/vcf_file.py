@@ -10,6 +10,7 @@ from os import SEEK_END
 from typing import IO, Any
 
 from betabern.common.errors import InputError
+from betabern.readers.containers import limits
 from betabern.readers.containers.files import CHUNK, File, spool
 from betabern.readers.containers.text import as_utf8
 
@@ -120,7 +121,9 @@ def _check_end(content: IO[bytes], heading: bytes, name: str) -> None:
 def _heading(content: IO[bytes], name: str) -> bytes:
     """The #CHROM line. htslib drops surplus columns in silence, so the first record must fit it."""
     heading = b""
-    for line in iter(partial(content.readline, _LONGEST_CHECKED), b""):
+    for count, line in enumerate(iter(partial(content.readline, _LONGEST_CHECKED), b"")):
+        if count % 1000 == 0 or len(line) > 1000:
+            limits.check_header(name, count, content.tell())
         if line.removeprefix(codecs.BOM_UTF8).startswith(b"#") or line.isspace():
             heading = line if line.strip() else heading
             continue
