@@ -137,6 +137,15 @@ def test_which_way_round(read, corner, labels, units_in):
             "userId,movieId,timestamp / 1,31,1260759144 / 1,10,1260759179 / 2,31,1260759182",
             "1: 10 31; 2: 31",
         ),
+        (
+            ",nmc,301,junco / 1,Poa_annua,0,3 / 2,Poa_minor,4,1 / 3,Poa_nigra,2,0",
+            "301: Poa_minor Poa_nigra; junco: Poa_annua Poa_minor",
+        ),
+        ("NONE,gene,K,L / NONE,g,0,3 / NONE,h,4,1", "K: h; L: g h"),
+        (
+            "surveyId,decimalLatitude,decimalLongitude,scientificName / S,1,2,fox / T,1,2,elk",
+            "S: fox; T: elk",
+        ),
         ("site,species / A,fox / A,Blank / B,empty", "A: fox; B:"),
         ("doc,word / A,fox / A,blank / B,empty", "A: blank fox; B: empty"),
         ("site,oak,elm / A,1,0 / A,0,2 / B,1,1 / B,0,0", "1: oak; 2: elm; 3: elm oak; 4:"),
@@ -259,6 +268,7 @@ def test_new_features_a_day(read, header):
     width = header.count(",") + 1
     data = read(" / ".join([header, *(",".join(r.split(",")[:width]) for r in rows)]), period="day")
     assert (data.layout.format, data.n_units, data.n_features) == ("arrivals", 4, 75)
+    assert (data.words.units, data.words.features == "users") == ("days", "users" in header)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from betabern.incidence.data import Incidence
+from betabern.incidence.units.nouns import core_words, noun_of, renamed
 from betabern.readers.formats.counts import counted_rows, whole_numbers
 from betabern.readers.formats.records import with_units
 from betabern.readers.layout import Layout
@@ -17,5 +18,6 @@ def read(cells: Cells, layout: Layout, options: Options) -> Incidence:
     cells, value = counted_rows(cells, layout)
     data = Incidence.from_new_counts(whole_numbers(cells, value))
     note = f"{value!r} was read as the number of features that were first seen in each unit."
-    data = replace(data, notes=(note, *cells.notes), layout=layout)
+    nouns = renamed(data.words, feature=noun_of("".join(core_words(value)[-1:])))
+    data = replace(data, notes=(note, *cells.notes), layout=layout, words=nouns)
     return with_units(data, list(map(cells.labels, layout.unit)), options, cells.name)

@@ -183,7 +183,10 @@ class Columns:
             else "baskets if a row lists the features of one unit"
         )
         raise DoubtError(
-            f"{self.sample.name} can be read in more than one way. Its columns are "
+            f"{self.sample.name} has more than one column that could tell its units apart: "
+            f"{listed(units)}. Give --unit with one of them, or with each for their combination."
+            if len(units) > 1 and len(features) == 1
+            else f"{self.sample.name} can be read in more than one way. Its columns are "
             f"{listed(columns, 12)}. For a long table, name them with --unit and --feature "
             "(repeat --unit for a key of several; --value names the abundances). Or give "
             f"--format wide if each column is a feature, or --format {other}.",

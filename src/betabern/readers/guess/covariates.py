@@ -47,7 +47,7 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
     named = _named(labels, values, shares, has_zero, odd > 0, lines)
     if is_word:
         named *= (found > 0) | (is_full & (len(labels) < 12) & (not in_documents))
-    found += named + _odd_names(labels, lines.are_features)
+    found += named + _odd_names(labels, shares, lines.are_features)
     found += _set_apart(lines.positions[seen], walls, shares) * (not is_word)
     if not is_word:
         patterns = _patterns(values, is_typical, len(lines))
@@ -89,7 +89,7 @@ def _named(
     return named * np.select([is_sure, is_first], [2 * SURE, DOUBTFUL], is_odd)
 
 
-def _odd_names(labels: list[str], are_features: bool) -> Ints:
+def _odd_names(labels: list[str], shares: Floats, are_features: bool) -> Ints:
     """Points for standing outside a run of labels of one form, such as binomials or ASV1, ASV2."""
     usual = names.usual_form(labels)
     belongs = np.array([names.form(label) == usual for label in labels])
@@ -100,6 +100,7 @@ def _odd_names(labels: list[str], are_features: bool) -> Ints:
     is_alike = np.array(
         [names.may_be_taxon(x) if usual == "binomial" else "9" in names.form(x) for x in labels]
     )
+    is_alike |= (shares < 1 / 3) & (usual == "binomial")  # a rare "Unknown 2" is no covariate
     is_strict &= bool((belongs | is_alike)[between(belongs)].all() and belongs.sum() > 3)
     is_outside = ~between(belongs) & ~(is_strict & is_alike & (usual != "binomial"))
     is_telling = usual.strip("Aa") != ""  # "Depth" and "Abial" have one form by chance

@@ -71,7 +71,12 @@ def best_label(cells: Cells, candidates: list[str], options: Options) -> str | N
         role = None if column in ranks and role is not Role.FEATURE else role
         is_unit, is_named = role in (Role.UNIT, Role.TIME), role in (Role.FEATURE, Role.PERSON)
         is_unit &= not (labels.values.has_nulls() and _repeats(labels))
-        return is_date, not names.is_remark(column), is_unit, not _repeats(labels), is_named
+        is_index = cells.has_labels and column == cells.columns[0] and cells.is_numeric(column)
+        is_index = is_index and bool((np.diff(cells.amounts.values[cells[column]]) == 1).all())
+        if column not in ranks and not is_named:
+            is_named = names.role_of_labels(labels.values.drop_nulls()[:50].to_list()) is not None
+        is_key = not _repeats(labels) and not (is_index and not ranks)
+        return is_date, not names.is_remark(column), is_unit, is_key, is_named
 
     best = max(candidates, key=merit, default=None)
     return None if best and names.is_remark(best) and best != cells.columns[0] else best

@@ -90,8 +90,11 @@ class Lines:
         return is_remark | (wordy & (is_full | ((texts > 1) & ~between(~wordy))))
 
     def blank(self) -> Mask:
-        """Lines that have only a label, such as "Shrubs" in a list of species."""
+        """Rows that have only a label, such as "Shrubs"; columns of nothing but NA beside zeros."""
         is_blank = np.asarray(~self.codes.any(axis=1))
+        if self.are_columns:
+            is_blank = (self.kinds == BLANK).all(axis=1)
+            is_blank &= is_blank.any() and (self.values[self.codes[self.kinds != BLANK]] == 0).any()
         return is_blank & ~is_blank.all()
 
 

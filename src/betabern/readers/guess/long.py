@@ -77,6 +77,8 @@ def standard_layout(columns: Columns, load: Load, convention: Convention) -> tup
 
     choices = keys(sample, convention.times if options.period else convention.units)
     choices = [key for key in choices if set(key) <= set(columns.free)]
+    if choices and not present(sample, convention.times):  # it borrows only some of the names
+        choices[:0] = [[column] for column in columns.having(Role.UNIT)[:1] if len(choices[0]) > 1]
     choices = [list(options.unit)] if options.unit else choices or columns.ask()
     features = [options.feature] if options.feature else free(convention.features) or columns.ask()
     values, statuses = free(convention.values), free(convention.statuses)

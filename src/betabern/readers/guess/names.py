@@ -28,7 +28,7 @@ def _set(words: str) -> frozenset[str]:
 
 _TAXA = _set(
     "species sp spp taxon taxa scientific common vernacular especie espece specie soort art arten "
-    "gatunek druh laji вид таксон 物种 物種 種名"
+    "gatunek druh laji вид таксон 物种 物種 種名 종명"
 )
 _ROLES = {
     Role.UNIT: _set(
@@ -69,6 +69,8 @@ MEASURED_IN = (
 """A heading with a unit of measure, as Polars matches it. "Milk 2%" and "Poa (L.)" have none."""
 NOTHING_SEEN = r"(?i)^(blank|empty|nothing|no[ _]?(animal|species|detection|catch)s?|no cv result)$"
 """What a camera trap or a survey writes in place of a species."""
+YEAR = re.compile(r"X?(19|20)\d\d([-./]\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}")
+"""A heading that is a year or begins with a date."""
 _FORMS = {
     "lineage": re.compile(r"[a-zA-Z](_\d)?__.*|([^;|]+[;|]){2}.*"),
     "sequence": re.compile(r"[0-9a-f]{32}|[ACGT]{20,}|(ENS[A-Z]+|denovo|group_|COG|PF)\d+.*"),
@@ -78,7 +80,7 @@ _FORMS = {
         r"([ _.].*)?"
     ),
 }
-_HIGHER_TAXON = re.compile(r"(idae|aceae|inae|ptera|formes|poda|bacteria|mycota)\b")
+_HIGHER_TAXON = re.compile(r"(idae|aceae|inae|ptera|formes|poda|bacteria|mycota)(?![a-z])")
 _LATIN = re.compile(r"[ _.]([a-z]+(u[sm]|is|ae|ii?|ens|or|[ei]x|ata|ell?a|ula|ica)|spp?)(\b|_)")
 
 

@@ -76,7 +76,7 @@ def _some(labels: list[str]) -> list[str]:
 def _role_of(labels: list[str]) -> Role | None:
     if looks_dated(pl.Series(labels, dtype=pl.String)):
         return Role.TIME
-    are_years = len(labels) > 2 and all(re.fullmatch(r"X?(19[5-9]|20[0-4])\d", x) for x in labels)
+    are_years = len(labels) > 2 and all(map(names.YEAR.fullmatch, labels))
     return Role.TIME if are_years else names.role_of_labels(labels)
 
 

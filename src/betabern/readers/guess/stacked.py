@@ -1,15 +1,11 @@
 """Headers of two rows, such as genus above species or site above year."""
 
-import re
-
 from betabern.common.errors import InputError
 from betabern.readers.containers.rows import Row, filled, resized
 from betabern.readers.guess import names
 from betabern.readers.guess.looks import is_amount
 from betabern.readers.guess.names import Role
 from betabern.readers.table.spelling import listed
-
-_YEAR = re.compile(r"(1[6-9]|20)\d\d(-\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}")
 
 
 def stacked_header(rows: list[Row], at: int, top: int) -> tuple[Row, int] | None:
@@ -76,7 +72,7 @@ def _are_words(cells: Row) -> bool:
 
 
 def _are_years(cells: Row) -> bool:
-    return 2 * sum(bool(_YEAR.fullmatch(cell)) for cell in cells) > len(filled(cells))
+    return 2 * sum(bool(names.YEAR.fullmatch(cell)) for cell in cells) > len(filled(cells))
 
 
 def _repeats(cells: Row) -> bool:

@@ -110,8 +110,8 @@ class _Grid:
             (features, "covariates", self._sure_covariates),  # beside those just found
             (features, "nothing seen", self._nothing_seen),
         ]
-        if features == "row" and not self.options.blank:
-            steps.append(("row", "blanks", Lines.blank))
+        if not self.options.blank:
+            steps += [(way, "blanks", Lines.blank) for way in dict.fromkeys((features, "column"))]
         for way, holding, find in steps:
             lines = self.lines(way)
             self.leave_out(way, find(lines) & ~self._is_kept(lines), holding)
