@@ -46,6 +46,6 @@ def test_blanks_beside_zeros_name_both_cells(read):
         read(table("box,1,0,1,0"))
 
 
-def test_dates_are_not_called_text(read):
+def test_dates_are_metadata(read):
     data = read(table("Date," + ",".join(f"2026-06-0{day} 00:00:00" for day in "1123")))
-    assert "Left out columns of dates: 'Date'." in data.notes
+    assert "Left out columns of text or dates: 'Date'." in data.notes

@@ -152,6 +152,11 @@ def test_n_units_keeps_numbered_units_in_place(read, units, expected):
     assert shown(read(text, n_units=4)) == expected
 
 
+def test_keep_overrules_the_guesses_of_totals_and_lists(read):
+    assert read("site,species / A,oak / Total,elm", keep="Total").n_units == 2
+    assert read('basket,items / 1,"a, b" / 2,"b, a"', keep="items").features == ["a, b", "b, a"]
+
+
 def test_groups(write):
     path = write("Wood,site,species,n / N,A,oak,1 / S,A,elm,1 / N,B,oak,2 / E,C,oak,0 / N,A,ash,1")
     groups = {name: shown(data) for name, data in read_groups(path, "wood").items()}

@@ -52,16 +52,16 @@ def holds_baskets(table: TableReader, options: Options) -> bool:
     """Whether each line lists the features of one unit."""
     if options.format == "baskets" and not table.texts:
         raise InputError(f"{table.name} is not text, as baskets are. Save it as CSV.")
-    if options.format or options.unit or options.feature or options.header is not None:
+    names_columns = options.unit or options.feature or options.value or options.ignore
+    if options.format or names_columns or options.units_in or options.header is not None:
         return options.format == "baskets"
     return bool(table.texts) and are_baskets(table.texts[0].head)
 
 
 def outline_layout(table: TableReader, layout: Layout) -> Layout:
     """The layout, with where the table lies in its file."""
-    found = table.outline
-    place = {name: getattr(found, name) for name in ("sheet", "encoding", "separator", "header")}
-    return replace(layout, titles=tuple(found.above), footer=tuple(found.below), **place)
+    fields = ("sheet", "encoding", "separator", "header", "titles", "footer")
+    return replace(layout, **{name: getattr(table.outline.layout, name) for name in fields})
 
 
 def _read_table(files: list[File], options: Options) -> tuple[Records | Incidence, Options]:

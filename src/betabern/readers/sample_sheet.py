@@ -51,6 +51,6 @@ def _cells(path: Paths, options: Options) -> Cells:
 
         own.sheet = metadata_sheet(Workbook(files[0]).titles, options.sheet)
     table = TableReader(files, own)
-    if options.encoding and not (table.outline.encoding or "UTF").startswith("UTF"):
+    if options.encoding and not (table.outline.layout.encoding or "UTF").startswith("UTF"):
         table = TableReader(files, replace(own, encoding=options.encoding))
     return table.load()

@@ -90,7 +90,7 @@ def _variants(cells: Cells, *columns: str) -> Labels:
 
 def _sequenced(table: TableReader) -> list[str]:
     """The samples that cBioPortal lists above the header."""
-    lists = (_SEQUENCED.match(line) for outline in table.outlines for line in outline.above)
+    lists = (_SEQUENCED.match(line) for outline in table.outlines for line in outline.layout.titles)
     return [sample for found in lists if found for sample in found[1].split()]
 
 

@@ -22,11 +22,11 @@ from betabern.readers.table.cells import Cells
 def read_sample(cells: Cells, layout: Layout, options: Options) -> Abundance:
     """The one sample that the table holds."""
     label, value = next(iter(layout.feature), None), layout.value
-    if value and options.blank != "absent":
-        blank = cells.amounts.kinds[cells[value]] == BLANK
-        if blank.any():
+    for column in filter(None, (value, layout.format == "spectrum" and label)):
+        blank = cells.amounts.kinds[cells[column]] == BLANK
+        if blank.any() and options.blank != "absent":
             raise InputError(
-                f"{cells.where(int(np.argmax(blank)), value)} has no number. Fill it in, or "
+                f"{cells.where(int(np.argmax(blank)), column)} has no number. Fill it in, or "
                 "give --blank absent if it means 0."
             )
     if label and value and layout.format == "spectrum":

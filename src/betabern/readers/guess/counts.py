@@ -37,9 +37,10 @@ def counts_layout(columns: Columns, individuals: bool = False) -> Layout | None:
     if free[1:] and columns.is_index(free[0]) and _counts_rows(sample, free[0]):
         is_list = len(free) == 3 and (free[1] not in columns.numeric or _is_spectrum(free[1:]))
         free = free[bool(is_list or options.format or _is_ragged(sample, free[1:])) :]
-    if individuals and columns.having(Role.FEATURE):
-        asides = [c for c in free if names.is_remark(c) or names.is_rank(c)]
-        free = [c for c in free if c not in asides or columns.roles.get(c) is Role.FEATURE]
+    if individuals:
+        ranks = [c for c in free if names.is_rank(c) and columns.roles.get(c) is not Role.FEATURE]
+        asides = ranks if columns.having(Role.FEATURE) else []
+        free = [c for c in free if c not in asides and not names.is_remark(c) and sample[c].any()]
     numbers = [column for column in free if _holds_numbers(sample, column)]
     kind = options.format or _format(columns, free, numbers, individuals)
     if kind not in FORMATS:

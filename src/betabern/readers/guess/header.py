@@ -161,6 +161,9 @@ def _is_header(row: Row, below: list[Row]) -> bool:
     columns = [(cell, under) for cell, under in _columns(row, below) if cell or under]
     cells = filled(row)
     numbers = [cell for cell in cells if is_numeric(cell)]
+    is_pair = len(columns) == 2 and all(u and is_numeric(u[0]) for _, u in columns)
+    if is_pair and len(numbers) == 1 and row != ["", "0"] and not _known(row):
+        return False  # two columns of numbers, with a fault in a first cell
     if not columns or (not columns[0][0] and len(set(cells)) == len(cells)):
         return True  # a blank corner
     if names.role(cells[0]) and cells[0] not in columns[0][1]:

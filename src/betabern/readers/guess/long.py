@@ -138,10 +138,10 @@ def _completed(layout: Layout, columns: Columns, cells: Cells) -> Layout:
     return replace(
         layout,
         no_feature=tuple(x for x in features.values.filter(is_nothing) if x not in options.keep),
-        lists=not key.repeats and layout.value is None and are_lists(features),
+        lists=not (key.repeats or layout.value or feature in options.keep) and are_lists(features),
         metadata=tuple(metadata),
         left_out=(
-            total_records(cells, layout.unit[0], feature, layout.value),
+            total_records(cells, layout, options.keep),
             sample.left_out("other data", unused),
         ),
     )

@@ -1,8 +1,6 @@
 """Where a file's table lies: its sheet, its header, and the lines around it that are left out."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from betabern.common.errors import InputError
 from betabern.common.text import counted
@@ -10,46 +8,22 @@ from betabern.readers.containers.part import Part
 from betabern.readers.containers.rows import Row, filled, stripped
 from betabern.readers.guess.footer import count_footnotes
 from betabern.readers.guess.header import Header, find_header
+from betabern.readers.layout import Layout
 from betabern.readers.table.spelling import listed
 
 
-@dataclass(frozen=True)
-class Outline:
-    """Every decision about a file that comes before those about its columns.
+class Outline(NamedTuple):
+    """The part of a layout that precedes the columns, and how many rows lie around the data."""
 
-    Attributes:
-        sheet: The sheet, in a workbook.
-        encoding: The encoding, if the file is text.
-        separator: The character between cells, if the file is text.
-        header: The header's rows, counted from 1. Empty if there is none.
-        headings: The heading of each column.
-        start: How many rows come before the data.
-        footer: How many rows come after the data, blank ones included.
-        above: The text of each row that is left out above the table.
-        below: The text of each row that is left out below it.
-        notes: Sentences on what was assumed.
-    """
-
-    sheet: str | None
-    encoding: str | None
-    separator: str | None
-    header: tuple[int, ...]
+    layout: Layout
     headings: Row
     start: int
     footer: int
-    above: list[str]
-    below: list[str]
     notes: tuple[str, ...]
 
 
 def find_outline(part: Part, header: int | None = None, footer: int | None = None) -> Outline:
-    """The outline of the table in a file or a sheet.
-
-    Args:
-        part: Its raw rows.
-        header: The number of the header's row, or 0 for none. By default it is found.
-        footer: How many last rows, blank ones aside, are no data. By default they are found.
-    """
+    """The outline of the table in a file or a sheet, given any `--header` and `--footer`."""
     if part.has_schema and (footer or header not in (None, 1)):
         raise InputError(f"{part.name} names its own columns. Leave out --header and --footer.")
     found = Header(part.head[0], (1,), 1) if part.has_schema else find_header(part.head, header)
@@ -69,19 +43,10 @@ def find_outline(part: Part, header: int | None = None, footer: int | None = Non
     notes += found.notes
     if below:
         notes.append(f"Left out {counted(len(below), 'footnote')}: {listed(below, 2)}.")
-    return Outline(
-        part.sheet,
-        part.encoding,
-        part.separator,
-        found.rows,
-        found.headings,
-        found.start,
-        len(footnotes),
-        above,
-        below,
-        (*part.notes, *notes),
-    )
+    source = part.sheet, part.encoding, part.separator
+    layout = Layout("", None, *source, found.rows, above, below)
+    return Outline(layout, found.headings, found.start, len(footnotes), (*part.notes, *notes))
 
 
-def _texts(rows: list[Row]) -> list[str]:
-    return [" ".join(cells) for row in rows if (cells := filled(stripped(row)))]
+def _texts(rows: list[Row]) -> tuple[str, ...]:
+    return tuple(" ".join(cells) for row in rows if (cells := filled(stripped(row))))

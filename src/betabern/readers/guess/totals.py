@@ -10,6 +10,7 @@ from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
 from betabern.readers.guess import names
 from betabern.readers.guess.lines import EDGE, Lines, Mask
+from betabern.readers.layout import Layout
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.left_out import LeftOut
 
@@ -81,26 +82,27 @@ def share_lines(lines: Lines) -> Mask:
     return lines.mask()
 
 
-def total_records(cells: Cells, unit: str, feature: str, value: str | None) -> LeftOut:
+def total_records(cells: Cells, layout: Layout, keep: Sequence[str]) -> LeftOut:
     """The rows of totals that a spreadsheet puts under a long table, or under each unit."""
-    keys = units, features = cells[unit], cells[feature]
-    is_named = _passing(names.may_be_total, cells.texts)
+    units, features, value = cells[layout.unit[0]], cells[layout.feature[-1]], layout.value
+    is_named = _passing(lambda text: names.may_be_total(text) and text not in keep, cells.texts)
     found = np.zeros(0, bool)
     if is_named.any():
-        is_plain = _passing(names.is_total, cells.texts)
+        is_plain = _passing(names.is_total, cells.texts) & is_named
         found = is_plain[units] | (is_named[units] & (features == 0))
         found |= is_plain[features] & (units == 0)
         suspects = is_plain[features] & ~found
         if value and suspects.any():  # "total" is also a word of a corpus, so all must add up
             amounts = np.nan_to_num(cells.amounts.values[cells[value]]) * ~found
-            if _adding_up(suspects, np.array(keys[:1], int), amounts[None])[suspects].all():
+            if _adding_up(suspects, np.array([units], int), amounts[None])[suspects].all():
                 found |= suspects
     return _left_out(cells, np.flatnonzero(found & ~found.all()))
 
 
 def total_row(cells: Cells) -> LeftOut:
     """The last row, if its first filled cell says "Total"."""
-    is_total = len(cells) > 1 and names.is_total(_label(cells, -1))
+    label = next((text for column in cells.columns if (text := cells.text(-1, column))), "")
+    is_total = len(cells) > 1 and names.is_total(label)
     return _left_out(cells, np.arange(len(cells) - is_total, len(cells)))
 
 
@@ -192,10 +194,6 @@ def _refuse_hidden_sums(cells: Cells, counts: Ints) -> None:
                 f"{cells.place(len(cells) - 1)}: the other rows add up to {times} times this "
                 "total, so some of them are subtotals. Delete those rows."
             )
-
-
-def _label(cells: Cells, row: int) -> str:
-    return next((text for column in cells.columns if (text := cells.text(row, column))), "")
 
 
 def _left_out(cells: Cells, rows: Ints) -> LeftOut:

@@ -11,7 +11,6 @@ from betabern.common.checks import Ints
 from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
-from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import covariates, names, totals
 from betabern.readers.guess.labels import best_label, feature_columns, label_columns, unit_columns
 from betabern.readers.guess.lines import Lines, Mask
@@ -22,8 +21,8 @@ from betabern.readers.table.cells import Cells, part_of
 from betabern.readers.table.left_out import LeftOut
 from betabern.readers.table.spelling import listed
 
-_DESCRIBING = ("labels", "groups", "ignored", "text", "dates", "covariates")
-_WALLS = ("labels", "text", "dates", "covariates", "totals")
+_DESCRIBING = ("labels", "groups", "ignored", "text", "covariates")
+_WALLS = ("labels", "text", "covariates", "totals")
 _DOCUMENTS = re.compile(r"(?i)\b(doc(ument)?|te?xt|paragraph|article|chapter)s?(_?id)?(\b|[\d_])")
 
 
@@ -68,6 +67,7 @@ class _Grid:
         self.names = {"row": list(labels), "column": list(cells.headings.values())}
         self.left_out = list[LeftOut]()
         self._values = np.nan_to_num(cells.amounts.values)
+        self._in_documents = bool(_DOCUMENTS.search(f"{label} {self.names['row'][0]}"))
         self._kinds = cells.amounts.kinds[cells.codes]
 
     def claim(self, candidates: list[str]) -> None:
@@ -149,12 +149,9 @@ class _Grid:
     def leave_out(self, way: str, dropped: Mask, holding: str) -> None:
         """Leave out some of the rows or columns that are left."""
         gone, self.kept[way] = self.kept[way][dropped], self.kept[way][~dropped]
-        is_text = (way, holding) == ("column", "text")
-        are_dates = np.array([is_text and self._is_dated(at) for at in gone], bool)
-        for kind, positions in ((holding, gone[~are_dates]), ("dates", gone[are_dates])):
-            if len(positions):
-                labels = tuple(self._names_at(way, positions))
-                self.left_out.append(LeftOut(way, kind, tuple(positions.tolist()), labels))
+        if len(gone):
+            labels = tuple(self._names_at(way, gone))
+            self.left_out.append(LeftOut(way, holding, tuple(gone.tolist()), labels))
 
     def left_out_names(self, way: str, *holdings: str) -> list[str]:
         """The names of the rows or columns that were left out for holding these things."""
@@ -171,21 +168,15 @@ class _Grid:
             np.isin(lines.positions, positions) & lines.are_columns
         )
 
-    def _is_dated(self, column: int) -> bool:
-        return looks_dated(self.cells.texts.gather(self.cells.codes[column, :200]))
-
-    def _in_documents(self) -> bool:
-        return bool(_DOCUMENTS.search(f"{self.label} {self.names['row'][0]}"))
-
     def _points(self, lines: Lines) -> Ints:
         way = "column" if lines.are_columns else "row"
         chosen = [part for part in self.left_out if part.way == way and part.holding in _WALLS]
         walls = np.sort([at for part in chosen for at in part.positions])
-        return covariates.covariate_points(lines, walls, self._in_documents())
+        return covariates.covariate_points(lines, walls, self._in_documents)
 
     def _sure_covariates(self, lines: Lines) -> Mask:
         return self._points(lines) >= covariates.SURE
 
     def _nothing_seen(self, lines: Lines) -> Mask:
-        is_word = covariates.are_words(lines.names, self._in_documents())
+        is_word = covariates.are_words(lines.names, self._in_documents)
         return lines.matching(names.NOTHING_SEEN) & (not is_word)

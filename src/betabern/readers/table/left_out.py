@@ -26,4 +26,5 @@ class LeftOut:
         """The same as a sentence."""
         shown = listed([name or "(no name)" for name in dict.fromkeys(self.names)])
         remedy = " --keep restores one." * (self.holding == "covariates")
-        return f"Left out {self.way}s of {self.holding}: {shown}.{remedy}"
+        holding = "text or dates" if self.holding == "text" else self.holding
+        return f"Left out {self.way}s of {holding}: {shown}.{remedy}"
