@@ -22,7 +22,7 @@ from betabern.readers.table.cells import Cells
 def read_sample(cells: Cells, layout: Layout, options: Options) -> Abundance:
     """The one sample that the table holds."""
     label, value = next(iter(layout.feature), None), layout.value
-    for column in filter(None, (value, layout.format == "spectrum" and label)):
+    for column in filter(None, (value, label if layout.format == "spectrum" else None)):
         blank = cells.amounts.kinds[cells[column]] == BLANK
         if blank.any() and options.blank != "absent":
             raise InputError(

@@ -132,7 +132,8 @@ def _names_index(header: Row, row: Row) -> bool:
 
 def _known(row: Row) -> int:
     """How many cells are usual names of columns. A title's last word does not count."""
-    return sum(len(c.split()) < 3 and names.role(c) is not None for c in row[:_COLUMNS_SEEN])
+    short = [c for c in row[:_COLUMNS_SEEN] if len(c.split()) < 3 and c.lower() not in MISSING]
+    return sum(names.role(cell) is not None for cell in short)
 
 
 def _columns(row: Row, below: list[Row]) -> list[tuple[str, Row]]:
