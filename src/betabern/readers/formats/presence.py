@@ -73,5 +73,10 @@ def presences(
 
 def abundances(cells: Cells, codes: Codes) -> Floats | None:
     """The amounts of these presences, unless some are only marked, as by x or a blank."""
-    is_number = cells.amounts.kinds == NUMBER
-    return cells.values[codes] if is_number[codes].all() else None
+    is_used = np.zeros(len(cells.texts), bool)
+    is_used[codes] = True
+    if (cells.amounts.kinds[is_used] != NUMBER).any():
+        return None
+    amounts = np.where(is_used, cells.values, 0)
+    are_small = (amounts % 1 == 0).all() and amounts.max() < 2**31  # these take half the memory
+    return (amounts.astype(np.int32) if are_small else amounts)[codes]
