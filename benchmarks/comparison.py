@@ -58,6 +58,14 @@ def thompson(rng, picks=10**5):
     print(f"thompson_sample, 10 arms: {one * 1e6:.0f} µs alone, {batch * 1e6:.2f} µs in a batch")
 
 
+def looking_ahead():
+    for counts, size in (([0, 0], 0), ([120, 135], 1000)):
+        for options in ({}, {"margin": -0.01}):
+            result = compare(successes=counts, trials=size, **options)
+            seconds = best_time(lambda result=result: result.chance_of_verdict(10**6), 2)
+            print(f"A verdict after 10^6 more, from {counts} of {size} {options}: {seconds:.2f} s")
+
+
 if __name__ == "__main__":
     generator = np.random.default_rng(0)
     for arm_count in (10, 100):
@@ -65,5 +73,6 @@ if __name__ == "__main__":
     for size in (10**3, 10**4, 10**8):
         pairs(generator, size)
     thompson(generator)
+    looking_ahead()
     seconds, memory = run_command(BETABERN, "compare", "120/1000", "150/1000")
     print(f"betabern compare 120/1000 150/1000: {seconds:.2f} s, {memory:.0f} MB")

@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 from betabern import Beta
 from betabern.rates.pooling.batch import Batch
 
-TABLES = {3: 1000, 10: 600, 100: 150, 1000: 60}
+TABLES = {3: 600, 4: 600, 10: 400, 100: 200, 1000: 100}
 SIZES = [(0.3, 20), (0.05, 1000), (1e-3, 3000), (1e-5, 10**5), (1e-5, 10**6)]
 SPREADS = [0, 0.25, 0.5, 1, 2]
 EFFECTS = [0, 1, 4, 12]
@@ -38,37 +38,40 @@ def coverage(rng, tables, x, mean, trials, tau, effect=None):
     held = ((low <= truths) & (truths <= high)).mean(axis=1)
     weights = np.minimum(batch.strengths, 1e12).repeat(rows)
     fixed = Beta.from_mean(batch.prior.mean().clip(1e-30, 1 - 1e-15), weights).update(k, n)
-    ours, plug_in = (np.mean(abs(law.cdf(rates) - 0.5) < 0.475) for law in (batch.posterior, fixed))
+    intervals = (law.interval(0.95) for law in (batch.posterior, fixed))
+    ours, plug_in = (np.mean((low <= rates) & (rates <= high)) for low, high in intervals)
     return ours, *held, *([np.nan] if effect is None else []), plug_in
 
 
 def settings(rng):
     """For each setting its number of rows, τ, a description and its shares."""
-    for rows, (mean, size), tau in product(TABLES, SIZES, SPREADS):
+    for rows, (mean, size), tau in product((3, 10, 100, 1000), SIZES, SPREADS):
         trials = np.ceil(size * np.exp(rng.uniform(-0.7, 0.7, (TABLES[rows], rows)))).astype(int)
         shares = coverage(rng, TABLES[rows], np.zeros(rows), mean, trials, tau)
         yield rows, tau, f"rate {mean:g} in {size:,}", shares
     for rows, (mean, size), tau, effect in product((10, 100), SIZES[1::3], (0, 0.5), EFFECTS):
-        shares = coverage(rng, TABLES[rows], np.linspace(-0.5, 0.5, rows), mean, size, tau, effect)
+        # A category of two levels for the smaller effects, and a number for the larger.
+        x = np.arange(rows) % 2 if effect <= 1 else np.linspace(-0.5, 0.5, rows)
+        shares = coverage(rng, TABLES[rows], x, mean, size, tau, effect)
         yield rows, tau, f"rate {mean:g} in {size:,}, effect {effect}", shares
     x = (DOSES - DOSES.mean()) / np.ptp(DOSES)
-    for tau, effect in product((0, 0.5), EFFECTS):
-        yield 4, tau, f"four doses, effect {effect}", coverage(rng, 1000, x, 0.48, 20, tau, effect)
+    for tau, effect in product((0, 0.5, 1), EFFECTS):
+        shares = coverage(rng, TABLES[4], x, 0.48, 20, tau, effect)
+        yield 4, tau, f"four doses, effect {effect}", shares
 
 
 def main():
     found = {}
-    for rows, tau, name, shares in settings(np.random.default_rng(2)):
-        kind = "equal" if tau == 0 else "τ = 2" if tau == 2 else "τ ≤ 1"
-        found.setdefault((rows, kind), []).append(shares)
+    for rows, tau, name, shares in settings(np.random.default_rng(3)):
+        found.setdefault((rows, tau > 0), []).append(shares)
         if "--each" in sys.argv:
             print(rows, "rows, τ", tau, name, *(f"{100 * share:.1f}" for share in shares))
-    print("The least, the average and the greatest percentage over the settings")
-    print("rows, rates | a row | the mean | the strength | an effect | a row, with the prior fixed")
-    for (rows, kind), shares in sorted(found.items()):
+    print("The average percentage over the settings, and the least")
+    print("rows | rates | a row | the mean | the strength | an effect | a row, the prior fixed")
+    for (rows, differ), shares in sorted(found.items(), key=lambda each: each[0][::-1]):
         columns = [100 * each[~np.isnan(each)] for each in np.transpose(shares)]
-        cells = (f"{c.min():.0f} {c.mean():.0f} {c.max():.0f}" if len(c) else "" for c in columns)
-        print(f"{rows}, {kind}", *cells, sep=" | ")
+        cells = (f"{c.mean():.1f} ({c.min():.0f})" if len(c) else "" for c in columns)
+        print(rows, "differ" if differ else "equal", *cells, sep=" | ")
 
 
 if __name__ == "__main__":

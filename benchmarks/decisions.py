@@ -1,12 +1,11 @@
-"""False verdicts, and looking ahead, with two arms: `python -m benchmarks.decisions`."""
+"""False verdicts, segments and looking ahead, with two arms: `python -m benchmarks.decisions`."""
 
-from functools import partial
+from itertools import product
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
-from benchmarks.timing import best_time
-from betabern import Beta, compare, prob_greater
+from betabern import Beta, compare, compare_segments, prob_greater
 from betabern.rates.comparing.default_prior import default_prior
 
 _MOST_COUNTS = 40
@@ -43,9 +42,9 @@ def enumerated_chance(result, more):
 
 def report_false_verdicts():
     print("A/A tests: the worst share in which a given arm reaches 95%, over rates and sizes")
-    for ratio in (1, 2, 10, 100, 1000):
+    for ratio in (1, 1.1, 2, 4, 10, 100, 1000):
         cases = [
-            (rate, small, small * ratio)
+            (rate, small, round(small * ratio))
             for rate in (1e-5, 1e-4, 1e-2, 0.1, 0.5)
             for small in np.unique(np.ceil(np.geomspace(0.01, 50, 24) / rate).astype(int))
         ]
@@ -55,20 +54,38 @@ def report_false_verdicts():
         print(f"  1 to {ratio:<5,} default {ours:.1%}, uniform {uniform:.1%}")
 
 
+def segment_lifts(rng, n_segments, spread, rate=0.05):
+    """The true lifts of one simulated experiment, the raw ones, and what was found."""
+    logits = special.logit(rate) + rng.normal(0, 0.5, (n_segments, 1)) + np.array([0, 0.2])
+    rates = special.expit(logits + rng.normal(0, spread / np.sqrt(2), (n_segments, 2)))
+    n = np.exp(rng.uniform(np.log(5), np.log(250), (n_segments, 1))) // rate
+    k = rng.binomial(n.astype(int), rates)
+    truth, raw = (each[:, 1] / each[:, 0] - 1 for each in (rates, k + 0.5))
+    figures = compare_segments(k, n).figures
+    return truth, raw, *(figures[name][:, 1] for name in ("lift", "lift_low", "lift_high"))
+
+
+def report_segments(rng):
+    print("Segments: how often a lift's 95% interval holds, and its error beside the raw lift's")
+    for count, spread in product((4, 20), (0, 0.2, 0.6)):
+        runs = [segment_lifts(rng, count, spread) for _ in range(600 // count)]
+        truth, raw, lift, low, high = np.log1p(np.hstack(runs))
+        ratio = np.sqrt(np.mean((lift - truth) ** 2) / np.mean((raw - truth) ** 2))
+        held = np.mean((low < truth) & (truth < high))
+        print(f"  {count} segments, effects spread by {spread}: {held:.0%}, {ratio:.2f}")
+
+
 def report_looking_ahead():
-    print("The chance of a verdict")
-    for counts, size in (([0, 0], 0), ([12, 15], 100), ([120, 135], 1000)):
-        for options, few in (({}, 1000), ({"margin": -0.01}, 100)):
-            result = compare(successes=counts, trials=size, **options)
-            error = abs(result.chance_of_verdict(few) - enumerated_chance(result, few))
-            seconds = best_time(partial(result.chance_of_verdict, 10**6), 1)
-            search = best_time(partial(result.trials_needed, 0.8), 1)
-            print(
-                f"  {counts} of {size} {options}: off by {error:.0e} with {few} more; "
-                f"{seconds:.2f} s with 10^6 more; trials_needed {search:.2f} s"
-            )
+    errors = [
+        abs(result.chance_of_verdict(few) - enumerated_chance(result, few))
+        for counts, size in (([0, 0], 0), ([12, 15], 100), ([120, 135], 1000))
+        for options, few in (({}, 1000), ({"margin": -0.01}, 100))
+        for result in [compare(successes=counts, trials=size, **options)]
+    ]
+    print(f"The chance of a verdict is within {max(errors):.0e} of enumeration")
 
 
 if __name__ == "__main__":
     report_false_verdicts()
+    report_segments(np.random.default_rng(0))
     report_looking_ahead()

@@ -1,6 +1,6 @@
 """Speed and accuracy of `fit_prior` and `betabern rates`: `python -m benchmarks.pooling [FOLDER]`.
 
-With a folder of data, it also fits the real tables in its rates/.
+With a folder of data, it fits the real tables in its rates/ and times nothing.
 """
 
 import json
@@ -129,8 +129,9 @@ def check_real_tables(folder):
 
 
 if __name__ == "__main__":
-    time_fits()
-    measure_memory()
-    time_command()
     if sys.argv[1:]:
         check_real_tables(Path(sys.argv[1], "rates"))
+    else:
+        time_fits()
+        measure_memory()
+        time_command()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -148,8 +149,9 @@ def _check_arms(cells: Cells, column: str, names: list[str]) -> None:
         )
     spellings: dict[str, str] = {}
     for name in names:
-        if (first := spellings.setdefault(name.casefold(), name)) != name:
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".,;")
+        if (first := spellings.setdefault(plain, name)) != name:
             raise InputError(
                 f"{cells.name} has the arms {first!r} and {name!r}, which differ only in letter "
-                "case. Spell them alike, or tell them further apart."
+                "case or punctuation. Spell them alike, or tell them further apart."
             )

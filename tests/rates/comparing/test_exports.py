@@ -107,6 +107,11 @@ def test_arms_that_are_a_flag(on_file, heading, control):
     assert list(found.items()) == [(str(control), (10, 183)), (str(1 - control), (17, 185))]
 
 
+def test_a_total_under_a_few_users(on_file):
+    text = "id,arm,converted\n1,a,1\n2,b,1\n3,a,0\n4,b,1\nTotal,,3\n"
+    assert counts(on_file(text)) == {"a": (1, 2), "b": (2, 2)}
+
+
 def test_days_with_at_most_one_event_are_not_single_trials(on_file):
     result = on_file("day,arm,visitors,converted\n1,b,9,0\n1,a,8,1\n2,a,7,0\n2,b,30,1\n")
     assert counts(result) == {"a": (1, 15), "b": (1, 39)}
@@ -140,7 +145,7 @@ def test_rows_of_one_user_can_be_counted_each(on_file):
     ("text", "options", "message"),
     [
         (table("id,country,x,converted", [(*x[:2], len(x[2]), x[3]) for x in USERS]), [], "--arm"),
-        (BY_USER + "900,DE,Control,1,1\n", [], "differ only in letter case"),
+        (BY_USER + "900,DE,Control.,1,1\n", [], "differ only in letter case"),
         (BY_USER + "900,DE,,1,1\n", [], "line 370, column 'group': a blank"),
         (BY_USER + "900,DE,new,,1\n", [], "line 370, column 'converted': a blank"),
         (BY_USER.replace("new", "control"), ["--arm", "group"], "only the arm 'control'"),

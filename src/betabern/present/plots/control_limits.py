@@ -68,7 +68,11 @@ def funnel(
     size = 4.5 if len(rows) <= 200 else 2.4
     ax.plot(n[~is_out], (k / n)[~is_out], "o", color=GREY, ms=size, mew=0)
     ax.plot(n[is_out], (k / n)[is_out], "D", color=ORANGE, ms=size, mew=0)
+    # The limits of the smallest rows can lie far from every point, so they may run off the plot.
+    shown = np.append(k / n, _limits(shared, np.quantile(n, [0.25]).round(), _ALARM))
+    margin = 0.06 * np.ptp(shown) or 0.01
     ax.set(xlabel="trials", ylabel="rate", xscale="log")
+    ax.set_ylim(shown.min() - margin, shown.max() + margin)
     if labels is not None:
         named = slice(min(len(furthest), _MOST_NAMED))
         _name_points(ax, [labels[row] for row in rows[named].tolist()], n[named], (k / n)[named])

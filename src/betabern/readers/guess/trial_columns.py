@@ -9,6 +9,7 @@ import polars as pl
 
 from betabern.common.checks import Floats
 from betabern.common.errors import InputError
+from betabern.readers.guess.totals import total_row
 from betabern.readers.table.amounts import BLANK
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.spelling import listed, squeezed, words
@@ -220,6 +221,7 @@ def is_binary(cells: Cells, column: str) -> bool:
     """Whether a column holds single outcomes. A stray cell is left for the reader to name."""
     values, own = outcome_values(cells, column), cells[column]
     others = np.isnan(values) & (own != 0)
+    others[list(total_row(cells).positions)] = False
     counts = others & (cells.amounts.values[own] > 1)
     return bool(others.mean() <= 0.2 and counts.mean() <= 0.01 and not np.isnan(values).all())
 
