@@ -32,6 +32,7 @@ class Experiment:
         segments: Those of the segments, if there are any.
         successes: One for each arm, or segments × arms.
         trials: The same.
+        headings: What the table calls them.
         notes: Sentences on how the table was read.
     """
 
@@ -39,6 +40,7 @@ class Experiment:
     segments: list[str] | None
     successes: Ints
     trials: Ints
+    headings: dict[str, str]
     notes: tuple[str, ...]
 
 
@@ -138,7 +140,8 @@ def _summed(cells: Cells, columns: Columns, cumulative: bool, add_rows: bool = F
     )
     shape = (-1, len(names)) if by else -1
     levels = segments.levels if by else None
-    return Experiment(names, levels, k.reshape(shape), n.reshape(shape), (*notes, *cells.notes))
+    k, n = k.reshape(shape), n.reshape(shape)
+    return Experiment(names, levels, k, n, columns.headings, (*notes, *cells.notes))
 
 
 def _check_arms(cells: Cells, column: str, names: list[str]) -> None:

@@ -35,6 +35,7 @@ class Trials:
         labels: The columns of `frame` that tell which row is which.
         covariates: The columns that the prior's mean depends on.
         groups: The group of each row, if there are groups.
+        headings: What the table calls its successes and trials.
         notes: Sentences on how the table was read.
     """
 
@@ -44,6 +45,7 @@ class Trials:
     labels: list[str]
     covariates: dict[str, Floats | Category]
     groups: list[str] | None
+    headings: dict[str, str]
     notes: tuple[str, ...]
 
     def typed_frame(self) -> pl.DataFrame:
@@ -94,6 +96,7 @@ def read_trials(
         columns.shown,
         {name: _covariate(cells, name, name in categories) for name in columns.covariates},
         cells.frame[columns.by].to_list() if columns.by else None,
+        columns.headings,
         (note, *cells.notes),
     )
 

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -89,4 +90,8 @@ def test_looking_ahead_with_a_mixture_prior(run):
 
 def test_the_guide_shows_what_is_printed(run):
     guide = (Path(__file__).parents[3] / "docs/comparing.md").read_text(encoding="utf-8")
-    assert run("120/1000", "150/1000")[1] in " ".join(guide.split())
+    examples = re.findall(r"^\$ betabern compare (.*)\n([^`]*)", guide, re.MULTILINE)
+    assert examples
+    for command, shown in examples:
+        printed = run(*command.split())[1]
+        assert all(" ".join(part.split()) in printed for part in shown.split("..."))

@@ -1,5 +1,6 @@
 """`betabern compare`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -13,8 +14,8 @@ from betabern.cli.typed_arms import are_arms, parse_arms, parse_prior
 from betabern.common.errors import InputError
 from betabern.present import plots
 
-_FEW_ARMS, _FEW_TRIALS = 12, 30_000
-"""Up to so many arms and trials to come, the interpreter is done before the compiler loads."""
+_FEW_ARMS = 12
+"""Up to so many arms, the interpreter is done before the compiler has loaded."""
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -135,7 +136,7 @@ def _answer(
 
     options = options | {name: counts[name] for name in ("names", "successes", "trials")}
     segments, notes = counts.get("segments"), counts.get("notes")
-    with interpreting(power is None and _is_small(options, len(segments or [0]), sum(more))):
+    with interpreting(_is_small(options, len(segments or [0]), bool(more or power))):
         result: Any
         if segments:
             from betabern.rates.comparing.segments import compare_segments
@@ -148,16 +149,18 @@ def _answer(
         save_plot(plot, lambda ax: plots.densities(overall, level=overall.level, ax=ax))
         if not as_json:
             lead = [_words(" ".join(notes))] if notes else []
-            return [*lead, *result.tables(), *(ahead.tables() if ahead else ())]
+            own = counts.get("headings", {})
+            tables = [replace(each, headings={**each.headings, **own}) for each in result.tables()]
+            return [*lead, *tables, *(ahead.tables() if ahead else ())]
         found = result.to_dict() | ({"reading_notes": notes} if notes else {})
     return found | ({**ahead.facts, "ahead": ahead.table().records()} if ahead else {})
 
 
-def _is_small(options: dict[str, Any], n_segments: int, more: float) -> bool:
+def _is_small(options: dict[str, Any], n_segments: int, looks_ahead: bool) -> bool:
     n_pairs = len(getattr(options["prior"], "weights", [1])) ** 2  # of a mixture's components
-    most_trials = 0 if options["margin"] or options["min_lift"] else _FEW_TRIALS
-    n_arms = len(options["names"]) * n_segments
-    return n_pairs * n_arms <= _FEW_ARMS and n_pairs * more <= most_trials
+    if looks_ahead and (options["margin"] or options["min_lift"] or n_pairs > 1):
+        return False
+    return n_pairs * n_segments * len(options["names"]) <= _FEW_ARMS
 
 
 def _words(text: str) -> Any:

@@ -183,6 +183,7 @@ def _labelled(data: reader.Trials, ranking: Report, top: int | None, out: Path |
         columns=columns,
         lead=(" ".join(data.notes), *table.lead),
         notes=notes,
+        headings={**table.headings, **data.headings},
         max_rows=table.max_rows if top is None else top,
     )
     return replace(ranking, content=table, facts={**ranking.facts, "reading_notes": data.notes})

@@ -11,24 +11,21 @@ import numpy as np
 import scipy
 
 from betabern.common.checks import Ints
-from betabern.numerics.roots import first_true
 from betabern.rates.distributions.beta import Beta
 
-_STEPS = 2**24
+_SPLITS = (np.arange(32) + 0.5) / 32
 
 
 def default_prior(successes: Ints, trials: Ints) -> Beta:
     """A Beta for each arm, along the last axis; or, if all have equal trials, the uniform one."""
     if not trials.ndim or (trials == trials[..., :1]).all():
         return Beta(1, 1)
-    failures = trials - successes
     hits, size = (each.sum(axis=-1, keepdims=True, dtype=float) for each in (successes, trials))
-
-    def is_enough(step: Ints) -> np.ndarray:
-        part = (step + 0.5) / _STEPS
-        shapes = successes + part, failures + (1 - part)
-        return scipy.special.betainc(*shapes, (hits + 1) / (size + 2)) <= 0.5
-
-    part = (first_true(is_enough, np.zeros_like(trials), _STEPS - 1) + 0.5) / _STEPS
+    shapes = successes[..., None] + _SPLITS, (trials - successes)[..., None] + (1 - _SPLITS)
+    below = scipy.special.betainc(*shapes, ((hits + 1) / (size + 2))[..., None])
+    # That chance falls from split to split. This is how much of each gap passes before it is ½.
+    drops = np.maximum(below[..., :-1] - below[..., 1:], 1e-300)
+    passed = np.clip((below[..., :-1] - 0.5) / drops, 0, 1)
+    part = _SPLITS[0] + passed.sum(axis=-1) / len(_SPLITS)
     share = trials / np.maximum(trials.max(axis=-1, keepdims=True), 1)
     return Beta(share + (1 - share) * part, share + (1 - share) * (1 - part))

@@ -38,7 +38,7 @@ def verdict_chances(figures: Figures, more: ArrayLike) -> tuple[float, float]:
 
     trials = as_counts(more, "--more")
     if len(figures.arms) != 2:
-        raise InputError(f"--more and --power are for two arms, but there are {len(figures.arms)}.")
+        raise InputError(f"Looking ahead is for two arms, but there are {len(figures.arms)}.")
     if trials.shape not in ((), (2,)):
         raise InputError("--more must be one number of trials for each arm, or a pair of them.")
     if figures.level <= 0.5:

@@ -157,7 +157,7 @@ class Design:
                 if len(codes) > MOST_LEVELS:
                     raise InputError(
                         f"Covariate {name!r} has {len(codes):,} levels, but a category may have "
-                        f"at most {MOST_LEVELS}. Merge some, or use it for groups, with --by."
+                        f"at most {MOST_LEVELS}. Merge some, or fit a prior for each as a group."
                     )
                 levels[name] = [own.levels[code] for code in codes]
                 values |= {(name, own.levels[code]): own.codes == code for code in codes[1:]}

@@ -68,6 +68,11 @@ class Columns:
         return list(filter(None, [self.successes, self.size, self.weight]))
 
     @property
+    def headings(self) -> dict[str, str]:
+        """The user's own words for successes and trials."""
+        return {"successes": self.successes} | ({"trials": self.trials} if self.trials else {})
+
+    @property
     def shown(self) -> list[str]:
         """The columns that tell which row is which: the labels and the group."""
         return list(dict.fromkeys([*self.labels, *filter(None, [self.by])]))
