@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from betabern import Incidence, InputError
 from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP, Diagnostics, LinearGaussianIBP
 from betabern.latent.linear.chain import LinearChain
+from betabern.latent.outliers import find_outliers
 from tests.latent import planted
 
 RNG = np.random.default_rng(0)
@@ -244,3 +245,25 @@ def test_ctrl_c_stops_every_chain(monkeypatch):
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("betabern")]
     with pytest.raises(NotFittedError):
         model.transform(SUMS)
+
+
+@pytest.mark.parametrize("model", [LinearGaussianIBP, BetaProcessFactorAnalysis])
+def test_a_slip_or_a_code_counts_as_missing_but_keeps_its_value(model):
+    gappy = planted.hide(np.random.default_rng(1), DATA[model], 0.1)
+    wild, cells = gappy.copy(), ([0, 1, 2, 3], [0, 5, 5, 5])
+    wild[cells], gappy[cells] = [3500, -999, -999, -999], np.nan
+    fitted, clean = (model(**SHORT).fit(data) for data in (wild, gappy))
+    assert pd.Series(fitted.outliers_).dropna().to_dict() == {0: 3500, 5: -999}
+    assert np.array_equal(fitted.components_, clean.components_)
+    assert np.array_equal(fitted.transform(wild), clean.transform(gappy))
+    assert np.array_equal(fitted.impute(wild), np.where(np.isnan(wild), clean.impute(gappy), wild))
+    assert fitted.score_samples(wild)[:4].max() < -1e4
+
+
+@pytest.mark.parametrize(
+    "column",
+    [[0] * 98 + [1, 50], [0, 1, 2] * 30 + [99] * 10, [0, 1, 2] * 30 + [98, 99], [0, 1, 2, 99]],
+    ids=["spiky", "common", "a rare cluster", "short"],
+)
+def test_extreme_values_that_may_be_real_are_no_outliers(column):
+    assert np.isnan(find_outliers(np.array(column, float)[:, None])).all()

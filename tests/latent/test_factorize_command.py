@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from betabern import InputError, latent
 from betabern.cli.app import app
+from betabern.latent.holdout import Trial
 from betabern.readers.measurements import read_matrix
 from tests.latent import planted
 
@@ -99,6 +100,24 @@ def test_continuous_factors_get_the_factor_model_for_predicting_better(factorize
     assert scores["factors"] < scores["linear"] < scores["baseline"] == 1
     assert (result["model"], result["n_components"]) == ("BetaProcessFactorAnalysis", 2)
     assert [feature["stability"] for feature in result["features"]] == [1, 1]
+
+
+def test_an_outlier_is_named_and_spoils_neither_the_trial_nor_the_fit(factorize):
+    frame = REAL.copy()
+    frame.loc["r7", "x3"] = 1e6
+    result = json.loads(factorize(frame.to_csv(), "--json"))
+    assert result["reading_notes"][-1].endswith("1e+06 in 'x3'.")
+    assert 0.2 < result["held_out"]["scores"]["linear"] < 0.5
+    assert written("features").loc["x3", "noise_std"] == pytest.approx(0.2, abs=0.05)
+
+
+@pytest.mark.parametrize(("excess", "winner"), [(0.001, "linear"), (0.5, "factors")])
+def test_the_simpler_model_wins_a_tie_and_the_text_says_so(excess, winner):
+    wobble = np.tile([-0.3, 0.3], 50)
+    losses = {"linear": 1 + excess + wobble, "factors": np.ones(100)}
+    trial = Trial(losses, np.full(100, 2), is_binary=False, shape=(100, 10))
+    assert trial.winner() == winner
+    assert ("Too close to call" in str(trial)) == (winner == "linear")
 
 
 def test_noise_is_called_noise(factorize):

@@ -75,6 +75,10 @@ class LatentFeatures(
     def _describe(self, found: Report, data: Any) -> None:
         """Set the fitted attributes that are particular to the model."""
 
+    def _trusted(self, data: Any) -> Any:
+        """The data with NaN for any value that the model should not learn from."""
+        return data
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the features of X, rows × columns. `y` is ignored.
 
@@ -90,7 +94,7 @@ class LatentFeatures(
         n_warmup = as_count(self.n_warmup, "n_warmup")
         n_draws = as_count(self.n_draws, "n_draws", LEAST_DRAWS)
         fixed = _positive(self.mass, "mass"), _positive(self.concentration, "concentration")
-        data = _informative_rows(self._validate(_unmasked(X), reset=True))
+        data = _informative_rows(self._trusted(self._validate(_unmasked(X), reset=True)))
         start = self._sampler(data, BuffetPrior(data.shape[0], *fixed), most)
         runs = run_chains(start, rngs, n_warmup, n_draws, self._n_threads(), self.verbose)
         estimates = [run.estimate for run in runs]
@@ -118,12 +122,12 @@ class LatentFeatures(
 
         If no feature was found there is one column of zeros, so that a pipeline can go on.
         """
-        data = self._new_rows(X)
+        data = self._trusted(self._new_rows(X))
         return self._padded(self._by_block(partial(encoding.encode, self._model), data))
 
     def membership_proba(self, X: Any) -> Floats:
         """Rows × features: the probability that each row has each feature."""
-        data = self._new_rows(X)
+        data = self._trusted(self._new_rows(X))
         return self._padded(self._by_block(partial(encoding.memberships, self._model), data))
 
     def inverse_transform(self, X: Any) -> Floats:
@@ -139,7 +143,7 @@ class LatentFeatures(
 
     def denoise(self, X: Any) -> Floats:
         """The posterior mean of every cell without its noise, averaged over all chains."""
-        data = self._new_rows(X)
+        data = self._trusted(self._new_rows(X))
         return self._by_block(partial(encoding.denoise, self._models), data)
 
     def impute(self, X: Any, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
@@ -153,8 +157,10 @@ class LatentFeatures(
         missing, std = np.isnan(filled), np.zeros(data.shape)
         if missing.any():
             gappy = np.flatnonzero(missing.any(axis=1))
-            predicted = self._by_block(partial(encoding.predict, self._models), data[gappy])
-            filled[missing], std[missing] = predicted.T
+            rows = self._trusted(data[gappy])
+            predicted = self._by_block(partial(encoding.predict, self._models), rows)
+            # Outliers are predicted too, but they keep their values.
+            filled[missing], std[missing] = predicted[missing[gappy][(rows != rows).nonzero()]].T
         return (filled, std) if return_std else filled
 
     def score_samples(self, X: Any) -> Floats:

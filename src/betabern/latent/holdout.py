@@ -13,10 +13,11 @@ from sklearn.base import clone
 from betabern.common.checks import Floats
 from betabern.common.text import counted
 from betabern.latent.chains import threads
+from betabern.latent.outliers import find_outliers, without_outliers
 from betabern.latent.scaling import Scaled
 
 _MOST_ROWS, _MOST_COLUMNS = 600, 300
-_N_FOLDS, _ENOUGH_CELLS, _MOST_FOLDS = 10, 300, 5
+_N_FOLDS, _ENOUGH_CELLS, _MOST_FOLDS = 10, 1500, 5
 _SHORT = {"n_chains": 1, "n_warmup": 10, "n_draws": 8, "n_jobs": 1, "random_state": 0}
 _BINARY_DRAWS = 48  # its sweeps are quick, and the mean of a few draws is a poor probability
 
@@ -62,11 +63,13 @@ class Trial:
         scores = self.scores()
         measure, plain = ("log-loss", "frequencies") if self.is_binary else ("error", "means")
         models = " and ".join(f"{scores[name]:.3f} for --model {name}" for name in self.losses)
+        is_close = scores[self.winner()] > min(scores[name] for name in self.losses)
+        tie = " Too close to call, so the simpler model is used." if is_close else ""
         return (
             f"In a short trial on {counted(self.shape[0], 'row')} and "
             f"{counted(self.shape[1], 'column')}, the {measure} on "
             f"{counted(len(self.baseline), 'hidden cell')} was {models}, against "
-            f"{scores['baseline']:.3f} for the columns' {plain}. Less is better."
+            f"{scores['baseline']:.3f} for the columns' {plain}. Less is better.{tie}"
         )
 
 
@@ -78,6 +81,7 @@ def try_models(estimators: Mapping[str, Any], values: Any, is_binary: bool) -> T
     """
     rng = np.random.default_rng(0)
     truth = _sample(values, rng)
+    truth = without_outliers(truth, find_outliers(truth))
     seen = ~np.isnan(truth)
     if seen.sum() < 5 * _N_FOLDS or seen.any(axis=1).sum() < _N_FOLDS:
         return None
@@ -117,11 +121,10 @@ def _sample(values: Any, rng: np.random.Generator) -> Floats:
     """Some rows and columns, dense. Of sparse data, the columns with the most presences."""
     n_rows, n_columns = values.shape
     values = values[np.sort(rng.choice(n_rows, min(n_rows, _MOST_ROWS), replace=False))]
-    order = (
-        np.argsort(-values.sum(axis=0, dtype=float))
-        if issparse(values)
-        else rng.permutation(n_columns)
-    )
+    if issparse(values):
+        order = np.argsort(-values.sum(axis=0, dtype=float))
+    else:
+        order = rng.permutation(n_columns)
     values = values[:, np.sort(order[:_MOST_COLUMNS])]
     return (values.toarray() if issparse(values) else values).astype(float)
 

@@ -14,6 +14,7 @@ from betabern.latent.base import LatentFeatures
 from betabern.latent.chains import Chain, Start
 from betabern.latent.directions import are_related
 from betabern.latent.gaussian import GaussianModel
+from betabern.latent.outliers import find_outliers, without_outliers
 from betabern.latent.recurrence import Report
 from betabern.latent.scaling import Scaled
 from betabern.processes.buffet_prior import BuffetPrior
@@ -33,7 +34,12 @@ class RealFeatures(LatentFeatures):
             )
         data = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
         require(~(np.abs(data) > _LARGEST), data, "X", f"within ±{_LARGEST:g}; rescale its column")
+        if reset:
+            self.outliers_ = find_outliers(data)
         return data
+
+    def _trusted(self, data: Floats) -> Floats:
+        return without_outliers(data, self.outliers_)
 
     def _sampler(self, data: Floats, prior: BuffetPrior, most: int) -> Start:
         scaled = Scaled.of(data)

@@ -14,6 +14,8 @@ from betabern.common.text import counted, number
 from betabern.latent.holdout import Trial
 
 _LEADING = 4
+_NEGLIGIBLE = 0.1
+"""A move of less than this share of a column's noise is not worth naming."""
 _NAMES = {
     "BooleanIBP": "boolean",
     "LinearGaussianIBP": "linear",
@@ -71,7 +73,11 @@ class Factorization(Result):
         written = " and ".join(f"the {what} to {path}" for what, path in self.files.items())
         return Table(
             columns if self.names else {},
-            lead=(" ".join(self.reading_notes), str(self.trial or ""), self._finding()),
+            lead=(
+                " ".join([*self.reading_notes, *self._outliers()]),
+                str(self.trial or ""),
+                self._finding(),
+            ),
             notes=(self._recurrence(), f"Wrote {written}."),
             headings={"leading_columns": "leading columns"},
             formats={"share": ".1%", "stability": ".0%"},
@@ -93,7 +99,7 @@ class Factorization(Result):
             "features": self.table().records(),
             "diagnostics": model.diagnostics_.to_dict(),
             "files": self.files,
-            "reading_notes": list(self.reading_notes),
+            "reading_notes": [*self.reading_notes, *self._outliers()],
         }
 
     @property
@@ -107,6 +113,16 @@ class Factorization(Result):
     @property
     def _strengths(self) -> Floats:
         return self.model.components_ * getattr(self.model, "strengths_", 1)
+
+    def _outliers(self) -> list[str]:
+        """A sentence on the values that were taken as missing, if there are any."""
+        values = getattr(self.model, "outliers_", np.empty(0))
+        found = [
+            f"{values[at]:g} in {self.columns[at]!r}" for at in np.flatnonzero(values == values)
+        ]
+        more = f" and {len(found) - _LEADING:,} more" if len(found) > _LEADING else ""
+        shown = ", ".join(found[:_LEADING]) + more
+        return [f"Took as missing, for lying far from all other values: {shown}."] if found else []
 
     def _recurrence(self) -> str:
         """What the chains had in common, and what was left out for not recurring."""
@@ -171,7 +187,8 @@ class Factorization(Result):
             )
         noise = self.model.noise_std_
         strength = np.abs(loading) / np.where(noise, noise, np.inf)
-        leading = np.argsort(-strength, kind="stable")[: min(_LEADING, np.count_nonzero(strength))]
+        n_moved = np.count_nonzero(strength > min(_NEGLIGIBLE, strength.max() / 2))
+        leading = np.argsort(-strength, kind="stable")[: min(_LEADING, n_moved)]
         leading = leading[np.argsort(-np.abs(loading[leading]), kind="stable")]
         amounts = (float(f"{amount:.3g}") for amount in loading[leading])  # 1320, not 1.32e+03
         return ", ".join(

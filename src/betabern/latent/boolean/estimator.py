@@ -39,8 +39,8 @@ class BooleanIBP(LatentFeatures):
     Args:
         binarize: A value above this is a 1. With None, X must hold only 0, 1 and NaN.
 
-    The other arguments, and the other attributes but for the offset and the noise, are those of
-    `LinearGaussianIBP`.
+    The other arguments and attributes are those of `LinearGaussianIBP`, without its offset, noise
+    and outliers.
 
     Attributes:
         components_: Features × columns, 1 where the feature covers the column: where it has over a

@@ -32,6 +32,7 @@ class LinearGaussianIBP(RealFeatures):
             With one chain it is NaN.
         offset_: The mean of a row that has no feature.
         noise_std_: In each column, the standard deviation of what the reported features leave.
+        outliers_: For each column NaN, or a value so far from its others that it counts as missing.
         mass_, concentration_: The posterior means of the process's parameters.
         diagnostics_: Traces, R-hat and effective sample sizes.
 
