@@ -15,7 +15,7 @@ from betabern.latent.compiled import commonest_first
 from betabern.latent.recurrence import Estimate
 from betabern.processes.buffet_prior import BuffetPrior
 
-_POLISHING_SWEEPS = 7
+_POLISHING_SWEEPS, _BASE_STEPS = 7, 49
 
 
 @dataclass
@@ -69,6 +69,10 @@ class BooleanChain:
             draws.append(state.levels.copy())
         state.levels = np.median(draws, axis=0).astype(np.uint8)
         state.keep(covers(strengths(state.levels)).sum(axis=1) > 1)
+        state.draw_rows(1.0, self.rng)
+        # The base rates take over the ones that the pruned features had explained.
+        path = state.draw_base_rates(self.rng, _BASE_STEPS, learn_law=False)
+        state.base = np.median(path, axis=0).astype(np.int64)
         state.draw_rows(1.0, self.rng)
         model = self.model()
         return Estimate(merit(state, self.prior), model, strengths(model.levels))

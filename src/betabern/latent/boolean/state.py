@@ -103,9 +103,14 @@ class State:
             *(self.levels, self.last_sweep.silence, self.costs),
         )
 
-    def draw_base_rates(self, rng: np.random.Generator, n_steps: int, learn_law: bool) -> None:
-        """Metropolis steps on the base rates. `draw_rows` must have run since they last moved."""
-        first, size, gains = self.base, len(self.base), np.zeros(len(self.base))
+    def draw_base_rates(
+        self, rng: np.random.Generator, n_steps: int, learn_law: bool
+    ) -> list[Ints]:
+        """Metropolis steps on the base rates. Returns them after each step.
+
+        `draw_rows` must have run since they last moved.
+        """
+        first, size, gains, path = self.base, len(self.base), np.zeros(len(self.base)), []
         for _ in range(n_steps):
             # How far a base rate can move is not known, so the steps are of every size.
             steps = np.exp(3.5 * rng.random(size) ** 2).astype(np.int64)
@@ -118,6 +123,8 @@ class State:
             self.base, gains = np.where(moved, new, self.base), np.where(moved, trial, gains)
             if learn_law:
                 self.law = _draw_law(grids.BASE_LOG_PRIORS, self.base, rng)
+            path.append(self.base)
+        return path
 
     def draw_priors(self, rng: np.random.Generator) -> None:
         """Draw the shares of the weights, and the spread of the activities."""
