@@ -44,6 +44,7 @@ def noise():
         "independent, unequal columns": lambda rng: _presences(rng, 0),
         "the same with unequal rows": lambda rng: _presences(rng, 0.8),
         "shuffled digits": real["shuffled digits"],
+        "50 rows, 200 columns": lambda rng: rng.random((50, 200)) < rng.beta(0.6, 1, 200),
     }
     models = {LinearGaussianIBP: real, BetaProcessFactorAnalysis: real, BooleanIBP: binary}
     for model, cases in models.items():

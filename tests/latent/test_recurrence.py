@@ -2,14 +2,20 @@
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.datasets import load_digits
 from sklearn.decomposition import FactorAnalysis
 
 from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP
+from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
+from betabern.latent.boolean.search import search
+from betabern.latent.boolean.sharing import gains_from_sharing
 from betabern.latent.directions import cosines
 from betabern.latent.factors.rotation import varimax
 from betabern.latent.gaussian import GaussianModel
 from betabern.latent.recurrence import Estimate, needs_casting_vote, report
+from betabern.processes.buffet_prior import BuffetPrior
 from tests.latent import planted
 
 AXES = np.eye(6)
@@ -83,6 +89,30 @@ def test_unequal_columns_and_rows_are_no_features(spread):
     assert model.activity_spread_ == pytest.approx(spread, abs=0.15)
     assert model.base_rates_ == pytest.approx(-np.expm1(-rates), abs=0.1)
     assert np.abs(model.impute(data) - chances)[np.isnan(data)].mean() < 0.04
+
+
+def test_a_feature_that_stands_in_for_base_rates_is_dropped():
+    rng = np.random.default_rng(12)
+    chances = -np.expm1(-rng.lognormal(-2, 1.3, 80))
+    model = BooleanIBP(min_stability=0, random_state=12).fit(rng.random((300, 80)) < chances)
+    assert max(len(draw.rates) for draw in model._models) > 1
+    assert model.n_components_ == 0
+
+
+def test_the_gain_from_sharing_is_that_of_the_dense_formula():
+    rng = np.random.default_rng(3)
+    data = planted.hide(rng, rng.random((40, 9)) < 0.4, 0.2)
+    state = search(Cells.of(csr_array(data)), BuffetPrior(40), 0, rng, lambda: None)
+    state.add(rng.random((40, 2)) < 0.4, rng.integers(14, size=(2, 9)))
+    state.activity, state.spread = rng.integers(30, 50, 40), 30
+    state.draw_rows(1.0, rng)
+    sizes, weights = ACTIVITIES[state.activity, None], WEIGHTS[state.levels]
+    rest = np.exp(-sizes * (BASE_RATES[state.base] + state.members[:, 1:] * weights[1]))
+    silences = np.array([rest, rest * np.exp(-sizes * weights[0])])
+    cells = np.nan_to_num(np.abs(data - silences), nan=1)
+    by_row, by_cell = (np.tensordot([0.7, 0.3], p, 1) for p in (cells.prod(axis=2), cells))
+    expected = np.log(by_row).sum() - np.log(by_cell).sum()
+    assert gains_from_sharing(state, np.array([0.3, 0.5]))[0] == pytest.approx(expected)
 
 
 def test_features_stand_out_from_unequal_columns_and_rows():

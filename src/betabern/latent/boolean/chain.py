@@ -9,13 +9,15 @@ import numpy as np
 from betabern.latent.boolean.cells import Cells
 from betabern.latent.boolean.model import BooleanModel, covers, strengths
 from betabern.latent.boolean.search import STRICT, merit, prune, search
+from betabern.latent.boolean.sharing import gains_from_sharing
 from betabern.latent.boolean.state import State
 from betabern.latent.chains import Checkpoint, traced
 from betabern.latent.compiled import commonest_first
 from betabern.latent.recurrence import Estimate
 from betabern.processes.buffet_prior import BuffetPrior
 
-_POLISHING_SWEEPS, _BASE_STEPS = 7, 49
+_POLISHING_SWEEPS = 7
+_BASE_ROUNDS, _BASE_STEPS = 4, 15
 
 
 @dataclass
@@ -61,18 +63,38 @@ class BooleanChain:
         state = self.state
         state.draw_rows(1.0, self.rng)
         prune(state, self.prior, self.most, STRICT)
-        draws = []
+        self._settle_weights()
+        self._drop_unshared()
+        self._settle_base_rates()
+        model = self.model()
+        return Estimate(merit(state, self.prior), model, strengths(model.levels))
+
+    def _settle_weights(self) -> None:
+        """Set each weight to its median over a few sweeps."""
+        state, draws = self.state, []
         for _ in range(_POLISHING_SWEEPS):
             state.draw_rows(1.0, self.rng)
             state.draw_weights(self.rng, greedy=True)
             state.draw_base_rates(self.rng, 1, learn_law=False)
             draws.append(state.levels.copy())
         state.levels = np.median(draws, axis=0).astype(np.uint8)
-        state.keep(covers(strengths(state.levels)).sum(axis=1) > 1)
+
+    def _drop_unshared(self) -> None:
+        """Drop the features that do not tie columns together by enough to earn their weights."""
+        state = self.state
         state.draw_rows(1.0, self.rng)
-        # The base rates take over the ones that the pruned features had explained.
-        path = state.draw_base_rates(self.rng, _BASE_STEPS, learn_law=False)
-        state.base = np.median(path, axis=0).astype(np.int64)
+        gains = gains_from_sharing(state, self.prior.next_rates(state.counts, concentration=1))
+        # Activities adapt to whatever features there are, which flatters those.
+        kept = gains > (STRICT if state.spread else 1) * state.costs + np.log(self.prior.n_units)
+        kept &= covers(strengths(state.levels)).sum(axis=1) > 1
+        state.keep(kept)
+        state.costs = state.costs[kept]
+
+    def _settle_base_rates(self) -> None:
+        """Let the base rates take over from the dropped features, and set each to its median."""
+        state, path = self.state, []
+        for _ in range(_BASE_ROUNDS):
+            state.draw_rows(1.0, self.rng)
+            path += state.draw_base_rates(self.rng, _BASE_STEPS, learn_law=False)
+        state.base = np.median(path[_BASE_STEPS:], axis=0).astype(np.int64)
         state.draw_rows(1.0, self.rng)
-        model = self.model()
-        return Estimate(merit(state, self.prior), model, strengths(model.levels))

@@ -95,7 +95,7 @@ def sweep_rows(
                 odds = prior_log_odds[feature] - heat * (hits + loss)
                 if had or odds > min(logistics[place], _HOPELESS):
                     factors = _FACTORS[int(had), now]
-                    trial = _log_hits(quiet, ones, levels[feature], factors)
+                    trial = log_hits(quiet, ones, levels[feature], factors)
                     gain = hits - trial if had else trial - hits
                     odds = prior_log_odds[feature] + heat * (gain - loss)
                     if had != (odds > logistics[place]) and counts[feature] > had:
@@ -126,7 +126,7 @@ def _fill(quiet: Floats, ones: Any, base: Ints, levels: Any, own: Flags, activit
 
 
 @kernel
-def _log_hits(quiet: Floats, ones: Any, levels: Any, factors: Floats) -> float:
+def log_hits(quiet: Floats, ones: Any, levels: Any, factors: Floats) -> float:
     """The log-likelihood of a row's ones if a feature were to scale their silence by `factors`."""
     total, product = 0.0, 1.0
     for at in range(len(ones)):
