@@ -181,6 +181,7 @@ def records(header, row, absent=False):
         records("book,word,n,tf_idf", lambda u, f, n: f"b{u},{f},{n},0.{n % 3}"),
         records("day,user,number_of_cds,dollar_value", lambda u, f, n: f"{u},{f},{n},{n % 2}.0"),
         records("Ort,Art,Nachweis", lambda u, f, n: f"P{u},{f},{'ja' if n else 'nein'}", True),
+        records("Spp,Tag,Region,found", lambda u, f, n: f"{f},t{u},r{u % 3},{n}", True),
         records("sitio,especie,tallos", lambda u, f, n: f"P{u},{f},{n}", True),
         records(
             "deployment,taxon_id,common_name,timestamp",
@@ -194,6 +195,19 @@ def records(header, row, absent=False):
 def test_the_shape_tells_the_columns_of_a_long_table(read, text):
     data = read(text)
     assert (data.n_units, data.n_features, data.n_presences) == (12, 7, np.count_nonzero(COUNTS))
+
+
+def test_absences_in_a_full_grid_count_though_the_columns_are_named(read):
+    text = records("Spp,Tag,Region,found", lambda u, f, n: f"{f},t{u},r{u % 3},{n}", True)
+    assert read(text, unit="Tag", feature="Spp").n_presences == np.count_nonzero(COUNTS)
+
+
+def test_rows_of_features_for_each_of_several_places_do_not_merge_unasked(read):
+    rows = (f"{place},{bird},1,0,2,0,1,1" for place in "QRS" for bird in BIRDS)
+    text = " / ".join(["Group,Taxa,K1,K2,K3,K4,K5,K6", *rows])
+    with pytest.raises(DoubtError, match="several rows for each 'Taxa'"):
+        read(text)
+    assert read(text, feature="Taxa").n_features == 7
 
 
 def test_advice_never_makes_each_row_a_unit(read):

@@ -118,14 +118,22 @@ def unit_columns(
 
 
 def feature_columns(
-    cells: Cells, rows: Codes, label: str | None, candidates: list[str]
+    cells: Cells, rows: Codes, label: str | None, candidates: list[str], options: Options
 ) -> tuple[str, ...]:
     """The columns that name each row's feature. If an epithet repeats, the genus joins it."""
     if label is None:
         return ()
     features = cells.labels(label).take(rows)
+    is_stacked = 2 * len(features.values) <= len(rows) > 5
     if label in candidates[1:] and features.repeats and not features.values.has_nulls():
         before = candidates[candidates.index(label) - 1]
-        if features.within(cells.labels(before).take(rows)) is not features:
+        may_join = names.is_rank(before) or not is_stacked
+        if may_join and features.within(cells.labels(before).take(rows)) is not features:
             return before, label
+    if is_stacked and not options.feature:
+        raise DoubtError(
+            f"{cells.name} has its units in columns, but several rows for each {label!r}. If those "
+            "belong to different places or times, save it as a long table. To merge them, give "
+            f"--feature {label!r}."
+        )
     return (label,)

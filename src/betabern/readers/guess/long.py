@@ -52,8 +52,9 @@ def long_layout(columns: Columns, load: Load) -> tuple[Cells, Layout]:
     )
     if is_alone and amounts and not sample.headings[amounts[0]]:
         named = amounts  # triplets without a header
-    is_spelled_out = options.feature and (options.unit or options.period)
-    amounts = [] if options.value else named or (amounts if is_alone or not is_spelled_out else [])
+    may_ask = is_alone or not (options.feature and (options.unit or options.period))
+    amounts = [c for c in named or amounts if named or may_ask or c in columns.sparse]
+    amounts = [] if options.value else amounts
     genus = [column for column in rest if column.lower() == "genus"]
     cells = _load(columns, load, units, [*features, *amounts, *genus])
 
@@ -64,7 +65,7 @@ def long_layout(columns: Columns, load: Load) -> tuple[Cells, Layout]:
     layout = Layout("long", unit=tuple(units), feature=tuple(features), blank=options.blank)
     if len(amounts) > 1 and not named and (key := cells.key(units)).repeats:
         amounts = [column for column in amounts if not cells.is_steady(column, key)]
-    value = options.value or _value_among(cells, layout, amounts, bool(named))
+    value = options.value or _value_among(cells, layout, amounts, bool(named), may_ask)
     return cells, _completed(replace(layout, value=value), columns, cells)
 
 
@@ -147,7 +148,9 @@ def _completed(layout: Layout, columns: Columns, cells: Cells) -> Layout:
     )
 
 
-def _value_among(cells: Cells, layout: Layout, amounts: list[str], are_named: bool) -> str | None:
+def _value_among(
+    cells: Cells, layout: Layout, amounts: list[str], are_named: bool, may_ask: bool
+) -> str | None:
     """The column of abundances.
 
     One that is not named like it may hold anything, so a 0 in it is a doubt. But where every unit
@@ -171,6 +174,8 @@ def _value_among(cells: Cells, layout: Layout, amounts: list[str], are_named: bo
     is_grid = sizes[0] * sizes[1] == len(cells)
     if is_grid and min(sizes) > 2 and len(doubtful) == 1:
         return column
+    if not (may_ask or are_named):
+        return None
     is_flag = np.nanmax(values[cells[column]]) == 1 and NUMBER in cells.amounts.kinds[cells[column]]
     is_likely = are_named or (len(amounts) == 1 and (is_grid or not is_flag))
     raise DoubtError(

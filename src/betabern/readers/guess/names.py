@@ -28,7 +28,7 @@ def _set(words: str) -> frozenset[str]:
 
 _TAXA = _set(
     "species sp spp taxon taxa scientific common vernacular especie espece specie soort art arten "
-    "gatunek druh laji вид таксон 物种 物種 種名 종명"
+    "vogelart baumart pflanzenart tierart gatunek druh laji вид таксон 物种 物種 種名 종명"
 )
 _ROLES = {
     Role.UNIT: _set(
@@ -104,7 +104,9 @@ def role(name: str) -> Role | None:
     """
     core = _core(re.split(r"[/\\]", name)[0])  # a corner cell may read "site/species"
     if not core:
-        return {(): None, ("status",): None, ("number",): Role.VALUE}.get(words(name), Role.ID)
+        return {"": None, "status": None, "number": Role.VALUE, "num": Role.VALUE}.get(
+            "".join(words(name)), Role.ID
+        )
     if core == ["value"] or (len(core) > 1 and core[0] in ("n", "of")):  # as in "number of stems"
         return Role.VALUE
     if len(core) > 1 and core[-1] in ("sp", "spp", "n"):  # "Carex sp." is one species

@@ -95,7 +95,8 @@ def by_elimination(
         key = sample.key(features)  # a family or a guild only describes the feature
         varied = [column for column in found if len(sample.labels(column).values) > 1]
         found = [c for c in found if not (key.repeats and c in varied and sample.is_steady(c, key))]
-        if len(found) > 1 and sample.positions[found[-1]] < sample.positions[features[0]]:
+        sides = {sample.positions[column] < sample.positions[features[0]] for column in found}
+        if len(found) > 1 and len(sides) == 1:  # they stand together, so one may fix the others
             return found, features
     if len(found) < wanted:
         ends_in_value = len(rest) > 1 and (

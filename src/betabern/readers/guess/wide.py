@@ -48,7 +48,7 @@ def wide_layout(cells: Cells, options: Options) -> Layout:
         ]
     else:
         layout = replace(
-            layout, feature=feature_columns(cells, grid.kept["row"], label, candidates)
+            layout, feature=feature_columns(cells, grid.kept["row"], label, candidates, options)
         )
     is_rtab = (
         layout.feature == ("Gene",) and np.isin(np.nan_to_num(cells.amounts.values), (0, 1)).all()
