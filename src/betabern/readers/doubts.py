@@ -40,7 +40,7 @@ def with_every_doubt(read: Callable[[Options], Data], options: Options) -> Data:
             break
     if len(messages) > 1:
         messages = [f"({number}) {message}" for number, message in enumerate(messages, 1)]
-    if advice and (len(messages) > 1 or len(advice) > 1):
+    if advice and (len(messages) > 1 or len(advice.keys() - {"abundance"}) > 1):
         messages.append(f"The likeliest reading: {_as_flags(advice)}")
     raise DoubtError(" ".join(messages), **advice)
 

@@ -157,9 +157,9 @@ def _format_of_pair(
             return "spectrum"
         raise DoubtError(
             f"{sample.name} looks like a histogram: a count r, and how many features have it. Give "
-            "--format spectrum or --format counts, the latter if each row is a numbered feature. "
-            + "Add --n-units if units are counted, or --abundance if individuals are. If a row "
-            "names a unit and a feature, give --format long." * (not individuals),
+            "--format spectrum if so, or --format counts if each row is a numbered feature."
+            + " Add --n-units if it counts units, or --abundance if it counts individuals. If a "
+            "row names a unit and a feature, give --format long." * (not individuals),
             format="spectrum" if is_spectrum else "counts",
             abundance=not (individuals or columns.options.n_units),
         )
