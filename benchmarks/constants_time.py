@@ -11,16 +11,17 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from benchmarks import constants_bending, data_sets, dated
 from benchmarks.logs import real_logs, simulated_logs
-from betabern.discovery import known
 from betabern.discovery.models.arrivals import Arrivals
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.exchangeable import fit_exchangeable
-from betabern.discovery.models.time import fitting, returns
+from betabern.discovery.models.time import fitting, recency, returns
 from betabern.discovery.models.time.constants import ReturnConstants, TimeConstants
+from betabern.discovery.models.time.lifetimes import Lifetimes
 from betabern.discovery.models.time.pool import Pool
 from betabern.discovery.models.time.record import Record
 
@@ -40,6 +41,7 @@ START = {
 STEP = 0.7
 SET_WEIGHTS = {"dated": 1.0, "incidence": 0.5, "simulated": 0.15}  # a kind has several simulations
 WEIGHT_SDS = (0.1, 0.2, 0.35, 0.6)
+LEVEL_SDS = np.arange(16) / 10
 LEFT_OUT = Path(__file__).with_name("left_out_time.json")
 
 
@@ -66,23 +68,31 @@ class ReturnTrial:
     """What a trial says of who comes back. `examples` holds its known features and their future."""
 
     def __init__(self, trial, constants):
-        pilot, curves = trial.window.pilot, trial.curves(constants)
-        activity = curves.activity(np.full(N_DRAWS, float(trial.window.more)))
-        by_count = returns.count_log_odds(pilot, trial.posterior, float(np.median(activity)))
-        terms = returns.terms_of(by_count, returns.recency(pilot.matrix))
-        self.examples = returns.Examples(terms, trial.window.again)
-        self.own = returns.Examples.within(pilot, "bending")
-        self.strength = returns.turnover_strength(curves.turnover)
-        self.doubt = returns.turnover_strength(np.abs(curves.turnover))
+        window, curves, n = trial.window, trial.curves(constants), trial.window.pilot.n_units
+        activity = curves.activity(np.full(N_DRAWS, float(window.more))) + 1e-3
+        usual, matrix = float(np.median(activity)), window.pilot.matrix
+        by_count = recency.count_log_odds(window.pilot, trial.posterior, usual)
+        terms = recency.terms_of(by_count, recency.recency(matrix))
+        self.examples = recency.Examples(terms, window.again)
+        self.own = recency.Examples.within(window.pilot, "bending")
+        self.by_lifetime = Lifetimes.fit(matrix).chance(usual / n, window.more / n)
+        self.activity_sd = np.ptp(np.log(np.quantile(activity, [0.16, 0.84]))) / 2
+        self.strength = recency.turnover_strength(curves.turnover)
+        self.doubt = recency.turnover_strength(np.abs(curves.turnover))
         self.family, self.weight = trial.family, trial.weight
 
-    def scores(self, mean, sd):
-        """The log-loss, and the squared shift of the log odds that would get the number right."""
-        terms, again = self.examples.terms, self.examples.again
-        chance = expit(terms[:, 1] + terms @ self.own.weights(self.strength * mean, sd))
-        variance = chance @ (1 - chance) + 1
-        excess = ((again.sum() - chance.sum()) ** 2 - variance) / variance**2
-        return dated.log_loss(chance, again), excess
+    def chance(self, mean, sd):
+        terms = self.examples.terms
+        by_recency = expit(terms[:, 1] + terms @ self.own.weights(self.strength * mean, sd))
+        return returns.blend(by_recency, self.by_lifetime, self.strength**2)
+
+    def interval_scores(self, chance):
+        """For each of LEVEL_SDS, the score of the number that come back, in log odds."""
+        log_odds, came = logit(chance), np.clip(self.examples.again.sum(), 0.5, len(chance) - 0.5)
+        shift = brentq(lambda by: expit(log_odds + by).sum() - came, -40, 40)
+        others = self.activity_sd**2 + 1 / (chance @ (1 - chance) + 1)
+        reach = 1.645 * np.sqrt(others + (self.doubt * LEVEL_SDS) ** 2)
+        return 2 * reach + 20 * np.maximum(abs(shift) - reach, 0)
 
 
 def constants_at(steps):
@@ -95,7 +105,7 @@ def trials(folder):
     for kind, weight in SET_WEIGHTS.items():
         logs = simulated_logs() if kind == "simulated" else real_logs(Path(folder) / kind)
         for log in logs:
-            windows = log.windows(starts=2 if kind == "simulated" else 7)  # not those scored
+            windows = log.windows(starts=2 if kind == "simulated" else 7)
             for window in windows:
                 yield Trial(window, family_of.get(log.name, ""), weight / len(windows))
 
@@ -106,23 +116,20 @@ def fit_returns(kept):
     parts = [
         (t, t.examples.terms[::k], t.examples.again[::k]) for t, k in zip(kept, every, strict=True)
     ]
-    pooled = returns.Examples(
+    pooled = recency.Examples(
         np.vstack([terms for _, terms, _ in parts]), np.concatenate([again for *_, again in parts])
     )
     worth = np.concatenate([np.full(len(y), 1000 * t.weight / len(y)) for t, _, y in parts])
     strengths = np.concatenate([np.full(len(y), t.strength) for t, _, y in parts])
     mean = pooled.weights(np.zeros(4), 2.0, worth, strengths)
     weights = [trial.weight for trial in kept]
-    scores = np.array([[trial.scores(mean, sd) for trial in kept] for sd in WEIGHT_SDS])
-    best = int(np.argmin(scores[:, :, 0] @ weights))
-    # Without turnover, the uncertain activity explains the shifts.
-    shifts = [
-        s / t.doubt**2 for t, s in zip(kept, scores[best, :, 1], strict=True) if t.doubt > 0.2
+    losses = [
+        [dated.log_loss(trial.chance(mean, sd), trial.examples.again) for trial in kept]
+        for sd in WEIGHT_SDS
     ]
-    level_sd = np.sqrt(max(np.quantile(shifts, 0.68), 0))
-    return ReturnConstants(
-        tuple(mean.round(1).tolist()), WEIGHT_SDS[best], round(float(level_sd), 2)
-    )
+    sd = WEIGHT_SDS[np.argmin(np.dot(losses, weights))]
+    scores = np.dot(weights, [trial.interval_scores(trial.chance(mean, sd)) for trial in kept])
+    return ReturnConstants(tuple(mean.round(1).tolist()), sd, float(LEVEL_SDS[scores.argmin()]))
 
 
 def refit(folder):
@@ -133,7 +140,7 @@ def refit(folder):
     for trial in trials(folder):
         rows.append((trial.family, np.log1p(trial.window.new), trial.weight))
         tried.append([trial.quantiles(constants) for constants in candidates])
-        if trial.window.kind in ("14, 14", "91, 28", "730, 91"):
+        if trial.window.kind in ("14, 14", "28, 56", "91, 28", "730, 91"):
             returning.append(ReturnTrial(trial, candidates[0]))
     family, truth, weights = map(np.array, zip(*rows, strict=True))
     tried = np.swapaxes(tried, 0, 1)
@@ -159,6 +166,6 @@ def fitted_without(folder, name):
     with (
         constants_bending.fitted_without(folder, name),
         patch.object(fitting, "SHIPPED", TimeConstants(*time)),
-        patch.object(known, "SHIPPED_RETURNS", ReturnConstants(*returning)),
+        patch.object(returns, "SHIPPED_RETURNS", ReturnConstants(*returning)),
     ):
         yield

@@ -16,9 +16,7 @@ from betabern.discovery.models.draws import N_DRAWS, normal
 from betabern.discovery.models.exchangeable import Model
 from betabern.discovery.models.posterior import Curves, Posterior
 from betabern.discovery.models.prediction import Prediction
-from betabern.discovery.models.time.constants import SHIPPED_RETURNS
-from betabern.discovery.models.time.curves import TimeCurves
-from betabern.discovery.models.time.returns import Examples, Returns, recency
+from betabern.discovery.models.time.returns import Returns
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
@@ -100,19 +98,18 @@ class Known:
 
     def _chances(self, more: int) -> tuple[Floats, Ints | None]:
         """Draws × classes, and each feature's class unless that is its count."""
-        data, curves = self.data, self.arrivals.curves
-        if isinstance(curves, TimeCurves) and isinstance(data, Incidence):
-            activity = curves.activity(np.full(N_DRAWS, float(more)))
-            return self._returns.chances(data, self.posterior, activity)
-        return self.posterior.chance_again(data.spectrum.times, average_units(curves, more)), None
+        curves = self.arrivals.curves
+        if self._returns:
+            return self._returns.chances(more, curves.activity(np.full(N_DRAWS, float(more))))
+        times = self.data.spectrum.times
+        return self.posterior.chance_again(times, average_units(curves, more)), None
 
     @cached_property
-    def _returns(self) -> Returns:
-        data, curves = self.data, self.arrivals.curves
-        assert isinstance(curves, TimeCurves)
-        assert isinstance(data, Incidence)
-        examples = Examples.within(data, self.model)
-        return Returns.fit(examples, recency(data.matrix), curves.turnover, SHIPPED_RETURNS)
+    def _returns(self) -> Returns | None:
+        turnover = self.arrivals.curves.turnover
+        if turnover is None or isinstance(self.data, Abundance):
+            return None
+        return Returns.fit(self.data, self.model, self.posterior, turnover)
 
 
 def average_units(curves: Curves, more: int) -> int:

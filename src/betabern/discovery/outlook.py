@@ -13,8 +13,8 @@ from betabern.common.table import Result, Table
 from betabern.common.text import number, percent
 from betabern.discovery.levelling import Levelling
 from betabern.discovery.models.arrivals import Arrivals
+from betabern.discovery.models.posterior import Silence
 from betabern.discovery.models.prediction import Prediction, interval_of, quantile_of
-from betabern.discovery.models.time.curves import Silence, TimeCurves
 from betabern.discovery.timeline import Timeline
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
@@ -118,8 +118,7 @@ class Outlook(Result):
     @property
     def _silence(self) -> Silence | None:
         """A silence at the end of the record that may well be for good."""
-        curves = self.arrivals.curves
-        silence = curves.silence if isinstance(curves, TimeCurves) else None
+        silence = self.arrivals.curves.silence
         return silence if silence and silence.chance_ended >= _WORTH_SAYING else None
 
     def _amount(self, draws: Floats) -> tuple[str, str]:

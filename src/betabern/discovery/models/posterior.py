@@ -17,6 +17,26 @@ class FutureEffort(NamedTuple):
     each: float
 
 
+@dataclass(frozen=True)
+class Silence:
+    """The last units brought no new feature, and neither chance nor drift explains that.
+
+    Attributes:
+        length: How many units.
+        stopped: For each draw, whether new features stopped abruptly.
+        ended: For each draw, whether they did so for good.
+    """
+
+    length: int
+    stopped: NDArray[np.bool_]
+    ended: NDArray[np.bool_]
+
+    @property
+    def chance_ended(self) -> float:
+        """The chance that no new feature will ever come."""
+        return float(self.ended.mean())
+
+
 class Curves(ABC):
     """Draws of the curve of discovery. Arguments named `more` hold a number of units a draw.
 
@@ -24,11 +44,15 @@ class Curves(ABC):
         unevenness: For each draw, the squared coefficient of variation of a future unit's effort.
         batch: How many further units are rich or poor together, such as a plot's individuals.
         future_effort: The effort of the further units, if efforts were given.
+        turnover: In time order, each draw's share of the features that come and go.
+        silence: In time order, any abrupt stop at the end of the record.
     """
 
     unevenness: Floats
     batch: float = 1.0
     future_effort: FutureEffort | None = None
+    turnover: Floats | None = None
+    silence: Silence | None = None
 
     @property
     def typical_worth(self) -> float:
@@ -47,6 +71,10 @@ class Curves(ABC):
     @abstractmethod
     def rate(self, more: Floats) -> Floats:
         """The mean number of new features in the one unit that follows those."""
+
+    def activity(self, more: Floats) -> Floats:
+        """How many average units' presences this many more units will bring."""
+        return more * self.typical_worth
 
     def effort(self, more: Floats | float, scores: Floats) -> Floats:
         """How many average units this many real ones are worth, at these normal scores.

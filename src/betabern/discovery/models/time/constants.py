@@ -42,14 +42,14 @@ class ReturnConstants:
     """The prior for who comes back.
 
     Attributes:
-        weights: The mean of the four weights, where all features come and go.
+        weights: The mean of the regression's four weights, where all features come and go.
         weight_sd: The deviation of each.
-        level_sd: The deviation of an error in the log odds that all features share, likewise.
+        level_sd: The deviation of an error that all features' log odds share, if all come and go.
     """
 
     weights: tuple[float, ...] = (-1.5, -0.8, 0.7, -1.3)
     weight_sd: float = 0.3
-    level_sd: float = 0.15
+    level_sd: float = 0.8
 
 
 SHIPPED, SHIPPED_RETURNS = TimeConstants(), ReturnConstants()

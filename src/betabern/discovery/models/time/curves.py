@@ -2,37 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from betabern.common.checks import Floats, Ints
 from betabern.discovery.models.draws import N_DRAWS
-from betabern.discovery.models.posterior import Curves
+from betabern.discovery.models.posterior import Curves, Silence
 from betabern.discovery.models.time.calendar import Calendar
 
 _NOTABLE_TURNOVER = 0.03
-
-
-@dataclass(frozen=True)
-class Silence:
-    """The last units brought no new feature, and neither chance nor drift explains that.
-
-    Attributes:
-        length: How many units.
-        stopped: For each draw, whether new features stopped abruptly.
-        ended: For each draw, whether they did so for good.
-    """
-
-    length: int
-    stopped: NDArray[np.bool_]
-    ended: NDArray[np.bool_]
-
-    @property
-    def chance_ended(self) -> float:
-        """The chance that no new feature will ever come."""
-        return float(self.ended.mean())
 
 
 @dataclass(frozen=True)
@@ -45,8 +24,6 @@ class TimeCurves(Curves):
         found: Draws × edges: the mean number of new features by then.
         active: Draws × edges: the presences by then, in average units.
         rates: Draws × blocks: the mean number of new features in a unit of average activity.
-        turnover: For each draw, the share of the features that come and go.
-        silence: Any abrupt stop at the end of the record.
     """
 
     edges: Floats
@@ -54,8 +31,8 @@ class TimeCurves(Curves):
     found: Floats
     active: Floats
     rates: Floats
-    turnover: Floats
-    silence: Silence | None
+    turnover: Floats = field()
+    silence: Silence | None = field()
     unevenness = np.zeros(N_DRAWS)  # the blocks hold it already
 
     @property
@@ -77,7 +54,6 @@ class TimeCurves(Curves):
         return self.rates[np.arange(N_DRAWS), self._block(more)]
 
     def activity(self, more: Floats) -> Floats:
-        """How many average units' presences this many more units will bring."""
         return self._total(self.active, more)
 
     def _block(self, more: Floats) -> Ints:

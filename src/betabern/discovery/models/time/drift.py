@@ -53,6 +53,15 @@ class Series:
         times = (ends[1:] + ends[:-1]) / 2 / n - 1
         return cls(times, total, mean, unevenness * squares / mean**2, unevenness)
 
+    @property
+    def decline(self) -> float:
+        """The log of the level in the first half of the record over that in the second."""
+        early, late = (
+            (self.counts[half].sum() + 0.5) / (self.exposure[half].sum() + 0.5)
+            for half in (self.times < -0.5, self.times >= -0.5)
+        )
+        return float(np.log(early / late))
+
 
 @dataclass(frozen=True)
 class Drift:
@@ -87,7 +96,8 @@ class Drift:
                 means[at, past:] + across @ weights[at] + scores[chosen == at] @ root.T
             )
         if self.by_age:  # a decline may go on for ever, and steepen, but growth may not
-            f -= np.outer(normal("steepening").clip(0), np.log1p(ahead))
+            steepening = normal("steepening") - 1 + np.clip(2 * series.decline, 0, 1)
+            f -= np.outer(steepening.clip(0), np.log1p(ahead))
             f = np.minimum(f, f[:, ahead <= max(ahead[0], 0.5)].max(axis=1, keepdims=True))
         return f
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from betabern.discovery.models.draws import N_DRAWS, uniform
-from betabern.discovery.models.posterior import Posterior
+from betabern.discovery.models.posterior import Posterior, Silence
 from betabern.discovery.models.time.constants import SHIPPED, TimeConstants
-from betabern.discovery.models.time.curves import Silence, TimeCurves
+from betabern.discovery.models.time.curves import TimeCurves
 from betabern.discovery.models.time.future import Finds, Future
 from betabern.discovery.models.time.pool import HORIZONS, Pool
 from betabern.discovery.models.time.record import Record
