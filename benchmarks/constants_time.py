@@ -1,12 +1,14 @@
 """Fit the constants of forecasts in time, leaving out whole families of data sets.
 
 They are fitted as the bending model's are, to the dated logs, the ordered sets and simulated logs.
+A constant moves only as far as it would with any one family missing, so that none decides it.
 The prior for who comes back is one logistic regression over the windows of all the daily logs.
 """
 
 import json
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -40,7 +42,7 @@ START = {
 }
 STEP = 0.7
 SET_WEIGHTS = {"dated": 1.0, "incidence": 0.5, "simulated": 0.15}  # a kind has several simulations
-WEIGHT_SDS = (0.1, 0.2, 0.35, 0.6)
+WEIGHT_SDS = (0.1, 0.2, 0.35, 0.6, 1.0)
 LEVEL_SDS = np.arange(16) / 10
 LEFT_OUT = Path(__file__).with_name("left_out_time.json")
 
@@ -70,15 +72,15 @@ class ReturnTrial:
     def __init__(self, trial, constants):
         window, curves, n = trial.window, trial.curves(constants), trial.window.pilot.n_units
         activity = curves.activity(np.full(N_DRAWS, float(window.more))) + 1e-3
-        usual, matrix = float(np.median(activity)), window.pilot.matrix
-        by_count = recency.count_log_odds(window.pilot, trial.posterior, usual)
+        (times, usual), matrix = returns.usual_activity(curves, window.more), window.pilot.matrix
+        by_count = recency.count_log_odds(window.pilot, trial.posterior, usual[-1])
         terms = recency.terms_of(by_count, recency.recency(matrix))
         self.examples = recency.Examples(terms, window.again)
         self.own = recency.Examples.within(window.pilot, "bending")
-        self.by_lifetime = Lifetimes.fit(matrix).chance(usual / n, window.more / n)
+        self.by_lifetime = Lifetimes.fit(matrix).chance(usual / n, times / n)
         self.activity_sd = np.ptp(np.log(np.quantile(activity, [0.16, 0.84]))) / 2
         self.strength = recency.turnover_strength(curves.turnover)
-        self.doubt = recency.turnover_strength(np.abs(curves.turnover))
+        self.doubt = returns.order_strength(curves.turnover)
         self.family, self.weight = trial.family, trial.weight
 
     def chance(self, mean, sd):
@@ -145,11 +147,18 @@ def refit(folder):
     family, truth, weights = map(np.array, zip(*rows, strict=True))
     tried = np.swapaxes(tried, 0, 1)
 
+    families = sorted(set(family) - {""})
+
+    @cache
+    def steps_without(names):
+        return constants_bending.best_steps(tried, truth, weights * ~np.isin(family, [*names]))
+
     def fit(left_out):
-        steps = constants_bending.best_steps(tried, truth, weights * (family != left_out))
+        each = [steps_without(frozenset([left_out, other])) for other in families]
+        steps = np.clip(0, np.min(each, axis=0), np.max(each, axis=0))
         return constants_at(steps), fit_returns([t for t in returning if t.family != left_out])
 
-    without = {name: fit(name) for name in sorted(set(family) - {""})}
+    without = {name: fit(name) for name in families}
     lines = (
         f"{json.dumps(name)}: {json.dumps([list(asdict(part).values()) for part in pair])}"
         for name, pair in without.items()

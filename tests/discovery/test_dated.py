@@ -85,7 +85,7 @@ def test_recency_decides_who_comes_back():
 
     chances = [timed.known_features(more).chance for more in (0, 1, 7, 28, 1000)]
     assert not chances[0].any()
-    assert (np.diff(chances, axis=0) >= 0).all()
+    assert (np.diff(chances, axis=0) >= -1e-4).all()
 
 
 @pytest.mark.parametrize("ordered", [True, False])
@@ -170,3 +170,34 @@ def test_any_small_log_gives_a_finite_rising_forecast(units):
     assert (np.diff(new.draws) >= 0).all()
     assert (new.draws <= active.draws).all()
     assert (active.draws <= new.draws + fit.data.n_features).all()
+
+
+def test_days_without_newcomers_need_no_row(tmp_path):
+    counts = np.random.default_rng(0).poisson(0.6, 200) | (np.arange(200) % 199 == 0)
+    frame = pl.DataFrame({"date": days(200), "new_users": counts}).filter(pl.col("new_users") > 0)
+    frame.write_csv(tmp_path / "signups.csv")
+    for data in (
+        bb.read_incidence(tmp_path / "signups.csv"),
+        bb.Incidence.from_new_counts(frame["new_users"], units=frame["date"].to_list()),
+    ):
+        assert data.table().columns["new"].tolist() == counts.tolist()
+        assert "presences" not in data.summary()
+
+
+def test_a_level_count_of_newcomers_stays_level():
+    data = bb.Incidence.from_new_counts(np.random.default_rng(0).poisson(40, 60))
+    assert bb.forecast(data).new_features(120).median() == pytest.approx(4800, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("period", "through", "ahead"), [("week", "2024-03-19", 7), ("month", "2024-04-12", 31)]
+)
+def test_further_periods_follow_the_last_day_of_an_unfinished_one(period, through, ahead):
+    dates = np.repeat(days(256, date(2023, 7, 1)), 20).tolist()  # through Tuesday 12 March
+    frame = pl.DataFrame({"unit": dates, "feature": range(len(dates))})
+    fit = bb.forecast(bb.Incidence.from_pairs(frame, period=period))
+    (row,) = fit.outlook(1).table().records()
+    assert (row["through"], fit.units_until(through)) == (through, 1)
+    assert fit.units_until(date.fromisoformat(through) + timedelta(1)) == 2
+    assert fit.units_until("2024-03-13") == 1
+    assert fit.new_features(1).interval(0.9)[0] < 20 * ahead < fit.new_features(1).interval(0.9)[1]

@@ -100,7 +100,7 @@ class Known:
         """Draws × classes, and each feature's class unless that is its count."""
         curves = self.arrivals.curves
         if self._returns:
-            return self._returns.chances(more, curves.activity(np.full(N_DRAWS, float(more))))
+            return self._returns.chances(more, curves)
         times = self.data.spectrum.times
         return self.posterior.chance_again(times, average_units(curves, more)), None
 

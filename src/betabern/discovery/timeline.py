@@ -19,21 +19,30 @@ _LAST_DATE = np.datetime64("9999-01-01")
 
 @dataclass(frozen=True)
 class Timeline:
-    """Units that are consecutive periods, and when the last of them starts."""
+    """Units that are consecutive periods, and when the last of them starts.
+
+    If only `days_covered` of the last one have passed, further units are counted from there.
+    """
 
     last: np.datetime64
     period: str
+    days_covered: int | None = None
 
     @classmethod
     def of(cls, data: Incidence | Abundance) -> Timeline | None:
         """None unless the units are consecutive hours, days, weeks, months or years."""
         if not isinstance(data, Incidence) or data.times is None or data.period is None:
             return None
-        return cls(data.times[-1], data.period)
+        return cls(data.times[-1], data.period, data.days_covered)
 
     def through(self, more: Any) -> Times:
         """The last day, or hour, of so many further units. Those in hand count back from 0."""
-        ends = period_starts(self.last, self.period, np.asarray(more, np.int64) + 1)
+        steps = np.asarray(more, np.int64)
+        ends = period_starts(self.last, self.period, steps + 1)
+        if self.days_covered:
+            starts = period_starts(self.last, self.period, steps)
+            early = np.minimum(starts + np.timedelta64(self.days_covered, "D"), ends)
+            ends = np.where(steps >= 0, early, ends)
         return ends.astype("datetime64[h]" if self.period == "hour" else "datetime64[D]") - 1
 
     def date(self, more: float) -> date | None:
@@ -57,7 +66,8 @@ class Timeline:
     def units_before(self, end: np.datetime64) -> int:
         """How many further units start before this moment."""
         steps = int(numbers_of(end, self.period) - numbers_of(self.last, self.period))
-        return steps - int(period_starts(self.last, self.period, steps) >= end)
+        steps -= int(period_starts(self.last, self.period, steps) >= end)
+        return steps + int(self.through(steps) + 1 < end)
 
 
 def units_until(data: Incidence | Abundance, until: Any) -> int:

@@ -57,6 +57,7 @@ class Incidence(Result):
     times: Times | None = None
     period: str | None = None
     layout: Result | None = None
+    _last_day: np.datetime64 | None = field(default=None, kw_only=True)
     _key: tuple[str, ...] = field(default=(), kw_only=True)
     _covariates: Callable[[], list[pl.Series]] = field(default=list, kw_only=True)
     _split_rows: Callable[[str], dict[Any, Incidence]] | None = field(default=None, kw_only=True)
@@ -132,10 +133,14 @@ class Incidence(Result):
         """
         from betabern.incidence.matrices import from_store
         from betabern.incidence.new_counts import NewCountStore
+        from betabern.incidence.units.periods import skips_days
 
         if units is None and hasattr(counts, "iloc"):
             units = counts.index
-        return from_store(NewCountStore(counts), units, UnitOptions(**options))
+        data = from_store(NewCountStore(counts), units, UnitOptions(**options))
+        if skips_days(data.times, data.period):
+            return cls.from_new_counts(counts, units=units, **{**options, "period": "day"})
+        return data
 
     @property
     def spectrum(self) -> Spectrum:
@@ -271,15 +276,32 @@ class Incidence(Result):
 
         return self.matrix @ contains(region, self.features).astype(np.int64)
 
+    @property
+    def days_covered(self) -> int | None:
+        """How many days of the last week, month or year the dates cover, if it is unfinished."""
+        if not self.unfinished or self._last_day is None or self.times is None:
+            return None
+        days = int((self._last_day - self.times[-1].astype("M8[D]")).astype(int)) + 1
+        return days if self.period in ("week", "month", "year") else None
+
     def summary(self) -> str:
         """What the data hold, in one line."""
         where = f" in {self.units_in}" if self.units_in else ""
-        return (
-            f"{self.words.count_units(self.n_units)}{where}, "
-            f"{self.words.count_features(self.n_features)}, {counted(self.n_presences, 'presence')}"
-        )
+        seen = f"{self.words.count_units(self.n_units)}{where}, "
+        if not self.store.has_repeats:
+            return seen + self.words.count_features(self.n_features, "new")
+        presences = counted(self.n_presences, "presence")
+        return f"{seen}{self.words.count_features(self.n_features)}, {presences}"
 
     def table(self) -> Table:
+        if not self.store.has_repeats:
+            new = self.by_count.sum(axis=1)
+            return Table(
+                {"unit": list(map(str, self.units)), "new": new, "total": np.cumsum(new)},
+                headings={"unit": self.words.unit, "new": f"new {self.words.features}"},
+                lead=(self.summary(), *self.notes),
+                max_rows=20,
+            )
         spectrum = self.spectrum.table()
         headings = {"times": f"seen in {self.words.units}", "features": self.words.features}
         return replace(spectrum, lead=(self.summary(), *self.notes), headings=headings)

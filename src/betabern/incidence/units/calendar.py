@@ -62,7 +62,8 @@ def fill_periods(units: Placement, keys: Keys, period: str | None, name: str) ->
                 "--since and --through add empty units only to consecutive periods. Give "
                 "--period day, or another period."
             )
-    partial = partial_ends(keys.clock.clock[keys.within_bounds], period, start, end)
+    moments = keys.clock.clock[keys.within_bounds]
+    partial = partial_ends(moments, period, start, end)
     if units.parts:  # with a site beside it, a date is no series to fill
         return replace(units, notes=(*notes, *_partial_notes(partial, False)))
     numbers = numbers_of(times, period)
@@ -84,7 +85,8 @@ def fill_periods(units: Placement, keys: Keys, period: str | None, name: str) ->
     )
     positions = np.append(numbers - first, -1).astype(np.int32)[units.positions]
     notes = (*notes, span, *_partial_notes(partial, True))
-    return Placement(positions, labels, every, True, period, "last" in partial, notes=notes)
+    placed = Placement(positions, labels, every, True, period, "last" in partial, notes=notes)
+    return replace(placed, last_day=(moments.max() if end is None else end - 1).astype("M8[D]"))
 
 
 def _reaches_further(

@@ -34,6 +34,14 @@ def period_of(times: Times) -> str | None:
     return "month" if (steps == 1).all() else "year" if (steps == 12).all() else None
 
 
+def skips_days(times: Times | None, period: str | None) -> bool:
+    """Whether these are days of which some are missing, as a count by date omits its zeros."""
+    if period or times is None or len(times) < 2:
+        return False
+    days, rest = np.divmod(np.diff(times), np.timedelta64(1, "D"))
+    return bool(not rest.any() and np.gcd.reduce(days) == 1 and 0 < days.min() < 28)
+
+
 def numbers_of(times: Any, period: str) -> Any:
     """The number of the period that each time falls in. Weeks begin on Monday."""
     numbers = times.astype(f"datetime64[{_CODES[period]}]").astype(np.int64)

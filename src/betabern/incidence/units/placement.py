@@ -22,6 +22,7 @@ class Placement:
         dated: Whether they are in the order of their dates.
         period: Their length, if they are consecutive periods.
         unfinished: Whether the last is a period that the dates only partly cover.
+        last_day: The last day that the dates cover.
         by_appearance: Whether their order is only that in which they first had a row.
         parts: Where several columns make the key, each unit's label in each.
         notes: Sentences on what was assumed.
@@ -36,6 +37,7 @@ class Placement:
     by_appearance: bool = False
     parts: list[Any] = field(default_factory=list)
     notes: tuple[str, ...] = ()
+    last_day: np.datetime64 | None = None
 
     @property
     def is_identity(self) -> bool:

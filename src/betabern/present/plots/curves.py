@@ -105,7 +105,9 @@ class Curve:
         data, n = fit.data, fit.data.spectrum.n_units
         marked = np.unique(as_counts([n, 2 * n] if more is None else more, "more"))
         # Counts are whole, so with many horizons a slow curve would look like a staircase.
-        horizons = np.union1d(_spaced(marked.max(initial=1), 8, start=n / 8), marked)
+        # In time order the curve seen is one too, and the calendar's rhythm needs more of them.
+        points = 80 if fit.ordered else 8
+        horizons = np.union1d(_spaced(marked.max(initial=1), points, start=n / points), marked)
         new = fit.new_features(horizons)
         totals = (data.n_features + counts for counts in (new.median(), *new.interval(level)))
         if fit.ordered and isinstance(data, Incidence):

@@ -25,5 +25,5 @@ def date_axis(ax: Axes, timeline: Timeline | None, now: float) -> None:
     ticks = ticks[(days[0] <= ticks) & (ticks <= days[-1])]
     formatter = dates.ConciseDateFormatter(locator)
     ax.set_xticks(now + np.interp(ticks, days, more), formatter.format_ticks(ticks))
-    months = dict.fromkeys(f"{day:%B %Y}" for day in dates.num2date(days[[0, -1]]))
+    months = dict.fromkeys(f"{day:%B %Y}" for day in dates.num2date([*ticks[:1], *ticks[-1:]]))
     ax.set(xlim=(low, high), xlabel=" to ".join(months))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from betabern.incidence.data import Incidence
 from betabern.incidence.units.nouns import core_words, noun_of, renamed
+from betabern.incidence.units.periods import skips_days
 from betabern.readers.formats.counts import counted_rows, whole_numbers
 from betabern.readers.formats.records import with_units
 from betabern.readers.layout import Layout
@@ -20,4 +21,8 @@ def read(cells: Cells, layout: Layout, options: Options) -> Incidence:
     note = f"{value!r} was read as the number of features that were first seen in each unit."
     nouns = renamed(data.words, feature=noun_of("".join(core_words(value)[-1:])))
     data = replace(data, notes=(note, *cells.notes), layout=layout, words=nouns)
-    return with_units(data, list(map(cells.labels, layout.unit)), options, cells.name)
+    labels = list(map(cells.labels, layout.unit))
+    placed = with_units(data, labels, options, cells.name)
+    if len(labels) == 1 and skips_days(placed.times, placed.period):
+        return with_units(data, labels, replace(options, period="day"), cells.name)
+    return placed

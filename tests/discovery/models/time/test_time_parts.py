@@ -1,6 +1,6 @@
 """The parts of the time model, against enumeration, sampling and known calendars."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ import betabern as bb
 from betabern.discovery.models.time.calendar import fit_calendar
 from betabern.discovery.models.time.constants import SHIPPED
 from betabern.discovery.models.time.drift import Drift, Series
+from betabern.discovery.models.time.lifetimes import Lifetimes, log_likelihoods
 from betabern.discovery.models.time.record import Overlap, Record
 from betabern.discovery.models.time.turnover import draw_turnover
 
@@ -65,6 +66,32 @@ def test_unevenness_is_measured_through_a_trend_and_uneven_exposures(unevenness)
     counts = rng.poisson(exposure * luck * np.linspace(1, 3, 4000)).astype(float)
     measured = Series.of(counts, exposure, 1e-9).unevenness
     assert measured == pytest.approx(unevenness, rel=0.15, abs=0.01)
+
+
+def test_the_likelihood_of_a_lifetime_is_the_sum_over_when_it_left():
+    shows, leave = np.array([0.3, 0.9, 0.0, 0.5, 0.2]), 0.4
+    stay, miss = np.exp(-leave), np.exp(-shows)
+    joins = np.array([1, *[1 - stay] * 4])
+    first_seen = [
+        sum(joins[j] * (miss[j:f] * stay).prod() for j in range(f + 1)) * (1 - miss[f])
+        for f in range(5)
+    ]
+    for first, last in product([0, 1, 3], [3, 4]):
+        lasts = (stay * miss[last + 1 :]).prod()
+        left = sum((stay * miss[last + 1 : at]).prod() * (1 - stay) for at in range(last + 1, 5))
+        whole = first_seen[first] / sum(first_seen) * (stay * miss[first + 1 : last + 1]).prod()
+        logs, there = log_likelihoods(shows[:, None], np.array([leave]), *np.c_[[first, last]])
+        assert np.exp(logs.item()) == pytest.approx(whole * (lasts + left))
+        assert there.item() == pytest.approx(lasts / (lasts + left))
+
+
+def test_lifetimes_foretell_how_many_come_back_much_later():
+    rng = np.random.default_rng(5)
+    age = np.arange(300)[:, None] - np.arange(-100, 300).repeat(10)
+    matrix = (age >= 0) & (age < rng.exponential(30, 4000)) & (rng.random(age.shape) < 0.1)
+    past, again = bb.Incidence.from_matrix(matrix[:100]), matrix[100:, matrix[:100].any(axis=0)]
+    chance = Lifetimes.fit(past.matrix).chance(presences=np.array([2.0]), times=np.array([2.0]))
+    assert chance.sum() == pytest.approx(again.any(axis=0).sum(), rel=0.25)
 
 
 def fitted(period, step, n, rhythm):

@@ -11,7 +11,7 @@ show shrinks to nothing.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
@@ -46,6 +46,11 @@ class Calendar:
         totals = np.append(0, np.cumsum(self.future))
         beyond = np.maximum(more - len(self.future), 0)
         return np.interp(more, np.arange(len(totals)), totals) + beyond
+
+    def starting_within_last(self, share: float) -> Calendar:
+        """The calendar whose future starts when this share of the last unit has passed."""
+        before = np.append(self.past[-1], self.future)[:-1]
+        return replace(self, future=share * self.future + (1 - share) * before)
 
 
 def fit_calendar(sizes: Floats, times: Times, period: str | None) -> Calendar:

@@ -44,7 +44,7 @@ class ReturnConstants:
     Attributes:
         weights: The mean of the regression's four weights, where all features come and go.
         weight_sd: The deviation of each.
-        level_sd: The deviation of an error that all features' log odds share, if all come and go.
+        level_sd: The deviation of an error that all features' log odds share, given turnover.
     """
 
     weights: tuple[float, ...] = (-1.5, -0.8, 0.7, -1.3)

@@ -67,11 +67,16 @@ class Lifetimes:
             weights += _PRIOR_FEATURES * prior
         return cls(showing, leaving, softmax(logs + np.log(weights), axis=1) * still_there, history)
 
-    def chance(self, presences: float, time: float) -> Floats:
-        """Each feature's chance to show within these presences and time, in records' worth."""
-        shows = self.showing * presences
-        either = shows + self.leaving * time + 1e-300
-        return (self.there @ (shows / either * -np.expm1(-either)))[self.history]
+    def chance(self, presences: Floats, times: Floats) -> Floats:
+        """Each feature's chance to show by the last of these times, given the presences by each.
+
+        Both count from the end of the record, and the record's own length and presences are 1.
+        """
+        shows = np.outer(np.diff(presences, prepend=0), self.showing)
+        either = shows + np.outer(np.diff(times, prepend=0), self.leaving) + 1e-300
+        waiting = np.exp(either - np.cumsum(either, axis=0))
+        by_point = (waiting * shows / either * -np.expm1(-either)).sum(axis=0)
+        return (self.there @ by_point)[self.history]
 
 
 def log_likelihoods(

@@ -9,7 +9,7 @@ from scipy.special import betainc
 
 from betabern.common.checks import Floats
 from betabern.discovery.classical.rarefaction import expected_features
-from betabern.discovery.models.time.calendar import Calendar, fit_calendar
+from betabern.discovery.models.time.calendar import Calendar, fit_calendar, period_starts
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import Spectrum, count_classes
 
@@ -80,6 +80,10 @@ class Record:
         calendar = Calendar(np.ones(len(sizes)))
         if data.times is not None:
             calendar = fit_calendar(sizes[:finished], data.times[start:], data.period)
+            if data.period and data.days_covered:
+                length = period_starts(data.times[-1], data.period, 1) - data.times[-1]
+                share = float(np.timedelta64(data.days_covered, "D") / length)
+                calendar = calendar.starting_within_last(share)
         shut = _shut(sizes, calendar.past)
         return cls(
             sizes / mean_size,
