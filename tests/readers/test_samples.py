@@ -110,7 +110,7 @@ def test_incidence_frequencies_in_columns_of_unequal_length(save):
         ("kind,count\nbog,5\nbog,1\nwood,3\n", "--by.*--feature"),
         ("n/a\t9\n2\t4\n3\t2\n7\t1\n", "line 1"),
         ("times,features\n1,3\n1,2\n", "listed twice"),
-        ("1,4\n2,9\n3,1\n4,7\n", "--format spectrum or --format counts"),
+        ("1,4\n2,9\n3,1\n4,7\n", "--format spectrum.*--format counts"),
         ("bog,wood\n5,3\n1,3\n1,2\n", "--units-in"),
     ],
 )
