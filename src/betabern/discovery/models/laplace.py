@@ -45,7 +45,7 @@ class Counts:
 
     def log_likelihood(self, log_means: Floats) -> Floats:
         """Without the terms that are free of μ."""
-        spread = np.logaddexp(0, log_means + np.log(self.slack))
+        spread = np.log1p(np.exp(np.minimum(log_means, 600)) * self.slack)
         return (self.values * log_means - (self.values + 1 / self.slack) * spread).sum(axis=-1)
 
 
@@ -62,7 +62,8 @@ class Mode:
         aim_at_logs = True
         for _ in range(100):
             self._linearise(z, aim_at_logs)
-            step = self._gain @ (self._residual + self._slopes @ z) - z
+            aim = self._residual + self._slopes @ z
+            step = np.linalg.solve(self._total, aim) @ self._slopes - z
             step /= max(1.0, np.abs(root @ step).max() / (12 if aim_at_logs else 3))
             for _ in range(3 if aim_at_logs else 30):
                 if (reached := self._height(z + step)) >= height:
@@ -91,20 +92,21 @@ class Mode:
             self._noise = 1 / (values + np.minimum(means, 0.5)) + self.counts.slack
         else:
             self._residual, self._noise = values / means - 1, 1 / means + self.counts.slack
-        self._total = self._slopes @ self._slopes.T + np.diag(self._noise)
-        self._gain = np.linalg.solve(self._total, self._slopes).T
+        self._total = self._slopes @ self._slopes.T
+        self._total.flat[:: len(values) + 1] += self._noise
 
     def draw(self, scores: Floats, curved: bool) -> tuple[Floats, Floats]:
         """A log intensity for each row of standard normals, and its log importance weight."""
-        prior, noise = scores[:, : len(self._gain)], scores[:, -len(self._noise) :]
+        gain = np.linalg.solve(self._total, self._slopes).T
+        prior, noise = scores[:, : len(gain)], scores[:, -len(self._noise) :]
         # Matheron's rule: a draw from the prior, less what imagined data would make of it.
-        z = prior - (prior @ self._slopes.T + noise * np.sqrt(self._noise)) @ self._gain.T
+        z = prior - (prior @ self._slopes.T + noise * np.sqrt(self._noise)) @ gain.T
         f, shift = self.f + z @ self._root.T, z @ self._slopes.T
         line = self._log_means + shift
         if curved:
             # Where a count sums over f, ln μ is convex and straight draws overshoot the data.
             # Pull each back to its line, and at the last match the first count exactly.
-            pull = (self._root @ self._gain).T
+            pull = (self._root @ gain).T
             for _ in range(2):
                 f += (line - np.log(self.counts.means(f))) @ pull
             f = self.counts.scaled(f, line[:, 0] - np.log(self.counts.means(f)[:, 0]))
@@ -117,8 +119,8 @@ class Mode:
 def mix(modes: Sequence[Mode], log_priors: Floats, purpose: str, curved: bool = False) -> Floats:
     """Posterior draws of f under several priors for the same counts, weighed by evidence."""
     chosen = resample(log_priors + np.array([mode.log_evidence for mode in modes]))
-    scores = normals(purpose, 128)
-    parts = [modes[at].draw(scores[chosen == at], curved) for at in np.unique(chosen)]
+    blocks = np.split(normals(purpose, 128), np.searchsorted(chosen, range(1, len(modes))))
+    parts = [mode.draw(rows, curved) for mode, rows in zip(modes, blocks, strict=True) if len(rows)]
     f, log_weights = (np.concatenate(part) for part in zip(*parts, strict=True))
     # Truncated importance sampling: no stray draw may take over.
     kept = resample(np.minimum(log_weights, np.quantile(log_weights, 0.98)))
