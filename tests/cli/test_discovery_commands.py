@@ -122,3 +122,20 @@ def test_describe_rarefies_by_size_and_by_coverage(betabern):
     assert answer["by_coverage"][0]["diversity"] == pytest.approx(170.387322878172, rel=1e-5)
     assert [row["order"] for row in answer["by_size"]] == [0, 1, 2]
     assert "Hill numbers by coverage" in betabern(*words)[1]
+
+
+def test_groups_take_a_future_effort_and_further_questions(betabern, tmp_path):
+    data, sheet = bb.read_incidence(EXAMPLE), tmp_path / "sheet.csv"
+    rows = (f"{plot},{'ab'[at % 2]},{1 + at % 3}\n" for at, plot in enumerate(data.units))
+    sheet.write_text("plot,half,area\n" + "".join(rows))
+    words = EXAMPLE, "--metadata", sheet, "--by", "half", "--effort", "area", "--future-effort", 9
+    fit = bb.forecast(bb.read_groups(EXAMPLE, "half", metadata=sheet)["a"], effort="area")
+
+    answer = strict(betabern("forecast", *words, "--more", 10, "--active", "--core", "--json")[1])
+    assert (
+        answer["groups"]["a"]["forecasts"][0]["median"] == fit.new_features(10, effort=9).median()
+    )
+    assert answer["active_features"][0]["median"] == fit.at_effort(9).active_features(10).median()
+    assert {row["group"] for row in answer["pangenome"]} == {"a", "b"}
+    answer = strict(betabern("plan", *words, "--features", 220, "--json")[1])
+    assert answer["groups"]["a"]["median"] == bb.plan(fit.at_effort(9), features=220).median()

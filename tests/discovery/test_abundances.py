@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.sparse import csr_array
 
 import betabern as bb
 from betabern.discovery.backtests.scoring import thinned_splits
@@ -26,10 +27,48 @@ def test_counts_are_binomial_quantiles(trials, chance):
 def test_individuals_bring_one_feature_each_at_most(singletons, doubletons, model):
     sample = bb.Abundance.from_spectrum({1: singletons, 2: doubletons})
     more = np.array([0, 1, 2, 30, 10**6])
-    new = bb.forecast(sample, model=model).new_features(more)
+    new = (fit := bb.forecast(sample, model=model)).new_features(more)
     for counts in (new.draws, new.means, new.sample(50, rng=0)):
         assert (counts <= more).all()
         assert (np.diff(counts) >= 0).all()
+    twice = fit.new_features(more, times=2)
+    assert (np.maximum(twice.draws, twice.means) <= more // 2).all()
+    assert (bb.plan(fit, features=sample.n_features + 30).draws >= 30).all()
+
+
+def test_a_sample_near_the_largest_count_gets_every_answer():
+    sample = bb.Abundance.from_counts([9 * 10**15, 1, 1, 2, 7])
+    assert bb.forecast(sample).outlook().new.more.max() == 2**53
+    hill = bb.describe(sample, sizes=[5], coverage=0.9).diversity
+    assert hill.observed == pytest.approx([5, 1, 1])
+
+
+def test_a_billion_features_are_counted_but_not_listed():
+    fit = bb.forecast(bb.Abundance.from_spectrum({1: 10**9, 2: 10**8}))
+    assert fit.active_features(1000).median() > 990
+    with pytest.raises(bb.InputError, match="1,100,000,000 features"):
+        fit.known_features(5)
+
+
+def test_counts_come_as_values_or_as_one_row():
+    row = np.array([[3, 0, 1]])
+    for counts in (row, csr_array(row), {"a": 3, "b": 1}.values(), iter([3, 1])):
+        assert bb.Abundance.from_counts(counts).counts.tolist() == [3, 1]
+
+
+def test_a_pilot_of_plots_may_hold_single_individuals_only():
+    plots = np.kron(np.eye(6), np.ones(20))
+    plots[0, 0] = 2
+    result = bb.backtest(bb.Incidence.from_matrix(plots).abundance())
+    assert result.truth.tolist() == [60] * 6
+    assert "a random pick of units" in repr(result)
+
+
+def test_a_failed_library_does_not_set_the_common_coverage():
+    good = {name: bb.Abundance.from_counts([90, 40, 9, 3, 2, 2, 1, 1]) for name in "ab"}
+    compared = bb.describe(good | {"blank": bb.Abundance.from_counts([1] * 9)})
+    assert compared.coverage == bb.describe(good).coverage
+    assert "twice the sample of 'blank'" in " ".join(compared.table().notes)
 
 
 def test_the_next_individual_is_new_as_often_as_good_and_turing_say():

@@ -11,7 +11,7 @@ from tests.present.reading import svg_texts
     ("command", "words"),
     [
         ("forecast --level 0.8", "80% interval"),
-        ("plan --features 240", "chance of 240 features"),
+        ("plan --features 240", "chance of 240 species"),
         ("backtest", "Chao2"),
         ("describe", "seen in this many plots"),
     ],

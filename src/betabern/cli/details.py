@@ -1,17 +1,24 @@
 """The tables that `betabern forecast` adds on request."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from betabern.cli.reading import Source
+from betabern.common.by_group import stacked
 from betabern.common.errors import InputError
 from betabern.common.table import Table
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.models.core import is_pangenome
-from betabern.discovery.outlook import Outlook
+from betabern.discovery.outlook import Outlook, active_table, horizon_table
 from betabern.discovery.timeline import units_until
+from betabern.incidence.abundance import Abundance
+
+if TYPE_CHECKING:
+    from betabern.discovery.groups.forecasting import GroupForecasts
 
 OWN = ("n_units", "metadata", "metadata_key", "since", "through")  # true of the first file alone
 
@@ -42,25 +49,49 @@ def tables(
     if known is not None:
         extras["known_features"] = fit.known_features(known).table()
     if active:
-        extras["active_features"] = outlook.active_table(fit.active_features(outlook.new.more))
+        extras["active_features"] = _active(fit, outlook)
     if score is not None:
         extras["scores"] = _scores(fit, source, score)
     if core or (core is None and is_pangenome(fit.data)):
-        from betabern.discovery.descriptions.pangenome import pangenome
-
-        extras["pangenome"] = pangenome(fit, more=outlook.new.more, level=outlook.level).table()
+        extras["pangenome"] = _core(fit, outlook)
     return extras
+
+
+def group_tables(groups: GroupForecasts, core: bool | None, active: bool) -> dict[str, Table]:
+    """The tables of --active and --core, with the rows of every group."""
+    extras = {}
+    for name, wanted, table_of in (
+        ("active_features", active, _active),
+        ("pangenome", core, _core),
+    ):
+        if wanted:
+            parts = {key: table_of(fit, groups.outlooks[key]) for key, fit in groups.fits.items()}
+            extras[name] = replace(stacked(parts), lead=next(iter(parts.values())).lead)
+    return extras
+
+
+def _active(fit: Forecast, outlook: Outlook) -> Table:
+    return active_table(fit.data, fit.active_features(outlook.new.more), outlook.level)
+
+
+def _core(fit: Forecast, outlook: Outlook) -> Table:
+    from betabern.discovery.descriptions.pangenome import pangenome
+
+    return pangenome(fit, more=outlook.new.more, level=outlook.level).table()
 
 
 def seen_times(fit: Forecast, outlook: Outlook, times: int) -> Table:
     """The new features that exactly `times` of the further units show."""
     words = fit.data.words
     lead = f"New {words.features} that show in exactly {words.count_units(times)}:"
-    return outlook.table_of(fit.new_features(outlook.new.more, times), words.features, lead)
+    counts = fit.new_features(outlook.new.more, times)
+    return horizon_table(fit.data, counts, outlook.level, words.features, lead)
 
 
 def _scores(fit: Forecast, source: Source, path: str) -> Table:
     """The units of another file, read as the first was, with the most unusual first."""
+    if isinstance(fit.data, Abundance):
+        raise InputError("--score ranks units. Leave out --abundance, or give --by to classify.")
     options = {name: value for name, value in source.options.items() if name not in OWN}
     units = replace(source, paths=[path], options=options).read()
     logs = fit.log_probability(units)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from betabern.cli import details
+from betabern.cli.modelling import at_effort
 from betabern.cli.reading import Source
 from betabern.common.by_group import stacked
 from betabern.common.checks import as_count
@@ -48,13 +49,14 @@ def plan(
     budget: float | None,
     costs: list[str],
     goals: Mapping[str, Any],
+    future_effort: float | None,
     **options: Any,
 ) -> Allocation | GroupPlans:
     """Share units or a budget among the groups, or plan each one's way to one of `goals`."""
     if costs and budget is None:
         raise InputError("--cost needs --budget AMOUNT, to say what can be spent.")
     prices = _prices(costs, groups)
-    result = forecast_groups(groups, **options)
+    result = at_effort(forecast_groups(groups, **options), future_effort)
     if units is not None:
         return result.allocate(as_count(units, "--units"))
     if budget is not None:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import typer
 
 from betabern.cli.reading import Source
-from betabern.common.errors import InputError
-
-if TYPE_CHECKING:
-    from betabern.discovery.forecasting import Forecast
 
 
 def count_option(metavar: str, text: str) -> Any:
@@ -58,17 +55,12 @@ def with_effort_column(source: Source, effort: str | None) -> Source:
     return Source(source.paths, source.options | {"covariates": [effort]}) if effort else source
 
 
-def fit_one(data: Any, future_effort: float | None, **settings: Any) -> Forecast:
-    """The forecast of one data set, for further units of the stated effort."""
-    from betabern.discovery.forecasting import forecast
+def at_effort(fit: Any, future_effort: float | None) -> Any:
+    """The forecast of one data set or of groups, for further units of the stated effort."""
+    from betabern.discovery.forecasting import Forecast
 
-    fit = forecast(data, **settings)
-    return fit if future_effort is None else fit.at_effort(future_effort)
-
-
-def refuse_with_groups(**given: object) -> None:
-    """Refuse whichever of these options was given, since it is for one data set."""
-    for name, value in given.items():
-        if value is not None:
-            flag = "--" + name.replace("_", "-")
-            raise InputError(f"{flag} is for one data set, but here there are several groups.")
+    if future_effort is None:
+        return fit
+    if isinstance(fit, Forecast):
+        return fit.at_effort(future_effort)
+    return replace(fit, fits={name: one.at_effort(future_effort) for name, one in fit.fits.items()})

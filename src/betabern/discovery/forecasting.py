@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import Floats, Ints, as_count, as_counts
+from betabern.common.checks import LARGEST_COUNT, Floats, Ints, as_count, as_counts
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.discovery.cautions import cut_caution, order_caution, order_p_value
@@ -84,7 +84,7 @@ class Forecast(Result):
         for at in np.flatnonzero(horizons >= times):
             alike = max(average_units(self.arrivals.curves, int(horizons.flat[at])), times)
             shares[:, at] = self.posterior.share_seen(alike, times)
-        return self.arrivals.predict_share(horizons, shares)
+        return self.arrivals.predict_seen(horizons, times, shares)
 
     def at_effort(self, effort: ArrayLike) -> Forecast:
         """The same fit, for further units of this effort. Its outlook, plans and plots follow."""
@@ -162,7 +162,8 @@ class Forecast(Result):
     def outlook(self, more: ArrayLike | None = None, level: float = 0.9) -> Outlook:
         """The forecast in a table and in words: by default at 1, n/2, n, 2n and 5n more units."""
         n = self.data.n_units
-        horizons = np.unique([1, n // 2, n, 2 * n, 5 * n]) if more is None else np.ravel(more)
+        usual = np.unique(np.minimum([1, n // 2, n, 2 * n, 5 * n], LARGEST_COUNT))
+        horizons = usual if more is None else np.ravel(more)
         if not horizons.size:
             raise InputError("There is no horizon. Give a number of further units.")
         new, levelling = self.new_features(horizons), self.levelling_off(level)

@@ -58,13 +58,12 @@ class Levelling(Result):
                 f"{self.words.count_features(median)} ({percent(self.level)} interval: "
                 f"{number(low)} to {number(high)}), unless many are far rarer than any seen so far."
             )
-        opening = {
-            "levelling off": "Discovery is levelling off. ",
-            "no sign of it": "There is no sign that discovery is levelling off. ",
-            "undecided": "",
-        }
+        if self.verdict == "levelling off":
+            return f"Discovery is levelling off. {self.evidence} How many remain is not yet clear."
+        opening = "There is no sign that discovery is levelling off. "
         return (
-            f"{opening[self.verdict]}{self.evidence} The data put no limit on the total.".lstrip()
+            f"{opening if self.verdict == 'no sign of it' else ''}{self.evidence} "
+            "The data put no limit on the total."
         )
 
     def table(self) -> Table:

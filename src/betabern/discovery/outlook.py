@@ -74,7 +74,7 @@ class Outlook(Result):
 
     def table(self) -> Table:
         features = self.data.words.features
-        table = self.table_of(self.new, f"new {features}")
+        table = horizon_table(self.data, self.new, self.level, f"new {features}")
         levelling = () if self._silence else (self.levelling.sentence(),)
         return replace(
             table,
@@ -83,24 +83,6 @@ class Outlook(Result):
             lead=(self.data.summary(), *self.data.notes),
             notes=(self.sentence() + self._next_unit(), *levelling, *self.notes),
         )
-
-    def table_of(self, counts: Prediction, heading: str, *lead: str) -> Table:
-        """The table of any prediction at these horizons, in the data's own words and dates."""
-        table, timeline = counts.table(self.level), Timeline.of(self.data)
-        dates = {"through": [timeline.iso(more) for more in counts.more]} if timeline else {}
-        return replace(
-            table,
-            columns={"more": counts.more, **dates, **table.columns},
-            headings={**table.headings, "more": f"more {self.data.words.units}", "median": heading},
-            lead=lead,
-            formats={"mean": ",.1f"},
-        )
-
-    def active_table(self, active: Prediction) -> Table:
-        """The table of `Forecast.active_features`."""
-        units, features = self.data.words.units, self.data.words.features
-        lead = f"Distinct {features}, known and new, that the further {units} show:"
-        return self.table_of(active, features, lead)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -134,6 +116,28 @@ class Outlook(Result):
         chance, unit = self.chance_next_is_new, self.data.words.unit
         said = f" The chance that the next {unit} shows anything new is {rough_chance(chance)}."
         return said if chance <= 0.99 else ""
+
+
+def horizon_table(
+    data: Incidence | Abundance, counts: Prediction, level: float, heading: str, *lead: str
+) -> Table:
+    """The table of a prediction, in the data's own words and dates. `heading` is the median's."""
+    table, timeline = counts.table(level), Timeline.of(data)
+    dates = {"through": [timeline.iso(more) for more in counts.more]} if timeline else {}
+    return replace(
+        table,
+        columns={"more": counts.more, **dates, **table.columns},
+        headings={**table.headings, "more": f"more {data.words.units}", "median": heading},
+        lead=lead,
+        formats={"mean": ",.1f"},
+    )
+
+
+def active_table(data: Incidence | Abundance, active: Prediction, level: float) -> Table:
+    """The table of `Forecast.active_features`."""
+    units, features = data.words.units, data.words.features
+    lead = f"Distinct {features}, known and new, that the further {units} show:"
+    return horizon_table(data, active, level, features, lead)
 
 
 def rough_chance(chance: float) -> str:

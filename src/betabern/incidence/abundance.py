@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, ValuesView
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.words import Words
 from betabern.incidence.labels import distinct, listed, pick
-from betabern.incidence.spectrum import Spectrum
+from betabern.incidence.spectrum import Spectrum, each_count
 
 if TYPE_CHECKING:
     from betabern.incidence.data import Incidence
@@ -65,7 +65,7 @@ class Abundance(Result):
         if features is None and hasattr(given, "items"):
             features = given.keys()
         labels = None if features is None else distinct(features, "features")
-        numbers = as_floats(list(given.values()) if isinstance(given, Mapping) else given, "counts")
+        numbers = _vector(given.values() if isinstance(given, Mapping) else given)
         if numbers.ndim != 1 or (labels is not None and len(labels) != len(numbers)):
             raise InputError(
                 f"counts has the shape {numbers.shape}, but it must hold one number a feature. "
@@ -107,13 +107,13 @@ class Abundance(Result):
     def counts(self) -> Ints:
         """How many individuals each feature had."""
         if self._counts is None:
-            return self.spectrum.times.repeat(self.spectrum.features)
+            return each_count(self.spectrum)
         return self._counts
 
     @cached_property
     def features(self) -> list[Hashable]:
         """The labels of the features."""
-        return listed(self._labels() if self._labels else range(self.n_features))
+        return listed(self._labels() if self._labels else range(len(self.counts)))
 
     def summary(self) -> str:
         """What the data hold, in one line."""
@@ -162,6 +162,15 @@ def not_individuals(evidence: str) -> InputError:
         "normalised reads do not say which features were seen just once, and every estimate rests "
         "on that. Give the raw counts, or use presences: leave out --abundance."
     )
+
+
+def _vector(counts: Any) -> Floats:
+    """The counts as an array. One row of a matrix, dense or sparse, is a vector."""
+    if isinstance(counts, Iterator | ValuesView):
+        counts = list(counts)
+    is_sparse = hasattr(counts, "toarray") and counts.shape[:-1] in ((), (1,))
+    numbers = as_floats(counts.toarray() if is_sparse else counts, "counts")
+    return numbers[0] if numbers.shape[:-1] == (1,) else numbers
 
 
 def _spectrum(times: Ints, features: Any) -> AbundanceSpectrum:

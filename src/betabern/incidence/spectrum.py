@@ -7,7 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from betabern.common.checks import Ints
+from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
+
+_MOST_LISTED = 5 * 10**7
 
 
 def count_classes(n_units: int) -> Ints:
@@ -62,3 +65,13 @@ class Spectrum(Result):
             headings={"times": "seen in units"},
             max_rows=10,
         )
+
+
+def each_count(spectrum: Spectrum) -> Ints:
+    """The count of every feature, in rising order."""
+    if spectrum.n_features > _MOST_LISTED:
+        raise InputError(
+            f"The spectrum has {spectrum.n_features:,} features, but at most {_MOST_LISTED:,} can "
+            "be listed one by one. Ask for totals, such as the active features, instead."
+        )
+    return spectrum.times.repeat(spectrum.features)

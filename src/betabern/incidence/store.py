@@ -8,7 +8,7 @@ import numpy as np
 
 from betabern.common.checks import Ints
 from betabern.common.errors import InputError
-from betabern.incidence.spectrum import Spectrum
+from betabern.incidence.spectrum import Spectrum, each_count
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -53,7 +53,7 @@ class Store:
 
     def counts(self) -> Ints:
         """In how many units each of those features was seen."""
-        return self.spectrum.times.repeat(self.spectrum.features)
+        return each_count(self.spectrum)
 
     def matrix(self) -> csr_array:
         """Units × features, true for a presence."""

@@ -14,8 +14,9 @@ from scipy.stats import hypergeom
 from betabern.common.errors import InputError
 from betabern.discovery.classical.bootstrap import Bootstrap
 from betabern.discovery.classical.diversity import diversity, rarefy
-from betabern.discovery.classical.rarefaction import coverage, expected_features, size_for_coverage
+from betabern.discovery.classical.rarefaction import coverage, expected_features, size_at
 from betabern.discovery.classical.richness import richness
+from betabern.discovery.classical.spectra import Spectra
 from betabern.incidence.data import Incidence
 
 samples = st.integers(0, 30).flatmap(
@@ -99,7 +100,7 @@ def test_curves_rise_and_intervals_are_ordered(data):
 @given(samples, st.floats(0, 0.9999))
 @settings(derandomize=True, deadline=None, max_examples=80)
 def test_the_size_for_a_coverage_is_the_least_that_has_it(data, target):
-    size = size_for_coverage(data.spectrum, target)
+    size = size_at(Spectra.of(data.spectrum), np.array([target])).item()
     if np.isinf(size):
         assert data.n_units < 2 or not data.n_features
     else:
@@ -109,7 +110,7 @@ def test_the_size_for_a_coverage_is_the_least_that_has_it(data, target):
 
 def test_arrays_keep_their_shape():
     spectrum = Incidence.from_counts([4, 2, 1, 1, 1], 4).spectrum
-    for function in (expected_features, coverage, size_for_coverage):
+    for function in (expected_features, coverage):
         assert function(spectrum, np.full((2, 3), 0.8)).shape == (2, 3)
         assert function(spectrum, 0.8).shape == ()
 

@@ -65,3 +65,12 @@ def test_plans_and_known_features_follow_the_further_effort():
 def test_a_bad_effort_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(bb.Incidence.from_matrix(np.tri(3)))
+
+
+def test_a_large_unit_brings_what_its_rate_says():
+    rng = np.random.default_rng(0)
+    areas = rng.uniform(1, 3, 20)
+    shown = rng.poisson(np.outer(areas, rng.lognormal(-3, 2, 400)))
+    large = bb.forecast(bb.Incidence.from_matrix(shown), effort=areas).at_effort(100)
+    rates = large.arrivals.rate(np.zeros(len(large.arrivals.mean(1.0))))
+    assert np.median(rates) == pytest.approx(large.new_features(1).median(), rel=0.15)

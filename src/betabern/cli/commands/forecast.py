@@ -80,6 +80,7 @@ def run(
     """
     from betabern.cli import details
     from betabern.common.checks import as_count
+    from betabern.discovery.forecasting import forecast
     from betabern.discovery.models.prediction import interval_level
     from betabern.present.destination import check_output
 
@@ -106,13 +107,12 @@ def run(
         from betabern.cli import grouped
         from betabern.discovery.groups.forecasting import forecast_groups
 
-        modelling.refuse_with_groups(
-            future_effort=future_effort, core=core or None, active=active or None
-        )
-        fit = result = forecast_groups(data, horizons, level=level, **options)
+        fit = forecast_groups(data, horizons, level=level, **options)
+        fit = result = modelling.at_effort(fit, future_effort)
         extras = grouped.tables(result, source, times, known, score)
+        extras |= details.group_tables(result, core, active)
     else:
-        fit = modelling.fit_one(data, future_effort, **options)
+        fit = modelling.at_effort(forecast(data, **options), future_effort)
         result = fit.outlook(horizons, level)
         extras = details.tables(fit, result, source, times, known, score, core, active)
     with saving_plot(plot, lambda ax: plots.discovery(fit, horizons, level=level, ax=ax)):

@@ -86,13 +86,16 @@ def run(
     if isinstance(data, dict):
         from betabern.cli import grouped
 
-        modelling.refuse_with_groups(future_effort=future_effort, detection=detection)
+        if detection is not None:
+            raise InputError("--detection is for one data set, but here there are several groups.")
+        options["future_effort"] = future_effort
         goals = {"features": features, "coverage": coverage}
         result = grouped.plan(data, units, budget, cost or [], goals, level=level, **options)
         save_plot(plot, lambda ax: plots.group_plan(result, ax=ax))
         show(result, as_json)
         return
 
+    from betabern.discovery.forecasting import forecast
     from betabern.discovery.plans.budget import plan_budget
     from betabern.discovery.plans.goal import plan
 
@@ -101,7 +104,7 @@ def run(
     if len({budget is None, not cost, detection is None}) > 1:
         raise InputError("--budget, --cost and --detection go together. Give all three, or --by.")
     costs = dict(map(_cost, cost or []))
-    fit = modelling.fit_one(data, future_effort, **options)
+    fit = modelling.at_effort(forecast(data, **options), future_effort)
     if budget is None or detection is None:
         result = plan(fit, features=features, coverage=coverage, level=level)
     else:

@@ -12,7 +12,7 @@ from betabern.common.by_group import common_notes, remarks
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import percent
-from betabern.discovery.backtests.single import Backtest, backtest
+from betabern.discovery.backtests.single import Backtest, backtest, chao_name
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,7 +51,7 @@ class GroupBacktests(Result):
             headings={
                 "units": first.data.words.units,
                 "coverage": f"{percent(first.level)} interval held",
-                "chao2": first.chao_name,
+                "chao2": chao_name(first.data),
                 "good_toulmin": "Good–Toulmin",
             },
             formats={"coverage": ".0%", **dict.fromkeys(factors, ",.2f")},

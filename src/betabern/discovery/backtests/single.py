@@ -30,6 +30,7 @@ from betabern.discovery.models.prediction import interval_level, interval_of, qu
 from betabern.discovery.settings import Settings, checked_settings
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
+from betabern.incidence.pooling import pooled
 
 _SMALLEST_PILOT = 3
 
@@ -87,14 +88,9 @@ class Backtest(Result):
         """The interval's mean width, plus a penalty for each miss. Lower is better."""
         return float(interval_score(*self.interval, self.truth, self.level).mean())
 
-    @property
-    def chao_name(self) -> str:
-        """What Chao's estimator is called for these data."""
-        return "Chao1" if isinstance(self.data, Abundance) else "Chao2"
-
     def sentence(self) -> str:
         """The result in words."""
-        chao = self.chao_name
+        chao = chao_name(self.data)
         ours, chao2, toulmin = (f"{np.exp(value):,.2f}" for value in self.errors.values())
         trials, signs = len(self.truth), set(np.sign(self.median - self.truth))
         lean = ""
@@ -107,10 +103,9 @@ class Backtest(Result):
             f"{'' if np.isnan(self.chao2).any() else rivals}.{lean}"
         )
 
-    def method(self) -> str:
-        """What each trial does, in words."""
-        words = self.data.words
-        source = "the start of the record" if self.ordered else f"a random pick of {words.units}"
+    def _method(self) -> str:
+        words, picked = self.data.words, (_pooled_units(self.data) or self.data).words.units
+        source = "the start of the record" if self.ordered else f"a random pick of {picked}"
         target = "what came next" if self.ordered else "the others"
         return f"Each trial forecasts, from {source}, the new {words.features} in {target}."
 
@@ -127,12 +122,12 @@ class Backtest(Result):
                 "chao2": self.chao2,
                 "good_toulmin": self.good_toulmin,
             },
-            lead=(self.data.summary(), *self.data.notes, self.method()),
+            lead=(self.data.summary(), *self.data.notes, self._method()),
             notes=(
                 self.sentence(),
                 f"The trials share {words.units}, so they tend to hit or miss together.",
             ),
-            headings={"units": words.units, "median": "forecast", "chao2": self.chao_name}
+            headings={"units": words.units, "median": "forecast", "chao2": chao_name(self.data)}
             | {"good_toulmin": "Good–Toulmin"}
             | interval_headings(self.level),
             formats=dict.fromkeys(("chao2", "good_toulmin"), ",.0f"),
@@ -149,6 +144,11 @@ class Backtest(Result):
             "trials": self.table().records(),
             "summary": self.sentence(),
         }
+
+
+def chao_name(data: Incidence | Abundance) -> str:
+    """What Chao's estimator is called for these data."""
+    return "Chao1" if isinstance(data, Abundance) else "Chao2"
 
 
 def backtest(
@@ -220,8 +220,7 @@ def _splits(
 ) -> Iterator[tuple[Incidence | Abundance, int, int, tuple[Any, Any]]]:
     """Each pilot, the units that it forecasts, their new features, and the efforts of both."""
     if isinstance(data, Abundance):
-        units = data.pooled_from
-        if units is None or units.n_units < 2 * _SMALLEST_PILOT:
+        if (units := _pooled_units(data)) is None:
             yield from (
                 (*split, (None, None)) for split in thinned_splits(data, rng, repeats, more)
             )
@@ -229,7 +228,7 @@ def _splits(
         held_back = more and int(np.clip(more / data.n_units * units.n_units, 1, units.n_units - 2))
         least = 2 if more else min(FEWEST_UNITS, units.n_units // 2)
         for part, _, truth in random_splits(units, rng, repeats, least, held_back):
-            pilot = part.abundance()
+            pilot = pooled(part, allow_ones=True)
             yield pilot, data.n_individuals - pilot.n_individuals, truth, (None, None)
         return
     if not data.store.has_units and not settings.ordered:
@@ -245,6 +244,12 @@ def _splits(
         part = data.take(picked)
         given = (None, None) if efforts is None else (efforts[picked], efforts[others])
         yield part, len(others), data.n_features - part.n_features, given
+
+
+def _pooled_units(data: Incidence | Abundance) -> Incidence | None:
+    """The units that individuals were pooled from, if there are enough to split the sample by."""
+    units = data.pooled_from if isinstance(data, Abundance) else None
+    return units if units is not None and units.n_units >= 2 * _SMALLEST_PILOT else None
 
 
 def _picks(

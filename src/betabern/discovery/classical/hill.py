@@ -106,9 +106,9 @@ def _mean_k_log_k(n: int, y: Floats, t: Floats) -> Floats:
     ratio = variance[large] / mean[large]
     result[large] += ratio / 2 - third / (6 * mean[large] ** 2) + ratio**2 / (4 * mean[large])
     low, high = likely_range(mean, variance)
-    low, high = np.maximum(low, y + t - n), np.minimum(high, np.minimum(y, t))
+    low, high = np.maximum(low, y - (n - t)), np.minimum(high, np.minimum(y, t))
     # Ranges of like width share an array.
-    widths = np.where(large, 0, 2 ** np.ceil(np.log2(high - low + 1)))
+    widths = np.where(large, 0, 2 ** np.ceil(np.log2(np.maximum(high - low, 0) + 1)))
     for width in np.unique(widths[widths > 1]):
         at = widths == width
         k = low[at, np.newaxis] + np.arange(width)
@@ -120,7 +120,7 @@ def _mean_k_log_k(n: int, y: Floats, t: Floats) -> Floats:
 
 def _hypergeometric(k: Floats, n: int, y: Floats, t: Floats) -> Floats:
     """The chances of consecutive k along each row, from the ratios of neighbours."""
-    ratios = np.maximum(y - k + 1, 0) * (t - k + 1) / np.maximum(k * (n - y - t + k), 1)
+    ratios = np.maximum(y - k + 1, 0) * (t - k + 1) / np.maximum(k * (n - y - (t - k)), 1)
     ratios[:, 0] = 1
     chances = np.cumprod(ratios, axis=1)
     return chances / chances.sum(axis=1, keepdims=True)

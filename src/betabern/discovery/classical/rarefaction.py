@@ -57,17 +57,6 @@ def coverage(spectrum: Spectrum, sizes: ArrayLike) -> Floats:
     return coverage_at(Spectra.of(spectrum), sizes.ravel()).reshape(sizes.shape)
 
 
-def size_for_coverage(spectrum: Spectrum, coverage: ArrayLike) -> Floats:
-    """The least number of units with this coverage: at least 1, not whole, infinite if none has it.
-
-    >>> spectrum = Spectrum.of(np.array([4, 2, 1, 1, 1]), n_units=4)
-    >>> size_for_coverage(spectrum, [0.6, 0.9]).round(2).tolist()
-    [2.1, 9.0]
-    """
-    targets = as_coverages(coverage)
-    return size_at(Spectra.of(spectrum), targets.ravel()).reshape(targets.shape)
-
-
 def as_sizes(sizes: ArrayLike) -> Floats:
     """Numbers of units, which need not be whole or finite."""
     sizes = as_floats(sizes, "sizes")
@@ -114,7 +103,10 @@ def coverage_at(spectra: Spectra, sizes: Floats) -> Floats:
 
 
 def size_at(spectra: Spectra, targets: Floats) -> Floats:
-    """`size_for_coverage` of one spectrum, as a row."""
+    """For one spectrum, a row of the least sizes with these coverages.
+
+    A size is at least 1, need not be whole, and is infinite if none has the coverage.
+    """
     n = spectra.n_units
     reached = targets <= coverage_at(spectra, np.array([float(n)]))
     share = spectra.singletons / spectra.n_presences

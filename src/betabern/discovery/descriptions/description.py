@@ -53,7 +53,6 @@ class Description(Result):
         return self.data.table()
 
     def tables(self) -> list[Table]:
-        """Every part, with the conclusion after the estimates."""
         layout = self.data.layout.tables() if self.data.layout else []
         if self.data.n_units < 2 or not self.data.n_features:
             notes = [self.richness.sentence()]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from betabern.common.by_group import common_notes
+from betabern.common.by_group import common_notes, stacked
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
 from betabern.common.text import interval_headings
@@ -79,19 +79,10 @@ class GroupDescriptions(Result):
         )
 
     def tables(self) -> list[Table]:
-        """The comparison, then all groups' Hill numbers at the sizes and coverages asked."""
         tables = [self.table()]
         for basis in next(iter(self.groups.values())).curves:
             parts = {name: part.curves[basis].table() for name, part in self.groups.items()}
-            first = next(iter(parts.values()))
-            columns = {
-                "group": [str(name) for name, part in parts.items() for _ in range(len(part))],
-                **{
-                    k: [v for part in parts.values() for v in part.columns[k]]
-                    for k in first.columns
-                },
-            }
-            tables.append(titled(replace(first, columns=columns), basis))
+            tables.append(titled(stacked({str(name): t for name, t in parts.items()}), basis))
         for name, part in self.groups.items():
             if part.pangenome:
                 classes, curves = part.pangenome.tables()
@@ -133,14 +124,18 @@ class GroupDescriptions(Result):
 
 
 def common_coverage(groups: Mapping[Any, Incidence | Abundance], given: ArrayLike | None) -> float:
-    """The first coverage given, or else the highest that every group reaches at twice its size."""
+    """The first coverage given, or else the highest that every group reaches at twice its size.
+
+    A group with under half of the median coverage, such as a failed library, does not count: at
+    its coverage the others would be cut down to a few features each.
+    """
     spectra = [spectrum_of(group) for group in groups.values()]
     if len({type(spectrum) for spectrum in spectra}) != 1:
         raise InputError("Give one group or more, either all of units or all of individuals.")
     if given is not None and np.size(given):
         return float(np.ravel(given)[0])
     doubled = [float(coverage_of(spectrum, 2 * spectrum.n_units)) for spectrum in spectra]
-    return min((share for share in doubled if share > 0), default=0.0)
+    return min((share for share in doubled if share > np.median(doubled) / 2), default=0.0)
 
 
 def titled(table: Table, basis: str) -> Table:

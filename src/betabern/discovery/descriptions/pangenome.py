@@ -85,7 +85,7 @@ class Pangenome(Result):
             {"units": sizes, **curves},
             lead=(
                 f"The {words.features} in any {words.unit} (pan) and in every one (core): means "
-                f"over all orders up to {n:,}, then forecasts.",
+                f"over all orders of those in hand, then forecasts.",
             ),
             headings={
                 "units": words.units,
@@ -98,7 +98,6 @@ class Pangenome(Result):
         return self._curves_table
 
     def tables(self) -> list[Table]:
-        """The classes with Heaps' law, then the curves."""
         words = self.fit.data.words
         classes = Table(
             {

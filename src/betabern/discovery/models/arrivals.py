@@ -45,7 +45,7 @@ class Arrivals:
         """A count for each draw. Each draw keeps its quantile, so counts rise with their means."""
         return np.round(self._capped(count_quantile(means, normal("count"), self._most(more))))
 
-    def settle(self, means: Floats, horizons: Floats) -> tuple[Floats, Floats]:
+    def counts_and_means(self, means: Floats, horizons: Floats) -> tuple[Floats, Floats]:
         """For a row of means a horizon, the counts and the values whose average is the mean."""
         counts = np.reshape(list(map(self.counts, means, horizons)), means.shape)
         return counts, means if np.isinf(self.room) else counts
@@ -57,7 +57,7 @@ class Arrivals:
         if np.isinf(self.room):
             return rate
         free = self.curves.mean_new(effort)
-        # The slope of the ceiling's bend.
+        # Multiply by the derivative of `_capped`.
         kept = np.where(free > 0, self._capped(free) / np.maximum(free, 1e-300), self.room > 0)
         return rate * kept ** (1 + _sharpness())
 
@@ -68,27 +68,27 @@ class Arrivals:
         # Rounding must not make a level curve dip.
         counts, means = (
             np.maximum.accumulate(rows)[order].T.reshape(N_DRAWS, *more.shape)
-            for rows in self.settle(means, horizons)
+            for rows in self.counts_and_means(means, horizons)
         )
         return Prediction(more, counts, means, partial(self._sample, horizons, order))
 
-    def predict_share(self, more: Ints, shares: Floats) -> Prediction:
-        """The number among the new features of some kind, given its share: draws × horizons."""
-        shape = (N_DRAWS, *more.shape)
-        means = self.predict(more).means.reshape(N_DRAWS, -1) * shares
-        columns = zip(means.T, map(self._most, more.ravel()), strict=True)
+    def predict_seen(self, more: Ints, times: int, shares: Floats) -> Prediction:
+        """The new features seen exactly `times` times, given their share: draws × horizons."""
+        shape, limits = (N_DRAWS, *more.shape), self._most(more.ravel() // times)
+        means = np.minimum(self.predict(more).means.reshape(N_DRAWS, -1) * shares, limits)
+        columns = zip(means.T, np.broadcast_to(limits, more.size), strict=True)
         free = [count_quantile(mean, normal("count"), most) for mean, most in columns]
         counts = np.minimum(free, self.room).T
         return Prediction(
             more, counts.reshape(shape), means.reshape(shape), partial(pick_paths, counts)
         )
 
-    def _most(self, more: Floats | float) -> Floats | float:
+    def _most(self, more: Floats | Ints | float) -> Floats | float:
         """The most new features that this many units could bring."""
         return np.floor(more) if self.one_each else np.inf
 
     def _capped(self, free: Floats) -> Floats:
-        """Bend each draw's count under the room left: gently in some draws, sharply in others."""
+        """A smooth minimum of each draw's count and the room left, whose sharpness varies."""
         if np.isinf(self.room):
             return free
         sharpness = _sharpness()

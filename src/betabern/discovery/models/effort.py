@@ -69,10 +69,10 @@ class Effort:
 
     def of_further_units(self, curves: Curves, efforts: ArrayLike) -> Rescaled:
         """`curves`, for further units of one effort, or for just these units."""
-        efforts = np.ravel(as_floats(efforts, "the further units' effort"))
+        efforts = as_floats(efforts, "The effort of further units")
         usable = np.isfinite(efforts) & (efforts >= 0) & efforts.any()
-        require(usable, efforts, "the further units' effort", "a positive number")
-        if not efforts.size:
+        require(usable, efforts, "The effort of further units", "a positive number")
+        if not (efforts := efforts.ravel()).size:
             raise InputError("No effort was given. Give one for all further units, or one each.")
         worth, square = self._moments(efforts)
         # A few large units among small ones average out no better than the large ones alone.

@@ -12,7 +12,7 @@ from betabern.discovery.models.posterior import Curves, FutureEffort
 
 @dataclass(frozen=True)
 class Rescaled(Curves):
-    """The same curves, along which each further unit goes `worth` fitted units.
+    """The same curves, where each further unit counts as `worth` fitted units.
 
     Attributes:
         curves: The fitted model.
@@ -40,4 +40,8 @@ class Rescaled(Curves):
         return self.curves.mean_new(more * self.worth)
 
     def rate(self, more: Floats) -> Floats:
-        return self.worth * self.curves.rate(more * self.worth)
+        rate = self.worth * self.curves.rate(more * self.worth)
+        if np.max(self.worth) <= 1:
+            return rate
+        # The rate falls even within one large unit.
+        return np.minimum(rate, (self.mean_new(more + 1) - self.mean_new(more)).clip(0))

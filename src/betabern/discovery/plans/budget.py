@@ -11,7 +11,7 @@ import numpy as np
 from betabern.common.checks import Floats, Ints, as_counts, as_floats, require
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import counted, interval_headings, number, percent
+from betabern.common.text import interval_headings, number, percent
 from betabern.discovery.forecasting import Forecast, as_forecast
 from betabern.discovery.models.prediction import interval_level, interval_of, quantile_of
 from betabern.incidence.data import Incidence
@@ -46,17 +46,17 @@ class Budget(Result):
 
     def sentence(self) -> str:
         """The answer in words."""
-        at = self.best
+        at, words = self.best, self.fit.data.words
         low, high = interval_of(self.draws[:, at], self.level)
         median = float(quantile_of(self.draws[:, at], 0.5))
         return (
-            f"The budget goes furthest on {counted(self.more[at], 'unit')} at a detection rate of "
-            f"{self.detection[at]:g}: about {counted(median, 'new feature')} "
+            f"The budget goes furthest on {words.count_units(self.more[at])} at a detection rate "
+            f"of {self.detection[at]:g}: about {words.count_features(median, 'new')} "
             f"({percent(self.level)} interval: {number(low)} to {number(high)})."
         )
 
     def table(self) -> Table:
-        low, high = interval_of(self.draws, self.level)
+        (low, high), words = interval_of(self.draws, self.level), self.fit.data.words
         return Table(
             {
                 "detection": self.detection,
@@ -69,7 +69,7 @@ class Budget(Result):
             },
             lead=(self.fit.data.summary(), *self.fit.data.notes),
             notes=(self.sentence(), *self.fit.notes),
-            headings={"more": "more units", "median": "new features"}
+            headings={"more": f"more {words.units}", "median": f"new {words.features}"}
             | interval_headings(self.level),
             formats={"mean": ",.1f"},
         )
@@ -132,5 +132,5 @@ def plan_budget(
         exact = posterior.mean_new_at_depth(effort, depth)
         exact /= np.maximum(posterior.mean_new(alike), 1e-300)
         columns.append(arrivals.curves.mean_new(alike) * exact)
-    counts, means = arrivals.settle(np.array(columns), more.astype(float))
+    counts, means = arrivals.counts_and_means(np.array(columns), more.astype(float))
     return Budget(fit, rates, prices, more, counts.T, means.mean(axis=1), level)

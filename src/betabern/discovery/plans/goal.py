@@ -69,11 +69,10 @@ class Plan(Result):
 
     def date(self, chance: float = 0.5) -> date | None:
         """The date by which the goal has this chance, if the units are dates and it ever has."""
-        return self.timeline.date(self.ppf(chance)) if self.timeline else None
+        return self._timeline.date(self.ppf(chance)) if self._timeline else None
 
     @property
-    def timeline(self) -> Timeline | None:
-        """The dates of the further units, if they have any."""
+    def _timeline(self) -> Timeline | None:
         return Timeline.of(self.fit.data)
 
     def cdf(self, more: ArrayLike) -> Any:
@@ -93,7 +92,7 @@ class Plan(Result):
         chance = self.chance_never
         if chance == 1:
             return f"The goal of {self.goal} is out of reach."
-        words, timeline = self.fit.data.words, self.timeline
+        words, timeline = self.fit.data.words, self._timeline
         never = f"The chance that no number of {words.units} reaches it is {rough_chance(chance)}."
         if np.isinf(self.median()):
             return f"The goal of {self.goal} is probably out of reach. {never}"
@@ -108,7 +107,7 @@ class Plan(Result):
 
     def table(self) -> Table:
         chances = np.array([0.05, 0.25, 0.5, 0.75, 0.9, 0.95])
-        data, more, timeline = self.fit.data, quantile_of(self.draws, chances), self.timeline
+        data, more, timeline = self.fit.data, quantile_of(self.draws, chances), self._timeline
         dates = {"by": [timeline.iso(units) for units in more]} if timeline else {}
         headings = {"chance": f"chance of {self.goal}", "more": f"more {data.words.units}"}
         efforts = {}
@@ -130,7 +129,7 @@ class Plan(Result):
             "goal": self.goal,
             "level": self.level,
             **plain({"median": self.median(), "low": low, "high": high}),
-            **({"date": self.timeline.iso(self.median())} if self.timeline else {}),
+            **({"date": self._timeline.iso(self.median())} if self._timeline else {}),
             "chance_never": self.chance_never,
             "quantiles": self.table().records(),
             "summary": self.sentence(),

@@ -102,7 +102,7 @@ def count_ticks(axis: Axis) -> None:
     if axis.get_scale() == "linear":
         axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     else:
-        steps = (1, 2, 5) if high < 300 * max(low, 0.1) else (1,)
+        steps = (1, 2, 5) if high < 300 * (low if low > 0 else 0.1) else (1,)
         axis.set_major_locator(
             ticker.LogLocator(subs=steps, numticks=8)
             if axis.get_scale() == "log"

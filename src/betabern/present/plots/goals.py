@@ -9,6 +9,7 @@ from betabern.common.text import percent
 from betabern.discovery.models.prediction import interval_of, quantile_of
 from betabern.discovery.plans.budget import Budget
 from betabern.discovery.plans.goal import Plan
+from betabern.discovery.timeline import Timeline
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK
 from betabern.present.plots.lettering import name_axis, name_point
@@ -28,7 +29,7 @@ def plan(result: Plan | Budget, *, ax: Axes | None = None) -> Axes:
 
 
 def _draw_goal(ax: Axes, goal: Plan) -> None:
-    data, timeline = goal.fit.data, goal.timeline
+    data, timeline = goal.fit.data, Timeline.of(goal.fit.data)
     reached = np.sort(goal.draws[np.isfinite(goal.draws)])
     if reached.any():
         start, middle, end = np.quantile(reached, [0.005, 0.5, 0.97]).clip(1)
@@ -71,7 +72,9 @@ def _draw_budget(ax: Axes, budget: Budget) -> None:
         "most on average": ax.plot(best, median[best], "*", color=INK, markersize=12)[0],
     }
     ax.set_xticks(x, [f"{budget.detection[at]:g}\n{budget.more[at]:,}" for at in order])
-    ax.set(xlabel="detection rate, and units bought", ylabel="new features")
+    words = budget.fit.data.words
+    name_axis(ax.xaxis, f"detection rate, and {words.units} bought")
+    name_axis(ax.yaxis, f"new {words.features}")
     ax.set(xlim=(-0.6, len(x) - 0.4), ylim=(0, 1.06 * max(high.max(), 1)))
     canvas.count_ticks(ax.yaxis)
     canvas.key(ax, entries)

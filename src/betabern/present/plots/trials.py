@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from betabern.common.checks import Ints
 from betabern.common.text import percent
 from betabern.discovery.backtests.groups import GroupBacktests
-from betabern.discovery.backtests.single import Backtest
+from betabern.discovery.backtests.single import Backtest, chao_name
 from betabern.present.plots import canvas
 from betabern.present.plots.canvas import BAND, BLUE, GREY, INK, ORANGE
 from betabern.present.plots.lettering import name_axis
@@ -52,7 +52,7 @@ def backtest(result: Backtest | GroupBacktests, *, ax: Axes | None = None) -> Ax
         (entries["truth, missed"],) = ax.plot(x[~held], truth[~held], "X", color=ORANGE, ms=8)
     values = np.concatenate([low, high, truth])
     if not np.isnan(result.chao2).any():
-        (entries[result.chao_name],) = ax.plot(x, result.chao2, marker="^", **hollow)
+        (entries[chao_name(result.data)],) = ax.plot(x, result.chao2, marker="^", **hollow)
         (entries["Good–Toulmin"],) = ax.plot(x, result.good_toulmin, marker="s", **hollow)
         values = np.concatenate([values, result.chao2, result.good_toulmin]).clip(0)
 

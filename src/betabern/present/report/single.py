@@ -13,7 +13,7 @@ from betabern.discovery.classical.richness import richness
 from betabern.discovery.descriptions.pangenome import pangenome
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.models.core import is_pangenome
-from betabern.discovery.outlook import Outlook
+from betabern.discovery.outlook import Outlook, active_table
 from betabern.incidence.abundance import Abundance
 from betabern.present import plots
 from betabern.present.report.goals import planning_table
@@ -37,7 +37,7 @@ def sections(
     has_repeats = isinstance(fit.data, Abundance) or fit.data.store.has_repeats
     if fit.ordered and has_repeats:
         yield element(heading, f"How many {words.features} will be active?")
-        yield from captioned(outlook.active_table(fit.active_features(outlook.new.more)))
+        yield from captioned(active_table(fit.data, fit.active_features(outlook.new.more), level))
     if is_pangenome(fit.data):
         yield element(heading, "The pangenome and its core")
         yield from _pangenome(fit, outlook)
@@ -91,7 +91,7 @@ def _backtest(fit: Forecast, level: float) -> Iterator[str]:
         yield element("p", f"There is no backtest. {error}")
         return
     table = result.table()
-    yield element("p", f"{result.method()} {result.sentence()}")
+    yield element("p", f"{table.lead[-1]} {result.sentence()}")
     yield figure(
         lambda ax: plots.backtest(result, ax=ax),
         "Each trial's forecast beside the truth. The table that follows has their numbers.",
