@@ -115,3 +115,8 @@ def test_a_vast_spectrum_is_thinned_without_expanding_it():
 def test_individuals_have_no_order_or_effort(options):
     with pytest.raises(ValueError, match="no order and no effort"):
         bb.forecast(bb.Abundance.from_counts([5, 2, 1]), **options)
+
+
+def test_the_plain_model_keeps_its_digits_where_every_read_is_new():
+    fit = bb.forecast(bb.Abundance.from_spectrum({1: 15_000_000}), model="plain")
+    assert fit.new_features([3, 1000]).mean() == pytest.approx([3, 1000], rel=1e-3)

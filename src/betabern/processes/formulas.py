@@ -35,7 +35,11 @@ def expected_new(n: ArrayLike, m: ArrayLike, c: ArrayLike, sigma: ArrayLike) -> 
     sigma = np.where(np.abs(sigma) < 1e-100, 1e-100, sigma)
     # The first unit is split off so that c + n + 1 is positive where c is not.
     start, rest = c + n + 1, np.maximum(m - 1, 0)
-    growth = np.expm1(log_rising(start + rest, sigma) - log_rising(start, sigma)) / sigma
+    change = log_rising(start + rest, sigma) - log_rising(start, sigma)
+    # Where `start` dwarfs the rest those two cancel, but there (x)_σ ≈ (x + (σ−1)/2)^σ.
+    is_far = start > 1e6 * np.maximum(rest + 1, np.abs(sigma))
+    near = sigma * np.log1p(rest / np.maximum(start + (sigma - 1) / 2, 1))
+    growth = np.expm1(np.where(is_far, near, change)) / sigma
     later = np.exp(log_arrival_rate(n + 1, c, sigma)) * start * growth
     return np.where(m > 0, np.exp(log_arrival_rate(n, c, sigma)) + later, 0.0)
 
