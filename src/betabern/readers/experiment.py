@@ -105,6 +105,7 @@ def _summed(cells: Cells, columns: Columns, cumulative: bool, add_rows: bool = F
     arm, by = columns.labels[0], columns.by
     if not add_rows:
         cells = overlaps.latest_totals(overlaps.without_wholes(cells, columns), columns, cumulative)
+        overlaps.refuse_copies(cells, columns)
     cells, k, n, reading = counted_rows(cells, columns)
     require_filled(cells, arm, "label")
     notes = [f"{reading} The arms are in {arm!r}."]

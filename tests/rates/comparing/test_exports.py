@@ -49,6 +49,12 @@ EXPORTS = {
     "users on several days": table(
         "user_pseudo_id,country,arm,converted", [(*x[:3], 0) for x in USERS] + USERS + USERS[:9]
     ),
+    "users of one account": table(
+        "account_id,user_id,country,arm,converted", [(7, *x) for x in USERS]
+    ),
+    "models of phones": table(
+        "device_id,country,arm,converted", [(x[0] % 60, *x[1:]) for x in USERS]
+    ),
     "users in no arm": BY_USER + "900,DE,NULL,1,1\n",
     "a frequency table": table(
         "country,arm,converted,users",
@@ -151,10 +157,22 @@ def test_rows_of_one_user_can_be_counted_each(on_file):
         (BY_USER.replace("new", "control"), ["--arm", "group"], "only the arm 'control'"),
         (BY_USER, ["--arm", "group", "--by", "group"], "both arms and segments"),
         (BY_USER, ["--cumulative"], "needs columns of dates"),
+        (BY_DAY + BY_DAY.splitlines()[2], [], "line 14 repeats an earlier row"),
         (BY_DAY.replace("orders", "CVR (%)"), [], "which column holds the successes"),
         (EXPORTS["a segment of all"] + "app,new,9,1\n", ["--by", "country"], "that overlap"),
     ],
-    ids=["no arms", "case", "no arm", "no outcome", "one", "twice", "dates", "percent", "overlap"],
+    ids=[
+        "no arms",
+        "case",
+        "no arm",
+        "no outcome",
+        "one",
+        "twice",
+        "dates",
+        "copy",
+        "percent",
+        "overlap",
+    ],
 )
 def test_bad_exports(on_file, text, options, message):
     assert message in on_file(text, *options)

@@ -67,11 +67,12 @@ def stacked_arms(cells: Cells) -> Cells:
 
     The result has a column "arm". Any other table is returned as it is.
     """
-    usual = {word for option in USUAL for word in USUAL[option] if len(word) > 1}
+    usual = {word for names in USUAL.values() for word in names if len(word) > 2} - {"total"}
     arms: dict[str, dict[str, str]] = {}
     for column in filter(cells.is_numeric, cells.columns):
-        parts = re.findall(r"[^\W_]+", column)
-        counts = [part for part in parts if part.casefold() in usual - {"total"}]
+        parts = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column))
+        counts = [part for part in parts if part.casefold() in usual]
+        counts = counts or [part for part in parts if part.casefold() in ("n", "total")]
         if len(counts) == 1 and (arm := " ".join(part for part in parts if part != counts[0])):
             arms.setdefault(arm, {})[counts[0].casefold()] = column
     arms = {arm: own for arm, own in arms.items() if len(own) > 1}

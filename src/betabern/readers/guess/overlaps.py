@@ -1,10 +1,11 @@
 """Rows of an experiment's export that count the same trials, and so must not be added up."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
-from betabern.common.checks import Floats
+from betabern.common.checks import Floats, Ints
 from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.common.text import counted
@@ -18,11 +19,11 @@ from betabern.readers.table.spelling import squeezed, words
 _SEPARATE = re.compile(r"(metric|goal|kpi|measure|endpoint|experiment|exp|(ab)?test)(name|id|key)?")
 _USER = re.compile(
     r"(user|visitor|customer|client|patient|subject|participant|member|account|person|player|"
-    r"device|anonymous|distinct|cookie|u)(pseudo)?(?P<id>id|uuid|key)?"
+    r"device|anonymous|distinct|cookie|u)(pseudo)?(id|uuid|key)?"
 )
 _WHOLE = r"(?i)^\(?(all|overall|(grand )?total)( \w+)?\)?$"
 _RUNNING = {"cumulative", "cumul", "cum", "running"}
-_MANY_USERS = 50
+_MANY_USERS, _MANY_TRIALS = 50, 100
 _LEAST_STEPS = 3
 
 
@@ -42,7 +43,7 @@ def separate_column(cells: Cells, columns: Columns) -> str | None:
         if not is_dated(cells, column) and 1 < len(own.values) <= len(cells) / len(arms.values):
             sizes = _sizes(cells, columns, own)
             # Round or small sizes can be equal by design.
-            if (sizes == sizes[0]).all() and ((sizes > 100) & (sizes % 10 > 0)).any():
+            if (sizes == sizes[0]).all() and ((sizes > _MANY_TRIALS) & (sizes % 10 > 0)).any():
                 return column
     return None
 
@@ -115,17 +116,14 @@ def latest_totals(cells: Cells, columns: Columns, is_cumulative: bool) -> Cells:
 
 
 def user_column(cells: Cells, columns: Columns) -> str | None:
-    """The column that says whose row each is."""
-    for column in cells.columns:
-        match = _USER.fullmatch(squeezed(column))
-        if not match or column in (*columns.counts, *columns.shown) or columns.weight:
-            continue
-        if match["id"] or len(cells.labels(column).values) > _MANY_USERS:
-            return column
-    return None
+    """The column that says whose row each is. Of users and their accounts, say, it is the finer."""
+    others = [column for column in cells.columns if column not in (*columns.counts, *columns.shown)]
+    sizes = {c: len(cells.labels(c).values) for c in others if _USER.fullmatch(squeezed(c))}
+    has_many = max(sizes.values(), default=0) >= min(_MANY_USERS, len(cells) / 2)
+    return max(sizes, key=sizes.__getitem__) if has_many and not columns.weight else None
 
 
-def once_each(cells: Cells, user: str, arm: str, outcomes: np.ndarray) -> tuple[Cells, np.ndarray]:
+def once_each(cells: Cells, user: str, arm: str, outcomes: Ints) -> tuple[Cells, Ints]:
     """Each user's first row in each arm, and whether any of the user's rows there is a success."""
     if not cells.labels(user).repeats:
         return cells, outcomes
@@ -133,16 +131,32 @@ def once_each(cells: Cells, user: str, arm: str, outcomes: np.ndarray) -> tuple[
     unknown = np.flatnonzero(cells.amounts.kinds[cells[user]] == BLANK)
     codes[unknown] = codes.max() + 1 + np.arange(len(unknown))
     owners, firsts = by_first_appearance(codes)
-    notes = []
+    n_users = len(np.unique(np.delete(cells[user], unknown)))
+    crossed, notes = len(firsts) - len(unknown) - n_users, []
+    if 2 * crossed > n_users:
+        note = f"Most values of {user!r} are in several arms, so each row counts as a trial."
+        return replace(cells, notes=(*cells.notes, note)), outcomes
     if repeats := len(cells) - len(firsts):
         notes.append(
-            f"In {user!r}, {counted(repeats, 'row')} repeat a user. Each user is one trial, and a "
+            f"{user!r} repeats a user in {counted(repeats, 'row')}. Each user is one trial, and a "
             "success if any of their rows is. To count every row, give --add-rows."
         )
-    known = np.delete(cells[user], unknown)
-    if crossed := len(firsts) - len(unknown) - len(np.unique(known)):
-        notes.append(f"{counted(crossed, 'user')} turned up in a second arm, and count in both.")
+    if crossed:
+        notes.append(f"{counted(crossed, 'user')} turned up in a second arm, and counted in both.")
     return cells.take(firsts, *notes), (np.bincount(owners, outcomes) > 0).astype(np.int64)
+
+
+def refuse_copies(cells: Cells, columns: Columns) -> None:
+    """Exports that were pasted together may both hold a day. Large counts seldom recur."""
+    if not (columns.size and any(is_dated(cells, column) for column in cells.columns)):
+        return
+    is_copy = _amounts(cells, columns.size) > _MANY_TRIALS
+    is_copy[by_first_appearance(cells.key(cells.columns).codes)[1]] = False
+    if is_copy.any():
+        raise InputError(
+            f"{cells.place(int(np.argmax(is_copy)))} repeats an earlier row, with its date and "
+            "counts. Delete such copies, or give --add-rows if they are further trials."
+        )
 
 
 def _breakdowns(cells: Cells, columns: Columns) -> list[str]:
