@@ -36,8 +36,12 @@ def _annotation(name: str) -> Any:
 
 _OPTIONS = Options.declared()
 if TYPE_CHECKING:
-    Sheet = Decimal = Encoding = Separator = str | None
-    Header = Footer = int | None
+    Sheet = str | None
+    Decimal = str | None
+    Encoding = str | None
+    Separator = str | None
+    Header = int | None
+    Footer = int | None
 else:  # for commands that read other tables than incidence
     Sheet, Decimal, Encoding, Separator, Header, Footer = map(
         _annotation, ("sheet", "decimal", "encoding", "separator", "header", "footer")

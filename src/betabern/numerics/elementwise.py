@@ -54,7 +54,7 @@ def _run(loop: Callable[[Rows, Rows], None], rows: Rows, results: Rows) -> None:
         _merge_repeats(chunk.view(np.uint64), found)
         distinct = distinct[distinct >= 0]
         values = np.empty((len(distinct), results.shape[1]))
-        loop(chunk.take(distinct, axis=0), values)
+        loop(np.take(chunk, distinct, axis=0), values)
         results[start : start + _CHUNK] = values.take(places, axis=0)
 
     if len(rows) <= _CHUNK:

@@ -108,7 +108,7 @@ class Pooling(ShrunkRates):
         return Report(table, {"level": level})
 
     def describe(self, level: float = 0.95) -> tuple[str, ...]:
-        mean, strength, *effects = (_with_interval(*row, level) for row in self._values(level))
+        mean, strength, *effects = (_with_interval(row, level) for row in self._values(level))
         rows, (a, b) = counted(len(self.trials), "row"), self._typical_shapes()
         terms, levels = self._design.terms, self._design.levels
         where = " at average covariates" if any(kind is None for _, kind in terms) else ""
@@ -177,7 +177,8 @@ class Pooling(ShrunkRates):
         return betas[0] if count == 1 else betas
 
 
-def _with_interval(estimate: float, low: float, high: float, level: float) -> str:
+def _with_interval(values: Floats, level: float) -> str:
+    estimate, low, high = values
     upper = "or more" if high == math.inf else f"to {number(high)}"
     return f"{number(estimate)} ({percent(level)}: {number(low)} {upper})"
 
