@@ -58,6 +58,12 @@ def test_any_small_matrix_gets_a_sound_answer(n, k, density, ordered, seed):
     assert ((fit.known_features().chance > 0) & (fit.known_features().chance < 1)).all()
 
 
+@pytest.mark.parametrize("seen", [[1], [2], [1, 2], [1, 2, 2], [1, 1, 2, 2, 2]])
+def test_no_stray_draw_takes_over_the_mean_of_two_units(seen):
+    new = bb.forecast(counts(seen, 2)).new_features(20)
+    assert new.mean() < new.ppf(0.99)
+
+
 @models
 def test_same_data_same_forecast(model):
     first, second = (bb.forecast(counts([4, 2, 1, 1, 1], 4), model=model) for _ in range(2))

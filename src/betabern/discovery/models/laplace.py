@@ -109,6 +109,7 @@ class Mode:
             pull = (self._root @ gain).T
             for _ in range(2):
                 f += (line - np.log(self.counts.means(f))) @ pull
+            f = np.minimum(f, _CEILING)  # as `means` has it, or a stray draw is scaled too little
             f = self.counts.scaled(f, line[:, 0] - np.log(self.counts.means(f)[:, 0]))
         # A count near zero bounds its mean from above only, which no normal law can say.
         exact = self.counts.log_likelihood(line)
