@@ -1,8 +1,9 @@
 """Fit the constants of the joint model of groups, leaving out whole families of data sets.
 
 Each constant is tried at a few values, with the others at their starting ones. A parabola through
-the losses of the sets that are kept gives its best value. The weights of the classifier's scores
-are the mean of those that the kept sets fit from their pilots alone.
+the losses of the sets that are kept gives its best value. The loss is nearly flat, so a constant
+moves only as far as its gain passes the standard error between sets. The weights of the
+classifier's scores are the mean of those that the kept sets fit from their pilots alone.
 """
 
 import json
@@ -27,6 +28,7 @@ RANGES = {
     "shared_error": (0.3, 0.7, 1.1),
     "discount": (0.0, 0.3, 0.6),
 }
+SEED, REPEATS = 100, 8  # not the splits that are scored
 START = Constants(
     **{name: values[1] for name, values in RANGES.items()}, score_weights=(1, 0, 0, 0, 0, 0, 0, 1)
 )
@@ -61,11 +63,12 @@ def loss(name, fits, constants):
 def chosen(losses, left_out_scores):
     """The constants that suit some sets, given sets × constants × values of their losses."""
     best = {}
-    for (name, values), heights in zip(RANGES.items(), np.mean(losses, axis=0), strict=True):
+    for (name, values), by_set in zip(RANGES.items(), np.swapaxes(losses, 0, 1), strict=True):
+        changes = by_set - by_set[:, 1:2]
+        heights = changes.mean(axis=0) + changes.std(axis=0, ddof=1) / np.sqrt(len(changes))
         grid = np.linspace(values[0], values[-1], 101)
-        best[name] = round(
-            float(grid[np.polyval(np.polyfit(values, heights, 2), grid).argmin()]), 2
-        )
+        parabola = np.polyval(np.polyfit(values, heights, 2), grid)
+        best[name] = round(float(grid[parabola.argmin()]), 2)
     weights = np.array(START.score_weights, dtype=float)
     for _ in range(4):
         weights = np.mean(
@@ -77,7 +80,7 @@ def chosen(losses, left_out_scores):
 def refit(folder):
     """Print the constants to ship, and the scores of each set under those fitted without it."""
     families, losses, scores = data_sets.families(folder), {}, {}
-    for name, splits in populations.splits(folder):
+    for name, splits in populations.splits(folder, SEED, REPEATS):
         fits = [(split, bb.forecast_groups(split.groups)) for split in splits]
         start = loss(name, fits, START)
         losses[name] = [

@@ -59,13 +59,13 @@ class Split:
         return int((shown[~self.known] > 0).sum())
 
 
-def splits(folder):
-    """Each set's name and its eight splits."""
+def splits(folder, seed=0, repeats=4):
+    """Each set's name and its splits."""
     for name, data, _ in data_sets.real_sets(folder, "grouped"):
         rows = pl.read_csv(Path(folder) / "grouped" / f"{name}.csv.gz", infer_schema=False)
         members = rows.group_by("group").agg(pl.col("unit").cast(int).unique().sort()).sort("group")
-        rng, matrix, found = np.random.default_rng(0), data.matrix.astype(np.int32), []
-        for share in np.repeat([0.2, 0.5], 4):
+        rng, matrix, found = np.random.default_rng(seed), data.matrix.astype(np.int32), []
+        for share in np.repeat([0.2, 0.5], repeats):
             orders = [units.to_numpy()[rng.permutation(len(units))] for units in members["unit"]]
             parts = [np.split(order, [max(int(share * len(order)), 5)]) for order in orders]
             found.append(

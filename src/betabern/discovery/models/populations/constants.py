@@ -20,13 +20,13 @@ class Constants:
         score_weights: The prior mean of the weight of each score by which units are classified.
     """
 
-    level_spread: float = 0.3
-    borrowed_error: float = 0.2
-    study_error: float = 0.1
-    elsewhere_error: float = 0.4
-    shared_error: float = 0.7
-    discount: float = 0.3
-    score_weights: tuple[float, ...] = (0.87, 1.47, 0.15, -0.58, 0.5, 0.27, 0.4, 1.0)
+    level_spread: float = 0.36
+    borrowed_error: float = 0.28
+    study_error: float = 0.11
+    elsewhere_error: float = 0.53
+    shared_error: float = 0.94
+    discount: float = 0.29
+    score_weights: tuple[float, ...] = (0.91, 0.84, 0.09, 0.0, 0.86, 0.36, 0.24, 0.98)
 
 
 SHIPPED = Constants()
