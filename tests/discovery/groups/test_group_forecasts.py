@@ -84,14 +84,17 @@ def test_the_order_of_the_groups_changes_nothing(world):
 
 
 def test_features_are_likely_only_where_the_groups_are_alike(world):
-    known = world.joint.known_features("copse", 30)
-    labels, truth = np.array(known.features), world.shows("copse", 30)[known.features]
-    assert sorted(labels) == np.flatnonzero(world.known).tolist()
-    assert known.chance[world.seen["cave"][labels]].mean() < 0.02
-    for kind in (known.counts == 0, known.counts == 1, known.counts > 3):
-        kind &= truth > 0
-        assert known.chance[kind].mean() == pytest.approx(truth[kind].mean(), rel=0.25)
-    assert known.table().columns["count"][0] == 0
+    ratios = []
+    for name in ("copse", "wood"):
+        known = world.joint.known_features(name, 30)
+        labels, truth = np.array(known.features), world.shows(name, 30)[known.features]
+        assert sorted(labels) == np.flatnonzero(world.known).tolist()
+        assert known.chance[world.seen["cave"][labels]].mean() < 0.02
+        assert known.table().columns["count"][0] == 0
+        kinds = (known.counts == 0, known.counts == 1, known.counts > 3)
+        kinds = [kind & (truth > 0) for kind in kinds]
+        ratios.append([known.chance[kind].mean() / truth[kind].mean() for kind in kinds])
+    assert np.mean(ratios, axis=0) == pytest.approx(1, rel=0.25)
 
 
 def test_overlap(world):
