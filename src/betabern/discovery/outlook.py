@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Outlook(Result):
     settings: Mapping[str, Any]
     arrivals: Arrivals
 
-    @property
+    @cached_property
     def chance_next_is_new(self) -> float:
         """The chance that the very next unit shows any new feature."""
         return float(np.mean(self.arrivals.found(1.0) > 0))

@@ -201,7 +201,7 @@ def backtest(
         fit = forecast(pilot, **vars(replace(settings, effort=efforts[0])))
         draws = fit.new_features(horizon, effort=efforts[1]).draws
         chao2 = expected_features(spectrum, n + horizon) - pilot.n_features
-        rivals = chao2, good_toulmin(spectrum, horizon)
+        rivals = float(chao2), good_toulmin(spectrum, horizon)
         if isinstance(pilot, Incidence) and not pilot.store.has_repeats:
             rivals = np.nan, np.nan  # they need to know how often each feature was seen
         trials.append((n, horizon, truth, *rivals, draws))

@@ -8,7 +8,7 @@ discount: constant, at the rare end, for a beta process, and a Gaussian process 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -26,8 +26,8 @@ from betabern.incidence.abundance import AbundanceSpectrum
 from betabern.incidence.spectrum import Spectrum
 from betabern.processes.formulas import log_choose
 
-_RESOLVED = 12  # the largest count whose law is wider than a step
-_DUST = 6.0  # past this rarity the data show only the features' summed rate
+_RESOLVED = 12  # a larger count fixes its feature's rate more finely than the grid's step
+_VERY_RARE = 6.0  # past this rarity the data show only the features' summed rate
 _BEYOND = np.arange(1.0, 30.0)  # steps past the fitted grid, to the longest horizon
 
 
@@ -64,14 +64,14 @@ class BendingPosterior(Posterior):
     def _found(self, more: Floats, rates: Floats) -> Floats:
         if (more == more[0]).all():
             return self.unseen @ -np.expm1(-more[0] * rates)
-        missed = np.multiply.outer(more, -rates)
-        return -np.einsum("dj,dj->d", np.expm1(missed, out=missed), self.unseen)
+        missed = np.multiply.outer(-rates, more)
+        return -np.einsum("jd,dj->d", np.expm1(missed, out=missed), self.unseen)
 
     def rate(self, more: Floats) -> Floats:
         if (more == more[0]).all():
             return self.unseen @ (np.exp(-more[0] * self.rates) * -np.expm1(-self.rates))
-        missed = np.exp(np.multiply.outer(more, -self.rates))
-        return np.einsum("dj,dj,j->d", missed, self.unseen, -np.expm1(-self.rates))
+        missed = np.exp(np.multiply.outer(-self.rates, more))
+        return -np.expm1(-self.rates) @ (missed * self.unseen.T)
 
     def share_seen(self, more: int, times: int) -> Floats:
         rates, unseen = self.rates, np.log(self.unseen)
@@ -122,7 +122,8 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
     kernel = STEP * class_chances(rare.edges, n, np.exp(-rarity) / n)
     counts = Counts(rare.features, kernel, slack)
 
-    modes, log_weights = [], np.log([shape.weight for shape in shapes(constants)])
+    modes: list[Mode] = []
+    log_weights = np.log([shape.weight for shape in shapes(constants)])
     for shape in shapes(constants):
         mean, root = prior(shape, constants, commonest)
         level = np.log((rare.features[:3].sum() + 0.5) / counts.means(mean)[:3].sum())
@@ -134,7 +135,7 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
     # Stretch their rarity, to first order, keeping the summed rate: that has the log slope f′ − 1.
     rarest = counts.means(f)[:, 0]
     stretch = constants.stretch_sd * np.outer(_heavy_tailed("stretch"), rarity.clip(0, 4))
-    f += stretch * (1 - np.gradient(f, STEP, axis=1)).clip(-1.5, 1.5)
+    f += stretch * (1 - f @ _differences(len(rarity))).clip(-1.5, 1.5)
     # Q₁/n is the rate of discovery under any model, so no misfit elsewhere may move it far.
     seen, fitted = rare.features[0], np.median(rarest)
     rarest *= np.clip(fitted, seen - 3 * np.sqrt(seen), seen + 3 * np.sqrt(seen + 1)) / fitted
@@ -161,6 +162,12 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
         return smooth
     drawn = pools[0].counts.scaled(mix(pools, np.log(POOL_WEIGHTS), "pools", curved=True), shift)
     return Mixture(smooth, PoolPosterior.of(drawn, n, future), chosen, future)
+
+
+@cache
+def _differences(size: int) -> Floats:
+    """The matrix that turns rows of f into their slopes, faster than `np.gradient` does."""
+    return np.gradient(np.eye(size), STEP, axis=1)
 
 
 def _log_evidence(modes: list[Mode], log_weights: Floats) -> float:
@@ -192,14 +199,18 @@ def _heavy_tailed(purpose: str) -> Floats:
 
 def _unseen(rarity: Floats, f: Floats, n: int) -> tuple[Floats, Floats]:
     """The grid of rates, and the unseen features on it. Each draw runs on at its last discount."""
-    discount = np.minimum((f[:, -1:] - f[:, -3:-2]) / (2 * STEP), 1)
-    kept = rarity > -4  # commoner features have all been seen
-    x = np.append(rarity[kept], rarity[-1] + _BEYOND)
-    rates, dust = np.exp(-x) / n, int(np.searchsorted(x, _DUST))
-    features = np.hstack([f[:, kept], f[:, -1:] + discount * _BEYOND])
-    np.exp(features.clip(-250, out=features), out=features)
+    discount = np.minimum((f[:, -1] - f[:, -3]) / (2 * STEP), 1)
+    start = int(np.searchsorted(rarity, -4, side="right"))  # commoner features have all been seen
+    x, n_fitted = np.append(rarity[start:], rarity[-1] + _BEYOND), len(rarity) - start
+    rates, tail = np.exp(-x) / n, int(np.searchsorted(x, _VERY_RARE))
+    # Rates × draws, since NumPy is quickest along the longer axis.
+    features = np.empty((len(x), len(f)))
+    features[:n_fitted] = f[:, start:].T
+    np.multiply.outer(_BEYOND, discount, out=features[n_fitted:])
+    features[n_fitted:] += f[:, -1].copy()
+    np.exp(np.maximum(features, -250, out=features), out=features)
     # The longer grid shares out the summed rate of the very rare features, and adds nothing to it.
-    summed = STEP * features[:, dust : kept.sum()] @ rates[dust : kept.sum()]
-    features *= np.gradient(x) * np.exp(-n * rates)
-    features[:, dust:] *= (summed / (features[:, dust:] @ rates[dust:]))[:, None]
-    return rates, features
+    summed = STEP * rates[tail:n_fitted] @ features[tail:n_fitted]
+    features *= (np.gradient(x) * np.exp(-n * rates))[:, None]
+    features[tail:] *= summed / (rates[tail:] @ features[tail:])
+    return rates, features.T

@@ -25,6 +25,7 @@ from betabern.discovery.models.copies import merged_copies
 from betabern.discovery.models.draws import N_DRAWS, normal, pick_paths, uniform
 from betabern.discovery.models.laplace import Counts, Mode, mix, root_of
 from betabern.discovery.models.prediction import Prediction
+from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
 FEWEST_GENOMES = 4
@@ -62,7 +63,7 @@ class _Prior:
 _PRIOR = _Prior()
 
 
-def core_features(data: Incidence, more: ArrayLike, share: float = 1.0) -> Prediction:
+def core_features(data: Incidence | Abundance, more: ArrayLike, share: float = 1.0) -> Prediction:
     """The number of features in at least this share of all units, after `more` further ones.
 
     >>> genomes = Incidence.from_spectrum({20: 900, 19: 40, 18: 12, 9: 50, 1: 700}, n_units=20)

@@ -31,13 +31,14 @@ class Counts:
 
     def means(self, f: Floats) -> Floats:
         """μ for one log intensity, or for each row of several."""
-        return np.exp(np.minimum(f, _CEILING)) @ self.kernel.T + _FLOOR
+        capped = np.minimum(f, _CEILING)
+        return np.exp(capped, out=capped) @ self.kernel.T + _FLOOR
 
     def means_and_slopes(self, f: Floats) -> tuple[Floats, Floats]:
         """μ, and counts × f of the derivatives of ln μ."""
-        parts = self.kernel * np.exp(np.minimum(f, _CEILING))
-        means = parts.sum(axis=1) + _FLOOR
-        return means, parts / means[:, None]
+        intensity = np.exp(np.minimum(f, _CEILING))
+        means = self.kernel @ intensity + _FLOOR
+        return means, self.kernel * intensity / means[:, None]
 
     def scaled(self, f: Floats, log_factors: Floats) -> Floats:
         """The rows of f, each with all its means multiplied by one factor."""
@@ -46,7 +47,7 @@ class Counts:
     def log_likelihood(self, log_means: Floats) -> Floats:
         """Without the terms that are free of μ."""
         spread = np.log1p(np.exp(np.minimum(log_means, 600)) * self.slack)
-        return (self.values * log_means - (self.values + 1 / self.slack) * spread).sum(axis=-1)
+        return log_means @ self.values - spread @ (self.values + 1 / self.slack)
 
 
 class Mode:
@@ -113,7 +114,7 @@ class Mode:
             f = self.counts.scaled(f, line[:, 0] - np.log(self.counts.means(f)[:, 0]))
         # A count near zero bounds its mean from above only, which no normal law can say.
         exact = self.counts.log_likelihood(line)
-        normal = (shift * (self._residual - shift / 2) / self._noise).sum(axis=1)
+        normal = (shift * (self._residual - shift / 2)) @ (1 / self._noise)
         return np.minimum(f, _CEILING), exact - normal - self.counts.log_likelihood(self._log_means)
 
 
