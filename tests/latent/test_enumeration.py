@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.sparse import csr_array
 
 from betabern.latent.boolean import state as boolean
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, USUAL, WEIGHTS
 from betabern.latent.factors import state as factors
 from betabern.latent.linear import state as linear
@@ -73,7 +73,7 @@ def factor_chain(buffet, rng):
 def boolean_chain(buffet, rng):
     shares = np.bincount(LEVELS, SHARES, len(WEIGHTS))[None]
     empty = np.zeros((3, 0), bool), np.zeros((0, 3), np.uint8)
-    cells, bands = Cells.of(csr_array(BINARY)), np.zeros(3, np.int64)
+    cells, bands = CellLists.of(csr_array(BINARY)), np.zeros(3, np.int64)
     state = boolean.State(cells, bands, *empty, BASE, np.full(3, USUAL), shares, spread=0, law=0)
     while True:
         state.draw_own_features(buffet, MOST, rng)

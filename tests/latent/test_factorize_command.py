@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from betabern import InputError, latent
 from betabern.cli.app import app
-from betabern.latent.holdout import Trial
+from betabern.latent.holdout import Holdout
 from betabern.readers.measurements import read_matrix
 from tests.latent import planted
 
@@ -115,7 +115,7 @@ def test_an_outlier_is_named_and_spoils_neither_the_trial_nor_the_fit(factorize)
 def test_the_simpler_model_wins_a_tie_and_the_text_says_so(excess, winner):
     wobble = np.tile([-0.3, 0.3], 50)
     losses = {"linear": 1 + excess + wobble, "factors": np.ones(100)}
-    trial = Trial(losses, np.full(100, 2), is_binary=False, shape=(100, 10))
+    trial = Holdout(losses, np.full(100, 2), is_binary=False, shape=(100, 10))
     assert trial.winner() == winner
     assert ("Too close to call" in str(trial)) == (winner == "linear")
 

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from betabern.latent.boolean import grids
 from betabern.latent.boolean import state as boolean
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.chain import BooleanChain
 from betabern.latent.factors import state as factors
 from betabern.latent.factors.chain import FactorChain
@@ -108,7 +108,7 @@ class Boolean:
 
     def draw_data(self, rng):
         self.ones = rng.random(SEEN.shape) < self.chances()
-        self.chain.state.cells = Cells.of(csr_array(np.where(SEEN, self.ones, np.nan)))
+        self.chain.state.cells = CellLists.of(csr_array(np.where(SEEN, self.ones, np.nan)))
 
     def statistics(self):
         state, fit = self.chain.state, np.where(self.ones, self.chances(), 1 - self.chances())

@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import FactorAnalysis
 
 from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
 from betabern.latent.boolean.search import search
 from betabern.latent.boolean.sharing import gains_from_sharing
@@ -102,7 +102,7 @@ def test_a_feature_that_stands_in_for_base_rates_is_dropped():
 def test_the_gain_from_sharing_is_that_of_the_dense_formula():
     rng = np.random.default_rng(3)
     data = planted.hide(rng, rng.random((40, 9)) < 0.4, 0.2)
-    state = search(Cells.of(csr_array(data)), BuffetPrior(40), 0, rng, lambda: None)
+    state = search(CellLists.of(csr_array(data)), BuffetPrior(40), 0, rng, lambda: None)
     state.add(rng.random((40, 2)) < 0.4, rng.integers(14, size=(2, 9)))
     state.activity, state.spread = rng.integers(30, 50, 40), 30
     state.draw_rows(1.0, rng)

@@ -23,7 +23,7 @@ from betabern.common.text import counted
 from betabern.latent import encoding
 from betabern.latent.chains import Start, run_chains, threads
 from betabern.latent.diagnostics import LEAST_DRAWS, Diagnostics
-from betabern.latent.recurrence import Report, needs_casting_vote, report
+from betabern.latent.recurrence import Reported, needs_casting_vote, report
 from betabern.processes.buffet_prior import BuffetPrior
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class LatentFeatures(
         """What starts a chain on these data, with at most `most` features."""
 
     @abstractmethod
-    def _describe(self, found: Report, data: Any) -> None:
+    def _describe(self, found: Reported, data: Any) -> None:
         """Set the fitted attributes that are particular to the model."""
 
     def _trusted(self, data: Any) -> Any:

@@ -24,7 +24,7 @@ _AVERAGED_SWEEPS = 30
 _PREDICTING_SWEEPS = 8
 
 
-class Dice(NamedTuple):
+class RandomTables(NamedTuple):
     """Tables of random numbers, and the place in them that each row has reached."""
 
     logistics: Floats
@@ -32,18 +32,18 @@ class Dice(NamedTuple):
     places: Ints
 
     @classmethod
-    def at(cls, places: Sequence[int] | Ints) -> Dice:
-        """Dice that start at these places, which may be any whole numbers."""
+    def at(cls, places: Sequence[int] | Ints) -> RandomTables:
+        """Tables read from these places, which may be any whole numbers."""
         return cls(*_tables(), np.asarray(places, np.int64) % _TABLE_SIZE)
 
     @classmethod
-    def of(cls, rows: Any) -> Dice:
-        """Dice that start where each of these prepared rows decides."""
+    def of(cls, rows: Any) -> RandomTables:
+        """Tables read from a place that each row's values decide."""
         return cls.at([zlib.crc32(row) for row in rows[0]])
 
     @classmethod
-    def loaded(cls, n_rows: int) -> Dice:
-        """Dice that always pick the likeliest value, which makes a sweep greedy."""
+    def greedy(cls, n_rows: int) -> RandomTables:
+        """Tables of zeros, with which a sweep always picks the likeliest value."""
         return cls(np.zeros(1), np.zeros(1), np.zeros(n_rows, np.int64))
 
 
@@ -67,14 +67,16 @@ class Model(Protocol):
     def prepare(self, block: Any) -> Any:
         """Rows of data as the tuple that `sweep` reads. Its first array tells the rows apart."""
 
-    def sweep(self, rows: Any, codes: Floats, heats: Floats, dice: Dice) -> tuple[Floats, Floats]:
+    def sweep(
+        self, rows: Any, codes: Floats, heats: Floats, randoms: RandomTables
+    ) -> tuple[Floats, Floats]:
         """Update `codes` once at each heat.
 
         Returns the last sweep's log odds of each membership, and each row's log weight in
         annealed importance sampling.
         """
 
-    def escape(self, rows: Any, codes: Floats, dice: Dice) -> Floats:
+    def escape(self, rows: Any, codes: Floats, randoms: RandomTables) -> Floats:
         """For each row these codes, or likelier ones that a sweep would not reach."""
 
     def signal(self, codes: Floats) -> Floats:
@@ -94,7 +96,7 @@ def encode(model: Model, block: Any) -> Floats:
     rows = model.prepare(block)
     chances, means = _averages(model, rows)
     codes = np.where(chances > 0.5, means, 0.0)
-    model.sweep(rows, codes, np.ones(10), Dice.loaded(len(codes)))
+    model.sweep(rows, codes, np.ones(10), RandomTables.greedy(len(codes)))
     return codes
 
 
@@ -102,7 +104,7 @@ def log_evidence(model: Model, block: Any) -> Floats:
     """Each row's log probability with its codes integrated out, by annealed importance sampling."""
     rows = model.prepare(block)
     codes = np.zeros((block.shape[0], len(model.rates)))
-    return model.sweep(rows, codes, _heats(model, 600, coldest=0.01), Dice.of(rows))[1]
+    return model.sweep(rows, codes, _heats(model, 600, coldest=0.01), RandomTables.of(rows))[1]
 
 
 def denoise(models: Sequence[Model], block: Any) -> Floats:
@@ -124,35 +126,35 @@ def predict(models: Sequence[Model], block: Any) -> Floats:
     return np.stack([mean, np.sqrt(spread / count)], axis=-1)
 
 
-def annealed(model: Model, rows: Any, dice: Dice, n_heats: int) -> Floats:
+def annealed(model: Model, rows: Any, randoms: RandomTables, n_heats: int) -> Floats:
     """The codes at the end of a chain that goes from the prior to the posterior."""
     codes = np.zeros((len(rows[0]), len(model.rates)))
-    model.sweep(rows, codes, _heats(model, n_heats, coldest=2), dice)
+    model.sweep(rows, codes, _heats(model, n_heats, coldest=2), randoms)
     return codes
 
 
 def _draws(models: Sequence[Model], rows: Any) -> Iterator[tuple[Model, Floats]]:
-    dice = Dice.of(rows)
+    randoms = RandomTables.of(rows)
     for model in models:
-        for codes, _ in _samples(model, rows, dice, 16, _PREDICTING_SWEEPS):
+        for codes, _ in _samples(model, rows, randoms, 16, _PREDICTING_SWEEPS):
             yield model, codes
 
 
 def _averages(model: Model, rows: Any) -> tuple[Floats, Floats]:
     """The posterior means of the memberships and of the codes."""
     chances, means = np.zeros((2, len(rows[0]), len(model.rates)))
-    for codes, log_odds in _samples(model, rows, Dice.of(rows), 60, _AVERAGED_SWEEPS):
+    for codes, log_odds in _samples(model, rows, RandomTables.of(rows), 60, _AVERAGED_SWEEPS):
         chances += expit(log_odds)
         means += codes
     return chances / _AVERAGED_SWEEPS, means / _AVERAGED_SWEEPS
 
 
 def _samples(
-    model: Model, rows: Any, dice: Dice, n_heats: int, n_samples: int
+    model: Model, rows: Any, randoms: RandomTables, n_heats: int, n_samples: int
 ) -> Iterator[tuple[Floats, Floats]]:
-    codes = model.escape(rows, annealed(model, rows, dice, n_heats), dice)
+    codes = model.escape(rows, annealed(model, rows, randoms, n_heats), randoms)
     for _ in range(n_samples):
-        yield codes, model.sweep(rows, codes, np.ones(1), dice)[0]
+        yield codes, model.sweep(rows, codes, np.ones(1), randoms)[0]
 
 
 def _heats(model: Model, n_heats: int, coldest: float) -> Floats:

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.compiled import Flags, add, kernel, project
-from betabern.latent.encoding import Dice, annealed
+from betabern.latent.encoding import RandomTables, annealed
 from betabern.latent.shortcuts import relax, swap
 
 _RESTARTS, _RESTART_HEATS = 3, 12
@@ -56,7 +56,7 @@ class GaussianModel:
         return np.ascontiguousarray(np.where(seen, block, 0.0)), np.ascontiguousarray(seen)
 
     def sweep(
-        self, rows: tuple[Floats, Flags], codes: Floats, heats: Floats, dice: Dice
+        self, rows: tuple[Floats, Flags], codes: Floats, heats: Floats, randoms: RandomTables
     ) -> tuple[Floats, Floats]:
         seen = rows[1]
         log_odds, log_weights = np.empty_like(codes), np.zeros(len(codes))
@@ -68,13 +68,13 @@ class GaussianModel:
             logit(self.rates),
             self.weighted,
             heats,
-            *dice,
+            *randoms,
             log_odds,
             log_weights,
         )
         return log_odds, log_weights - seen @ np.log(math.sqrt(math.tau) * self._unit())
 
-    def escape(self, rows: tuple[Floats, Flags], codes: Floats, dice: Dice) -> Floats:
+    def escape(self, rows: tuple[Floats, Flags], codes: Floats, randoms: RandomTables) -> Floats:
         """Similar features, or more features than columns, trap a chain that flips one at a time.
 
         Least squares with memberships between 0 and 1 has no such traps, so its rounded solution
@@ -87,7 +87,9 @@ class GaussianModel:
         relax(self._residual(rows, guess), rows[1], guess, loadings)
         trials = [codes.copy(), guess.round()]
         if is_crowded(*loadings.shape):
-            trials += [annealed(self, rows, dice, n_heats=_RESTART_HEATS) for _ in range(_RESTARTS)]
+            trials += [
+                annealed(self, rows, randoms, n_heats=_RESTART_HEATS) for _ in range(_RESTARTS)
+            ]
         for trial in trials:
             swap(self._residual(rows, trial), rows[1], trial, loadings, logit(self.rates))
         merits = [self._log_density(rows, trial) for trial in trials]

@@ -23,7 +23,7 @@ _BINARY_DRAWS = 48  # its sweeps are quick, and the mean of a few draws is a poo
 
 
 @dataclass(frozen=True)
-class Trial:
+class Holdout:
     """The losses on hidden cells: log-losses for binary data, else squared errors.
 
     Attributes:
@@ -73,7 +73,7 @@ class Trial:
         )
 
 
-def try_models(estimators: Mapping[str, Any], values: Any, is_binary: bool) -> Trial | None:
+def try_models(estimators: Mapping[str, Any], values: Any, is_binary: bool) -> Holdout | None:
     """Hide a tenth of the cells, and predict them. None if the data are too few or never vary.
 
     The result does not depend on the estimators' seeds, so neither does the choice of a model.
@@ -114,7 +114,7 @@ def try_models(estimators: Mapping[str, Any], values: Any, is_binary: bool) -> T
         baseline, *found = pool.map(losses, [None, *estimators.values()])
     if not baseline.any():
         return None
-    return Trial(dict(zip(estimators, found, strict=True)), baseline, is_binary, truth.shape)
+    return Holdout(dict(zip(estimators, found, strict=True)), baseline, is_binary, truth.shape)
 
 
 def _sample(values: Any, rng: np.random.Generator) -> Floats:

@@ -15,7 +15,7 @@ from betabern.latent.chains import Chain, Start
 from betabern.latent.directions import are_related
 from betabern.latent.gaussian import GaussianModel
 from betabern.latent.outliers import find_outliers, without_outliers
-from betabern.latent.recurrence import Report
+from betabern.latent.recurrence import Reported
 from betabern.latent.scaling import Scaled
 from betabern.processes.buffet_prior import BuffetPrior
 
@@ -45,6 +45,6 @@ class RealFeatures(LatentFeatures):
         scaled = Scaled.of(data)
         return partial(type(self)._start, scaled, prior, most if are_related(scaled.values) else 0)
 
-    def _describe(self, found: Report, data: Floats) -> None:
+    def _describe(self, found: Reported, data: Floats) -> None:
         model = cast(GaussianModel, found.model)
         self.offset_, self.noise_std_ = model.offset, model.noise

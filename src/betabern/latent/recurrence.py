@@ -14,7 +14,8 @@ from betabern.latent.encoding import Model
 SAME = 0.9
 """Two features are the same if their cosine, whatever its sign, is at least this."""
 
-_MOST = 0.75
+_FEW = 0.25
+"""Chains agree on most features if no more than this share of them fail to recur."""
 
 
 class Estimate(NamedTuple):
@@ -32,7 +33,7 @@ class Estimate(NamedTuple):
     coarse: Estimate | None = None
 
 
-class Report(NamedTuple):
+class Reported(NamedTuple):
     """The features to report.
 
     Attributes:
@@ -47,21 +48,21 @@ class Report(NamedTuple):
     is_coarse: bool
 
 
-def report(estimates: Sequence[Estimate], least: float) -> Report:
+def report(estimates: Sequence[Estimate], least: float) -> Reported:
     """The features of the best chain that at least this share of the chains found."""
     ranked = sorted(estimates, key=lambda estimate: -estimate.merit)
     whole, stability = ranked[0].model, _stability(ranked)
     coarse = [estimate.coarse or estimate for estimate in ranked]
-    is_coarse = bool(ranked[0].coarse) and (stability < least).mean() > 1 - _MOST
+    is_coarse = bool(ranked[0].coarse) and (stability < least).mean() > _FEW
     model, stability = (coarse[0].model, _stability(coarse)) if is_coarse else (whole, stability)
     kept = ~(stability < least)
-    return Report(model.keeping(kept), stability[kept], whole, bool(is_coarse))
+    return Reported(model.keeping(kept), stability[kept], whole, bool(is_coarse))
 
 
 def needs_casting_vote(estimates: Sequence[Estimate]) -> bool:
     """Whether two chains agree on most features but not all, so that one may have missed some."""
     stability = _stability(sorted(estimates, key=lambda estimate: -estimate.merit))
-    return len(estimates) == 2 and 0 < (stability < 1).sum() <= max((1 - _MOST) * len(stability), 1)
+    return len(estimates) == 2 and 0 < (stability < 1).sum() <= max(_FEW * len(stability), 1)
 
 
 def _stability(estimates: Sequence[Estimate]) -> Floats:

@@ -79,7 +79,7 @@ class Scaled:
         noise[self.columns] = np.sqrt(variance) * self.scale
         return GaussianModel(full, centre, noise, rates, weighted)
 
-    def estimate(self, merit: float, model: GaussianModel, codes: Floats) -> Estimate:
+    def estimate(self, merit: float, model: GaussianModel, codes: Floats | Flags) -> Estimate:
         """A chain's last model, given the rows' codes for its features."""
         centred = codes - codes.mean(axis=0)
         model = replace(model, covariance=centred.T @ centred / len(codes))

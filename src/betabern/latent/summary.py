@@ -11,7 +11,7 @@ import numpy as np
 from betabern.common.checks import Floats
 from betabern.common.table import Result, Table
 from betabern.common.text import counted, number
-from betabern.latent.holdout import Trial
+from betabern.latent.holdout import Holdout
 
 _LEADING = 4
 _NEGLIGIBLE = 0.1
@@ -39,7 +39,7 @@ class Factorization(Result):
     model: Any
     codes: Floats
     columns: Sequence[str]
-    trial: Trial | None
+    trial: Holdout | None
     reading_notes: tuple[str, ...]
     files: dict[str, str]
 
@@ -118,7 +118,8 @@ class Factorization(Result):
         """A sentence on the values that were taken as missing, if there are any."""
         values = getattr(self.model, "outliers_", np.empty(0))
         found = [
-            f"{values[at]:g} in {self.columns[at]!r}" for at in np.flatnonzero(values == values)
+            f"{values[at]:g} in {self.columns[at]!r}"
+            for at in np.flatnonzero(~np.isnan(values)).tolist()
         ]
         more = f" and {len(found) - _LEADING:,} more" if len(found) > _LEADING else ""
         shown = ", ".join(found[:_LEADING]) + more

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from betabern.common.checks import Floats, Ints
 
 
-class Cells(NamedTuple):
+class CellLists(NamedTuple):
     """Row n has its ones in `columns[starts[n]:starts[n + 1]]`, and its missing cells likewise."""
 
     starts: Ints
@@ -20,7 +20,7 @@ class Cells(NamedTuple):
     n_columns: int
 
     @classmethod
-    def of(cls, matrix: csr_array) -> Cells:
+    def of(cls, matrix: csr_array) -> CellLists:
         """From a sparse matrix that stores each 1, and NaN for each missing cell."""
         matrix, parts = matrix.sorted_indices(), []
         for chosen in (matrix.data == 1, np.isnan(matrix.data)):
@@ -43,7 +43,9 @@ class Cells(NamedTuple):
 
     def frequencies(self) -> Floats:
         """The share of ones in each column, kept off 0 and 1."""
-        ones, gaps = (np.bincount(at, minlength=self.n_columns) for at in self[1:4:2])
+        ones, gaps = (
+            np.bincount(at, minlength=self.n_columns) for at in (self.columns, self.gap_columns)
+        )
         return (ones + 0.5) / (self.n_rows - gaps + 1)
 
     def _matrix(self, starts: Ints, columns: Any, values: Floats | None) -> csr_array:

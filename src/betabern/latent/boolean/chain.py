@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.model import BooleanModel, covers, strengths
 from betabern.latent.boolean.search import STRICT, merit, prune, search
 from betabern.latent.boolean.sharing import gains_from_sharing
@@ -33,7 +33,7 @@ class BooleanChain:
     @classmethod
     def start(
         cls,
-        cells: Cells,
+        cells: CellLists,
         prior: BuffetPrior,
         most: int,
         rng: np.random.Generator,

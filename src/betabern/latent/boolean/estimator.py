@@ -12,13 +12,13 @@ from betabern.common.checks import as_number, require
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
 from betabern.latent.base import LatentFeatures
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.chain import BooleanChain
 from betabern.latent.boolean.grids import BASE_RATES, SPREADS
 from betabern.latent.boolean.model import BooleanModel, strengths
 from betabern.latent.chains import Start
-from betabern.latent.encoding import Dice, annealed
-from betabern.latent.recurrence import Report
+from betabern.latent.encoding import RandomTables, annealed
+from betabern.latent.recurrence import Reported
 from betabern.processes.buffet_prior import BuffetPrior
 
 MOST_CELLS = 10**9
@@ -153,9 +153,9 @@ class BooleanIBP(LatentFeatures):
                 f"X has {n_rows:,} × {n_columns:,} cells, but at most {MOST_CELLS:,} can be "
                 "fitted. Drop the rarest columns, or fit a sample of the rows."
             )
-        return partial(BooleanChain.start, Cells.of(data), prior, most)
+        return partial(BooleanChain.start, CellLists.of(data), prior, most)
 
-    def _describe(self, found: Report, data: csr_array) -> None:
+    def _describe(self, found: Reported, data: csr_array) -> None:
         model = cast(BooleanModel, found.model)
         self.strengths_, self.base_rates_ = (
             strengths(model.levels),
@@ -164,7 +164,7 @@ class BooleanIBP(LatentFeatures):
         self.activity_spread_ = float(SPREADS[model.spread])
         sample = data[:: max(min(np.prod(data.shape) // _COUNTED_CELLS, data.shape[0] // 50), 1)]
         rows = model.prepare(sample)
-        covered = model.signal(annealed(model, rows, Dice.of(rows), n_heats=12)) > 0
+        covered = model.signal(annealed(model, rows, RandomTables.of(rows), n_heats=12)) > 0
         cells = sample.toarray()
         tallies = np.bincount((2 * covered + cells)[~np.isnan(cells)].astype(int), minlength=4) + 1
         self.false_positive_rate_ = float(tallies[1] / tallies[:2].sum())

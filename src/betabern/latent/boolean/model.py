@@ -11,10 +11,10 @@ from scipy.special import expit, logit
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.boolean import grids, sweeps
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
 from betabern.latent.compiled import Flags
-from betabern.latent.encoding import Dice
+from betabern.latent.encoding import RandomTables
 
 
 class RowSweep(NamedTuple):
@@ -26,7 +26,7 @@ class RowSweep(NamedTuple):
 
 
 def sweep_rows(
-    cells: Cells,
+    cells: CellLists,
     base: Ints,
     levels: Any,
     prior_log_odds: Floats,
@@ -70,7 +70,7 @@ class Rows(NamedTuple):
     """New rows: a fingerprint of each, their cells, and the activities that their chains are at."""
 
     fingerprints: Floats
-    cells: Cells
+    cells: CellLists
     activity: Ints
 
 
@@ -96,23 +96,25 @@ class BooleanModel:
         return float(WEIGHTS[self.levels].sum(axis=1).max(initial=0))
 
     def prepare(self, block: Any) -> Rows:
-        cells = Cells.of(block)
+        cells = CellLists.of(block)
         fingerprints = cells.ones() @ np.sqrt(np.arange(cells.n_columns) + np.pi)[:, None]
         return Rows(fingerprints, cells, np.full(cells.n_rows, grids.USUAL))
 
-    def sweep(self, rows: Rows, codes: Floats, heats: Floats, dice: Dice) -> tuple[Floats, Floats]:
+    def sweep(
+        self, rows: Rows, codes: Floats, heats: Floats, randoms: RandomTables
+    ) -> tuple[Floats, Floats]:
         if heats[0] == 0:
             bounds = np.exp(grids.ACTIVITY_LOG_PRIORS[self.spread]).cumsum()[:-1]
-            rows.activity[:] = bounds.searchsorted(expit(dice.logistics[dice.places]))
+            rows.activity[:] = bounds.searchsorted(expit(randoms.logistics[randoms.places]))
         members, plenty = codes > 0, np.full(len(self.rates), 2**62)
         found = sweep_rows(
             *(rows.cells, self.base, self.levels, logit(self.rates), self.spread, heats),
-            *(dice.logistics, dice.places, members, rows.activity, plenty),
+            *(randoms.logistics, randoms.places, members, rows.activity, plenty),
         )
         codes[:] = members
         return found.log_odds, found.log_weights
 
-    def escape(self, rows: Rows, codes: Floats, dice: Dice) -> Floats:
+    def escape(self, rows: Rows, codes: Floats, randoms: RandomTables) -> Floats:
         return codes
 
     def signal(self, codes: Floats) -> Floats:

@@ -8,7 +8,7 @@ from scipy.special import entr, expit, logsumexp
 
 from betabern.common.checks import Floats
 from betabern.latent.boolean import grids
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
 from betabern.latent.boolean.model import covers, raised, strengths
 from betabern.latent.boolean.state import State
@@ -27,8 +27,9 @@ from betabern.processes.buffet_prior import BuffetPrior
 
 _MOST_ROUNDS = 8
 _SWEEPS, _BASE_STEPS = 6, 50
-# The multiple of its weights' cost that a feature must earn. Many faint features predict most real
-# data best. Where a few clear ones explain the data, faint ones only slow the chain down.
+# A feature stays if its log evidence exceeds its weights' cost times a price. The low price keeps
+# faint features, which help to predict real data. The high one is for data that a few clear
+# features explain, and for the features that are reported.
 _LENIENT, STRICT = 0.3, 1.5
 _CLEAR_SHARE = 0.25
 _ALIKE = 0.9
@@ -37,7 +38,11 @@ _JUDGING_ONES = 10_000
 
 
 def search(
-    cells: Cells, prior: BuffetPrior, most: int, rng: np.random.Generator, checkpoint: Checkpoint
+    cells: CellLists,
+    prior: BuffetPrior,
+    most: int,
+    rng: np.random.Generator,
+    checkpoint: Checkpoint,
 ) -> State:
     """Add features where ones are unexplained, and prune, for as long as new ones survive."""
     state = _without_features(cells)
@@ -82,7 +87,7 @@ def prune(state: State, prior: BuffetPrior, most: int, price: float) -> None:
     worth *= covers(chances).sum(axis=1) > (price >= STRICT)
     everywhere = (over_all <= 0) & (over_all < over_none)
     state.base = raised(state.base, counts[everywhere] / prior.n_units, chances[everywhere])
-    members = state.members.T.astype(np.float32)
+    members: Any = state.members.T.astype(np.float32)
     same_rows, same_columns = (cosines(sets, sets) > _ALIKE for sets in (members, chances))
     for first, second in np.argwhere(np.triu(same_rows | same_columns, 1)):
         if worth[first] > 0 and worth[second] > 0:
@@ -117,7 +122,7 @@ def _is_clear(state: State, prior: BuffetPrior) -> bool:
     return bool(not state.spread and explained > _CLEAR_SHARE * left)
 
 
-def _without_features(cells: Cells) -> State:
+def _without_features(cells: CellLists) -> State:
     """Base rates and activities that match the sums of the columns and of the rows."""
     frequencies = cells.frequencies()
     rates, expected = -np.log1p(-frequencies), frequencies.sum() - cells.gaps() @ frequencies
@@ -159,7 +164,7 @@ def _rows_differ(state: State, rng: np.random.Generator) -> bool:
     return bool(apart > fits.sum(axis=0).max())
 
 
-def _from_components(cells: Cells, most: int, rng: np.random.Generator) -> Flags:
+def _from_components(cells: CellLists, most: int, rng: np.random.Generator) -> Flags:
     """Sets of rows from independent components: if features seldom overlap, their OR is a sum."""
     share = cells.frequencies()
     scale = 1 / np.sqrt(share * (1 - share) + share.mean() / 2)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.grids import WEIGHT_SILENCE, WEIGHTS
 from betabern.latent.boolean.state import State
 from betabern.latent.boolean.sweeps import log_hits
@@ -38,7 +38,7 @@ def _log_likelihoods(state: State, feature: int, effect: Floats) -> Floats:
     That is a table of activities × weights.
     """
     levels, logs = state.levels[feature], np.log(effect)
-    totals = (logs @ np.bincount(levels, minlength=len(WEIGHTS)))[state.activity]
+    totals: Any = (logs @ np.bincount(levels, minlength=len(WEIGHTS)))[state.activity]
     factors = np.array([effect, effect / WEIGHT_SILENCE])
     _add_ones(
         *(state.cells, state.activity, state.last_sweep.silence),
@@ -49,7 +49,7 @@ def _log_likelihoods(state: State, feature: int, effect: Floats) -> Floats:
 
 @kernel
 def _add_ones(
-    cells: Cells,
+    cells: CellLists,
     activity: Ints,
     silence: Floats,
     members: Flags,

@@ -9,7 +9,7 @@ import numpy as np
 
 from betabern.common.checks import Floats, Ints
 from betabern.latent.boolean import grids, sweeps
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
 from betabern.latent.boolean.model import RowSweep, sweep_rows
 from betabern.latent.compiled import Flags, column_counts
@@ -32,7 +32,7 @@ class State:
         costs: For each feature, what its last weights gained by being fitted to the data.
     """
 
-    cells: Cells
+    cells: CellLists
     bands: Ints
     members: Flags
     levels: Any

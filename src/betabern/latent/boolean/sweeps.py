@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.boolean.cells import Cells
+from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.grids import (
     ACTIVITIES,
     BASE_RATES,
@@ -31,7 +31,7 @@ _FACTORS = np.array([WEIGHT_SILENCE, 1 / WEIGHT_SILENCE])
 
 @kernel
 def sweep_rows(
-    cells: Cells,
+    cells: CellLists,
     base: Ints,
     levels: Any,
     rates: Floats,
@@ -138,7 +138,7 @@ def log_hits(quiet: Floats, ones: Any, levels: Any, factors: Floats) -> float:
 
 @kernel
 def sweep_weights(
-    cells: Cells,
+    cells: CellLists,
     members: Flags,
     activity: Ints,
     shares: Floats,
@@ -204,7 +204,7 @@ def sweep_weights(
 
 @kernel
 def weigh_base_rates(
-    cells: Cells, activity: Ints, silence: Floats, old: Ints, new: Ints, gains: Floats
+    cells: CellLists, activity: Ints, silence: Floats, old: Ints, new: Ints, gains: Floats
 ) -> None:
     """Add to `gains` what each column's log-likelihood gains from a new base rate."""
     ratios, exposure, total = np.ones(cells.n_columns), np.zeros(cells.n_columns), 0.0

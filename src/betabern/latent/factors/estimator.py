@@ -5,7 +5,7 @@ from typing import Any
 from betabern.common.checks import Floats
 from betabern.latent.factors.chain import FactorChain
 from betabern.latent.real import RealFeatures
-from betabern.latent.recurrence import Report
+from betabern.latent.recurrence import Reported
 
 
 class BetaProcessFactorAnalysis(RealFeatures):
@@ -62,6 +62,6 @@ class BetaProcessFactorAnalysis(RealFeatures):
             random_state=random_state,
         )
 
-    def _describe(self, found: Report, data: Floats) -> None:
+    def _describe(self, found: Reported, data: Floats) -> None:
         super()._describe(found, data)
         self.condensed_ = found.is_coarse

@@ -11,7 +11,7 @@ import numpy as np
 from betabern.common.checks import Floats, Ints
 from betabern.latent.chains import Checkpoint
 from betabern.latent.compiled import Flags
-from betabern.latent.encoding import Dice
+from betabern.latent.encoding import RandomTables
 from betabern.latent.gaussian import GaussianModel, is_crowded
 from betabern.latent.linear.modes import Mode, best_of, climb, swept, with_members
 from betabern.processes.buffet_prior import BuffetPrior
@@ -75,8 +75,8 @@ class Crowding:
         rates = self.prior.next_rates(state.counts[kept], concentration=1)
         model = GaussianModel(means[1:][kept], means[0], np.sqrt(mode.noise), rates, weighted=False)
         codes = state.members[:, 1:].compress(kept, axis=1).astype(float)
-        dice = Dice.at(self.rng.integers(2**32, size=len(codes)))
-        codes = model.escape((state.values, state.seen), codes, dice)
+        randoms = RandomTables.at(self.rng.integers(2**32, size=len(codes)))
+        codes = model.escape((state.values, state.seen), codes, randoms)
         members = np.column_stack([state.members[:, 0], codes[:, codes.any(axis=0)] > 0])
         return Mode.of(replace(state, members=members), self.prior, mode.spread)
 
