@@ -60,6 +60,11 @@ def test_bad_counts(read, text, n_units, message):
         read(text, n_units=n_units)
 
 
+def test_an_empty_inext_column_is_refused(read):
+    with pytest.raises(InputError, match="how many units"):
+        read("low,high / NA,3", format="inext", value="low")
+
+
 def test_an_inext_list_states_its_units(read):
     assert read("6,4,2,1", format="inext").summary() == "6 units, 3 features, 7 presences"
 

@@ -20,7 +20,7 @@ def read(cells: Cells, layout: Layout, options: Options) -> Incidence:
     options.allow(cells.name, what, "format", "feature", "value", "ignore", "sheet", "header")
     cells, value = counted_rows(cells, layout)
     n_units = options.n_units
-    if layout.format == "inext":
+    if layout.format == "inext" and len(cells):
         first = int(whole_numbers(cells, value)[0])
         cells = cells.take(np.arange(1, len(cells)), "The first number is the number of units.")
         n_units = n_units or first

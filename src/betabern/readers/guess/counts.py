@@ -14,8 +14,7 @@ from betabern.readers.table.amounts import BLANK, NUMBER
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.spelling import listed, squeezed, words
 
-FORMATS = ("counts", "spectrum", "inext", "arrivals")
-
+_FORMATS = ("counts", "spectrum", "inext", "arrivals")
 _TIMES = re.compile(r"[rkjm]|times(seen)?|seen(inunits)?|occurrences|multiplicity|copies")
 _UNITS_SEEN = re.compile(r"x|incidence|(unit|site|plot|sample|genome|document|day)s")
 _NEW = re.compile(
@@ -33,17 +32,10 @@ def counts_layout(columns: Columns, individuals: bool = False) -> Layout | None:
     """
     sample, options = columns.sample, columns.options
     given = [*options.unit, *filter(None, [options.feature])]
-    free = [c for c in sample.columns if c not in (*options.ignore, options.by, *given)]
-    if free[1:] and columns.is_index(free[0]) and _counts_rows(sample, free[0]):
-        is_list = len(free) == 3 and (free[1] not in columns.numeric or _is_spectrum(free[1:]))
-        free = free[bool(is_list or options.format or _is_ragged(sample, free[1:])) :]
-    if individuals:
-        ranks = [c for c in free if names.is_rank(c) and columns.roles.get(c) is not Role.FEATURE]
-        asides = ranks if columns.having(Role.FEATURE) else []
-        free = [c for c in free if c not in asides and not names.is_remark(c) and sample[c].any()]
+    free = [column for column in _in_use(columns, individuals) if column not in given]
     numbers = [column for column in free if _holds_numbers(sample, column)]
     kind = options.format or _format(columns, free, numbers, individuals)
-    if kind not in FORMATS:
+    if kind not in _FORMATS:
         return None
     if kind == "inext" and individuals:
         return Layout(kind, unit=tuple(numbers))
@@ -57,22 +49,39 @@ def counts_layout(columns: Columns, individuals: bool = False) -> Layout | None:
     size = len(free) + len(given)
     if individuals and given:
         counts = [column for column in counts if names.role(column) is Role.VALUE][:1]
-    elif (size > 2 and not (options.value or new)) or (size < 2 and kind in FORMATS[1::2]):
+    elif (size > 2 and not (options.value or new)) or (
+        size < 2 and kind in ("spectrum", "arrivals")
+    ):
         raise DoubtError(
             f"{sample.name} has the columns {listed(free)}, but --format {kind} reads one of "
             "counts, and one that says what they count. Name the first with --value.",
             value=size > 2 and numbers and numbers[-1],
         )
-    value = options.value or next(reversed(counts or free * (not individuals)), None)
+    choices = counts if individuals else counts or free
+    value = options.value or (choices[-1] if choices else None)
     rest = [column for column in free if column != value]
     rest.sort(key=lambda column: (names.role(column) is not Role.TIME, column in numbers))
-    label = tuple(given or rest[:1])
-    is_sample = (
-        individuals and value and not given and label and columns.roles[label[0]] is Role.UNIT
-    )
-    if kind == "arrivals" or (is_sample and columns.repeats(rest[:1])):
-        return Layout(kind, unit=label, value=value)
-    return Layout(kind, feature=label, value=value)
+    label = given or rest[:1]
+    names_samples = bool(set(label) & set(columns.having(Role.UNIT))) and columns.repeats(label)
+    if kind == "arrivals" or (individuals and value and names_samples):
+        return Layout(kind, unit=tuple(label), value=value)
+    return Layout(kind, feature=tuple(label), value=value)
+
+
+def _in_use(columns: Columns, individuals: bool) -> list[str]:
+    """All but ignored columns and R's row numbers; for individuals, also notes and ranks."""
+    sample, options = columns.sample, columns.options
+    free = [column for column in sample.columns if column not in (*options.ignore, options.by)]
+    if free[1:] and columns.is_index(free[0]) and _counts_rows(sample, free[0]):
+        is_list = len(free) == 3 and (free[1] not in columns.numeric or _is_spectrum(free[1:]))
+        if is_list or options.format or _is_ragged(sample, free[1:]):
+            free = free[1:]
+    if not individuals:
+        return free
+    features = columns.having(Role.FEATURE)
+    ranks = [column for column in free if features and names.is_rank(column)]
+    free = [column for column in free if column in features or column not in ranks]
+    return [column for column in free if not names.is_remark(column) and sample[column].any()]
 
 
 def _format(columns: Columns, free: list[str], numbers: list[str], individuals: bool) -> str | None:
@@ -130,7 +139,7 @@ def _format_of_pair(
     if count not in numbers or (columns.options.period and roles[label] is not Role.TIME):
         return None
     role, repeats, values = roles[label], columns.repeats([label]), _numbers(sample, count)
-    is_plural = count.lower().endswith(("s", "en")) and roles[count] is not Role.ID
+    is_plural = count.lower().endswith(("s", "en")) and roles[count] is not Role.ID  # stems, Arten
     is_count = _is_count(count) or (not roles[count] and bool((values % 1).any()))
     if role is Role.TIME and not repeats and (is_count or is_plural or not roles[count]):
         is_plain = squeezed(count) in ("count", "counts", "n")
@@ -143,13 +152,8 @@ def _format_of_pair(
             format=not (individuals or re.search("(?i)active|total|cumul|dau", count))
             and "arrivals",
         )
-    is_open = role in (None, Role.VALUE) or squeezed(label) == "index"
-    if (
-        is_open
-        and (is_count or not roles[count])
-        and not sample.has_labels
-        and _rises(sample, label)
-    ):
+    may_be_r = (role in (None, Role.VALUE) or squeezed(label) == "index") and not sample.has_labels
+    if may_be_r and (is_count or not roles[count]) and _rises(sample, label):
         # Numbered features have no gaps, and their counts no trend. A spectrum has one or both.
         thirds = [part.mean() for part in np.array_split(values, min(len(values), 3))]
         is_spectrum = not _counts_rows(sample, label) or all(np.diff(thirds) < 0)
