@@ -1,11 +1,11 @@
 """Which cells are presences."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from betabern.common.checks import Floats
 from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
@@ -71,7 +71,7 @@ def presences(
     return state == PRESENT, ["Blank cells were read as absences."]
 
 
-def abundances(cells: Cells, codes: Codes) -> Floats | None:
+def abundances(cells: Cells, codes: Codes) -> NDArray[Any] | None:
     """The amounts of these presences, unless some are only marked, as by x or a blank."""
     is_used = np.zeros(len(cells.texts), bool)
     is_used[codes] = True
