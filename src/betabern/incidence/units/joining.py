@@ -99,8 +99,8 @@ class Sheet:
             return False
         if (numbers.diff() != 1).any():
             return False
-        for column in self._usable():
-            if _names_units(column.name) and 2 * _match(ours, column)[0].count() >= len(ours):
+        for column in filter(_names_units, self._usable):
+            if 2 * _match(ours, _texts(self.table[column]))[0].count() >= len(ours):
                 return False
         if len(ours) != len(self.table):
             raise InputError(
@@ -112,14 +112,25 @@ class Sheet:
 
     def _find_key(self, ours: pl.Series) -> str:
         """The column that holds most of the labels. One under their own heading comes first."""
-        matches = {column.name: _match(ours, column) for column in self._usable()}
+        same, known = find_column(self.table, ours.name), set(ours)
+        # Loose matching is slow, so a sheet's many other columns are its last resort.
+        likely = [
+            column
+            for column in self._usable
+            if column == same
+            or _names_units(column)
+            or not known.isdisjoint(self.table[column].unique().cast(pl.String))
+        ]
+        for columns in (likely, self._usable):
+            matches = {column: _match(ours, _texts(self.table[column])) for column in columns}
+            if any(2 * rows.count() > len(ours) for rows, _ in matches.values()):
+                break
         if not any(rows.count() for rows, _ in matches.values()):
             raise InputError(
                 f"No column of {self.name} holds the units' labels, such as {shown(ours.head(3))}. "
                 f"Its columns are {shown(self.table.columns)}. Add one that spells them as the "
                 "data do."
             )
-        same = find_column(self.table, ours.name)
 
         def merit(column: str) -> tuple[int, ...]:
             rows, repeated = matches[column]
@@ -142,10 +153,11 @@ class Sheet:
             )
         return best
 
-    def _usable(self) -> Iterator[pl.Series]:
-        """The columns that can be text, as text."""
+    @property
+    def _usable(self) -> list[str]:
+        """The columns that can be text."""
         others = pl.Object, pl.Binary, pl.Duration
-        return (_texts(c) for c in self.table if not c.dtype.is_nested() and c.dtype not in others)
+        return [c.name for c in self.table if not c.dtype.is_nested() and c.dtype not in others]
 
 
 def _names_units(heading: str) -> bool:
