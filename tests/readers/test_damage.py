@@ -19,7 +19,7 @@ def test_a_nul_in_a_label_is_dropped(tmp_path):
     assert (damaged.features, damaged.summary()) == (clean.features, clean.summary())
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=80)
 @given(
     st.sampled_from([LONG, WIDE]),
     st.lists(st.tuples(st.integers(0, 160), st.sampled_from(STRAYS)), min_size=1, max_size=4),

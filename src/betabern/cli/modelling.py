@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import typer
 
-from betabern.cli.reading import Source
+from betabern.cli.reading import Source, whole_number
 
 
 def count_option(metavar: str, text: str) -> Any:
     """An option that takes a whole number, such as 500, 10,000 or 1e7."""
-    return typer.Option(metavar=metavar, help=text, parser=_count, show_default=False)
-
-
-def _count(text: str) -> int:
-    digits = str(text).replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", str(text)) else text
-    try:
-        if (value := float(digits)).is_integer():
-            return int(value)
-    except ValueError:
-        pass
-    raise typer.BadParameter(f"{text!r} is not a whole number, such as 500 or 1e7.")
+    return typer.Option(metavar=metavar, help=text, parser=whole_number, show_default=False)
 
 
 Level = Annotated[float, typer.Option(metavar="P", help="The level of the intervals.")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -22,6 +23,17 @@ if TYPE_CHECKING:
 _PATIENCE_SECONDS = 1.0
 
 
+def whole_number(text: str) -> int:
+    """The value of an option, written as 500, 10,000 or 1e7."""
+    digits = str(text).replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", str(text)) else text
+    try:
+        if (value := float(digits)).is_integer():
+            return int(value)
+    except ValueError:
+        pass
+    raise typer.BadParameter(f"{text!r} is not a whole number, such as 500 or 1e7.")
+
+
 def _annotation(name: str) -> Any:
     """A reading option as Typer takes it."""
     option = _OPTIONS[name]
@@ -30,7 +42,10 @@ def _annotation(name: str) -> Any:
         switch = typer.Option(flag(name) + negation, help=option.text, show_default=False)
         return Annotated[bool | None, switch]
     kind = list[str] if option.repeats else str if option.least is None else int
-    shown = typer.Option(flag(name), metavar=option.metavar, help=option.text, show_default=False)
+    parser = None if option.least is None else whole_number
+    shown = typer.Option(
+        flag(name), metavar=option.metavar, help=option.text, parser=parser, show_default=False
+    )
     return Annotated[kind | None, shown]
 
 

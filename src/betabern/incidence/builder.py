@@ -186,10 +186,9 @@ class _Once:
         return self._make()
 
 
-def settled(data: Incidence, convert: Callable[[pl.Series], pl.Series]) -> Incidence:
-    """The data with their metadata worked out now, and converted, so that the records can go."""
-    columns = [c if c.name in data._key else convert(c) for c in data._covariates()]
-    return replace(data, _covariates=columns.copy)
+def settled(data: Incidence) -> Incidence:
+    """The data with their metadata worked out now, so that the records need not stay in memory."""
+    return replace(data, _covariates=data._covariates().copy)
 
 
 def _unit_table(

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from betabern.incidence.abundance import Abundance
-    from betabern.incidence.units.joining import Sheet
+    from betabern.incidence.units.joining import SampleSheet
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -259,10 +259,12 @@ class Incidence(Result):
             on: Its column of the units' labels; by default the one that matches them. Where
                 several columns make the units' key, this may be any of those.
         """
-        from betabern.incidence.units.joining import Sheet
+        from betabern.incidence.units.joining import SampleSheet
         from betabern.incidence.units.metadata import as_frame
 
-        return with_sheet(self, Sheet(as_frame(frame), [on] if isinstance(on, str) else on or ()))
+        return with_sheet(
+            self, SampleSheet(as_frame(frame), [on] if isinstance(on, str) else on or ())
+        )
 
     def abundance(self) -> Abundance:
         """The individuals of all units pooled into one sample, from `values`."""
@@ -318,7 +320,7 @@ class Incidence(Result):
         }
 
 
-def with_sheet(data: Incidence, sheet: Sheet | None) -> Incidence:
+def with_sheet(data: Incidence, sheet: SampleSheet | None) -> Incidence:
     """The data with the columns of a sample sheet, if there is one, among their metadata."""
     if sheet is None:
         return data

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence, with_sheet
 from betabern.incidence.units.metadata import find_column
 from betabern.incidence.units.nouns import as_given
-from betabern.readers.containers.files import File, Paths, find_files
+from betabern.readers.containers.files import File, Paths, find_files, is_stream
 from betabern.readers.dispatch import read_records
 from betabern.readers.formats.records import Records
 from betabern.readers.options import Options
@@ -91,8 +92,8 @@ def _read_again(
     path: Paths, options: dict[str, Any], n_features: int, by: str
 ) -> dict[str, Incidence]:
     """The groups of a column that the first reading had no use for."""
-    if path in ("-", ["-"]):
-        raise InputError("Standard input cannot be read again. Use read_groups.")
+    if any(map(is_stream, [path] if isinstance(path, str | PathLike) else path)):
+        raise InputError("Standard input or a pipe cannot be read again. Use read_groups.")
     groups = read_groups(path, by, **options)
     if len(set().union(*(group.features for group in groups.values()))) != n_features:
         raise InputError("The file has changed since it was read. Read it again.")

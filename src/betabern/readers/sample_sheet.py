@@ -9,7 +9,7 @@ from os import PathLike
 import polars as pl
 
 from betabern.common.errors import InputError
-from betabern.incidence.units.joining import Sheet
+from betabern.incidence.units.joining import SampleSheet
 from betabern.incidence.units.metadata import as_frame
 from betabern.readers.containers.files import Paths, find_files
 from betabern.readers.formats.records import typed
@@ -21,7 +21,7 @@ from betabern.readers.tables import TableReader
 _KEY = "--metadata-key"
 
 
-def read_sheet(options: Options, as_text: str = "") -> Sheet | None:
+def read_sheet(options: Options, as_text: str = "") -> SampleSheet | None:
     """The sheet that the options name, if any. The column `as_text` is never made numeric."""
     given, key = options.metadata, options.metadata_key
     if given is None:
@@ -30,7 +30,7 @@ def read_sheet(options: Options, as_text: str = "") -> Sheet | None:
             raise InputError(f"{option} needs --metadata. Give the sample sheet too.")
         return None
     if not isinstance(given, str | PathLike):
-        return Sheet(as_frame(given), key, option=_KEY)
+        return SampleSheet(as_frame(given), key, option=_KEY)
     try:
         cells = _cells(given, options)
     except InputError as error:  # its advice would set an option of the other file
@@ -38,7 +38,7 @@ def read_sheet(options: Options, as_text: str = "") -> Sheet | None:
         raise InputError(message) from None
     table = as_frame(cells.frame).filter(~pl.first().str.starts_with("#q2:").fill_null(False))
     kept = cells.find(as_text)
-    return Sheet(
+    return SampleSheet(
         table, key, cells.name, _KEY, lambda c: c if c.name == kept else typed(c, options.decimal)
     )
 

@@ -15,7 +15,7 @@ from betabern.incidence.builder import Builder, coded_columns
 from betabern.incidence.coding import Coded, encode, missing_label
 from betabern.incidence.data import Incidence
 from betabern.incidence.lazy.engines import Engine, Frame, Query, engine_of
-from betabern.incidence.lazy.store import LazyStore, Source
+from betabern.incidence.lazy.store import LazyStore, LazyTable
 from betabern.incidence.options import UnitOptions
 from betabern.incidence.sparse import merging
 from betabern.incidence.units.order import Appearances
@@ -47,7 +47,7 @@ def from_lazy(
         replace(encode(engine.labels(seen, ours), name), where=_in_column(name))
         for ours, name in zip(unit_columns, key, strict=True)
     ]
-    source = Source(engine, rows, seen)
+    source = LazyTable(engine, rows, seen)
     others = [name for name in schema if name not in (*key, feature, value)]
     table = frame.select(*columns[: len(key)], **{f"c{at}": name for at, name in enumerate(others)})
     covariates = partial(_covariates, source, table, others) if others else None
@@ -97,7 +97,7 @@ def _in_column(name: str) -> Callable[[int], str]:
     return lambda _: f"The column {name!r}"
 
 
-def _covariates(source: Source, table: Query, names: list[str]) -> dict[str, Coded]:
+def _covariates(source: LazyTable, table: Query, names: list[str]) -> dict[str, Coded]:
     """For each key of the source, the value of each column that has only one there."""
     schema, keys = table.collect_schema(), np.arange(len(source.units))
     kept = {f"c{at}": name for at, name in enumerate(names)}

@@ -21,7 +21,7 @@ from betabern.incidence.store import Store
 
 
 @dataclass(frozen=True)
-class Source:
+class LazyTable:
     """A checked long table.
 
     Attributes:
@@ -68,7 +68,7 @@ class LazyStore(Store):
     has_units = True
 
     def __init__(
-        self, source: Source, keys: csr_array, labels: Any, has_order: bool = True
+        self, source: LazyTable, keys: csr_array, labels: Any, has_order: bool = True
     ) -> None:
         self._source, self._keys, self._labels, self.has_order = source, keys, labels, has_order
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
@@ -60,5 +61,5 @@ def members(codes: Any, count: int) -> list[Ints]:
 def _folded(name: Any) -> Any:
     if not isinstance(name, str):
         return name
-    name = name.strip()
+    name = unicodedata.normalize("NFKC", name).strip().removesuffix(".")
     return name if _CASE_MATTERS.fullmatch(name.casefold()) else name.casefold()

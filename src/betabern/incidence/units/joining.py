@@ -20,7 +20,7 @@ _ROW_NAMES = re.compile(r"(column|unnamed) \d|index|rows?|x|n°|num|key|unit")
 
 
 @dataclass(frozen=True)
-class Sheet:
+class SampleSheet:
     """A table with a row for each unit.
 
     Attributes:

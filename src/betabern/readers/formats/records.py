@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,9 +57,8 @@ class Records:
 
     def incidence(self, options: Options) -> Incidence:
         """All the records as one data set."""
-        return self._build(
-            self.name, self._read_keys(options), self._presences(options), self.covariates, options
-        )
+        keys, presences = self._read_keys(options), self._presences(options)
+        return settled(self._build(self.name, keys, presences, self._covariates(options), options))
 
     def by_group(self, options: Options) -> dict[str, Incidence]:
         """One data set for each group, in order of first appearance, on one index of features."""
@@ -70,7 +67,7 @@ class Records:
         if groups.values.has_nulls():
             where, _ = groups.first(groups.values.is_null())
             raise InputError(f"{where}: the group is blank. Name a group in every row.")
-        parts = by_group(groups, keys, self._presences(options), self.covariates)
+        parts = by_group(groups, keys, self._presences(options), self._covariates(options))
         return {
             group: self._build(f"The group {group!r} of {self.name}", own, shown, columns, options)
             for group, own, shown, columns in parts
@@ -90,17 +87,22 @@ class Records:
             values = np.ones(len(self.features.codes), np.int32)
         return Presences(self.features, self.owners, values)
 
+    def _covariates(self, options: Options) -> dict[str, Coded]:
+        return {
+            name: Coded(column.codes, typed(column.values, options.decimal))
+            for name, column in self.covariates.items()
+        }
+
     def _build(
         self,
         name: str,
         keys: Keys,
         presences: Presences,
-        covariates: Mapping[str, Coded],
+        covariates: dict[str, Coded],
         options: Options,
     ) -> Incidence:
         builder = Builder.of(keys, options, name, as_text=True)
-        data = builder.build(presences, (lambda: covariates) if covariates else None, self.words)
-        data = settled(data, partial(typed, decimal=options.decimal))
+        data = builder.build(presences, covariates.copy if covariates else None, self.words)
         return replace(data, units_in=self.units_in, layout=_with_dates(self.layout, keys, data))
 
 
