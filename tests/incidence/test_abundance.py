@@ -23,7 +23,7 @@ def test_a_spectrum_past_32_bits_stays_a_spectrum():
         ({"oak": 62.5, "ash": 37.5}, "'oak' has the count 62.5.*Percentages, cover"),
         ([3, -1], "Feature 1 has the count -1"),
         ([3, float("nan")], "Feature 1 has the count nan"),
-        ([[3, 1]], "shape"),
+        ([[3, 1], [2, 2]], "shape"),
         ([2**53, 2**53], "the limit"),
     ],
 )
