@@ -104,6 +104,18 @@ def test_steady_growth_is_followed():
     )
 
 
+@pytest.mark.parametrize("day", [40, 57])
+def test_a_campaign_that_has_peaked_is_no_new_level(day):
+    pilot, truth = ahead(visits(20 + 800 * np.exp(-np.abs(np.arange(90) - day))), 60)
+    new = bb.forecast(pilot, ordered=True).new_features(30)
+    assert 0.75 * truth < new.median() < 1.75 * truth
+
+
+def test_a_late_step_is_no_campaign():
+    fit = bb.forecast(visits(np.repeat([20, 300], [54, 6])), ordered=True)
+    assert fit.new_features(5).median() == pytest.approx(1500, rel=0.4)
+
+
 def test_an_unfinished_period_is_no_drop():
     data = replace(visits([*[300] * 15, 30]), dated=True)
     assert bb.forecast(data).new_features(1).median() < 200

@@ -24,17 +24,17 @@ class TimeConstants:
         empty_silence: What an empty unit counts for in a silence, beside one with known features.
     """
 
-    drift_size: float = 0.35
-    trend_odds: float = 0.1
-    unforeseen_drift: float = 0.22
-    least_unevenness: float = 0.03
+    drift_size: float = 0.6
+    trend_odds: float = 0.25
+    unforeseen_drift: float = 0.16
+    least_unevenness: float = 0.012
     turnover_odds: float = 0.6
-    turnover_scale: float = 0.2
-    hidden_inflow: float = 0.4
-    steady_odds: float = 5.0
-    stop_odds: float = 0.05
+    turnover_scale: float = 0.17
+    hidden_inflow: float = 0.5
+    steady_odds: float = 3.0
+    stop_odds: float = 0.042
     long_pause: float = 0.15
-    empty_silence: float = 0.15
+    empty_silence: float = 0.089
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ class ReturnConstants:
         level_sd: The deviation of an error that all features' log odds share, given turnover.
     """
 
-    weights: tuple[float, ...] = (-1.5, -0.8, 0.7, -1.3)
-    weight_sd: float = 0.3
-    level_sd: float = 0.8
+    weights: tuple[float, ...] = (-2.2, -0.9, 0.8, -2.2)
+    weight_sd: float = 0.6
+    level_sd: float = 0.7
 
 
 SHIPPED, SHIPPED_RETURNS = TimeConstants(), ReturnConstants()

@@ -14,6 +14,7 @@ from scipy.special import logsumexp
 
 from betabern.common.checks import Floats, Ints
 from betabern.discovery.models.draws import N_DRAWS, normal, normals, resample, uniform
+from betabern.discovery.models.time.bursts import without_burst
 
 MOST_BLOCKS = 32
 """How many future times a draw may have."""
@@ -48,6 +49,7 @@ class Series:
         ends = np.unique(np.round(n - (n - skip) * np.linspace(1, 0, _BLOCKS + 1) ** 1.8))
         starts: Ints = ends[:-1].astype(np.int64)
         exposure = exposure + 1e-9
+        exposure[skip:] = without_burst(counts[skip:], exposure[skip:])
         unevenness = _unevenness(counts[skip:], exposure[skip:]) + least_unevenness
         total, mean, squares = (np.add.reduceat(x, starts) for x in (counts, exposure, exposure**2))
         times = (ends[1:] + ends[:-1]) / 2 / n - 1
