@@ -3,6 +3,8 @@
 These moves are greedy, so they serve before sampling starts and after it ends, never during it.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.special import entr, expit, logsumexp
 

@@ -2,6 +2,7 @@
 
 On independent columns a feature can take over the ones of a single column, whose base rate then
 falls to nothing. It looks indispensable, but a coin tossed afresh for each cell would do as well.
+So each feature is compared with that coin.
 """
 
 from typing import Any

@@ -2,6 +2,7 @@
 
 The zeros of a row add −a × (the sum of their rates) to the log-likelihood, so only ones and
 missing cells are visited. `silence` holds, for each 1, the probability that it would have been 0.
+A heat is the power to which the likelihood is raised.
 """
 
 import math
