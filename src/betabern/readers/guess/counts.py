@@ -33,7 +33,8 @@ def counts_layout(columns: Columns, individuals: bool = False) -> Layout | None:
     sample, options = columns.sample, columns.options
     given = [*options.unit, *filter(None, [options.feature])]
     free = [column for column in _in_use(columns, individuals) if column not in given]
-    numbers = [column for column in free if _holds_numbers(sample, column)]
+    is_numeric = _mostly_numbers(sample.amounts.kinds[sample.codes])
+    numbers = [column for column in free if is_numeric[sample.positions[column]]]
     kind = options.format or _format(columns, free, numbers, individuals)
     if kind not in _FORMATS:
         return None
@@ -113,7 +114,7 @@ def _format(columns: Columns, free: list[str], numbers: list[str], individuals: 
         )
     times = columns.having(Role.TIME)
     amounts = [column for column in numbers if column not in times]
-    is_new = any(_is_new(c) and (columns.roles.get(c) or len(amounts) == 1) for c in amounts)
+    is_new = any((columns.roles.get(c) or len(amounts) == 1) and _is_new(c) for c in amounts)
     if is_new and len(times) == 1 and not columns.repeats(times) and not individuals:
         return "arrivals"
     if is_pair and (kind := _format_of_pair(columns, free, numbers, individuals)):
@@ -236,7 +237,12 @@ def _numbers(cells: Cells, column: str) -> np.ndarray:
 
 
 def _holds_numbers(cells: Cells, column: str) -> bool:
-    return 2 * len(_numbers(cells, column)) > np.sum(cells.amounts.kinds[cells[column]] != BLANK)
+    return bool(_mostly_numbers(cells.amounts.kinds[cells[column]]))
+
+
+def _mostly_numbers(kinds: np.ndarray) -> np.ndarray:
+    """Along the last axis, whether most filled cells of these kinds are numbers."""
+    return 2 * (kinds == NUMBER).sum(axis=-1) > (kinds != BLANK).sum(axis=-1)
 
 
 def _rises(cells: Cells, column: str) -> bool:
