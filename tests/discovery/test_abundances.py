@@ -50,6 +50,18 @@ def test_a_billion_features_are_counted_but_not_listed():
         fit.known_features(5)
 
 
+def test_removed_singletons_get_a_caution_and_no_total():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.lognormal(0.5, 2, 200))
+    whole, filtered = (
+        bb.forecast(bb.Abundance.from_counts(c)) for c in (counts, counts[counts > 1])
+    )
+    assert filtered.data.spectrum.seen(2) < 25
+    assert not whole.notes
+    assert "--min-count 2" in filtered.notes[0]
+    assert filtered.levelling_off().total is None
+
+
 def test_counts_come_as_values_or_as_one_row():
     row = np.array([[3, 0, 1]])
     for counts in (row, csr_array(row), {"a": 3, "b": 1}.values(), iter([3, 1])):

@@ -1,5 +1,6 @@
 import gzip
 
+import numpy as np
 import pytest
 
 from betabern.common.errors import InputError
@@ -117,3 +118,33 @@ def test_incidence_frequencies_in_columns_of_unequal_length(save):
 def test_refusals_name_the_cause(save, text, reason):
     with pytest.raises(InputError, match=reason):
         read_samples(save(text))
+
+
+def _otu_table(path, change):
+    rng = np.random.default_rng(0)
+    shares = rng.lognormal(0, 2, 300)
+    reads = rng.poisson(np.outer(rng.uniform(500, 3000, 12), shares / shares.sum()))
+    rows = [f"s{at}," + ",".join(map(str, row)) for at, row in enumerate(change(reads, rng))]
+    path.write_text("\n".join(["sample," + ",".join(f"OTU_{k}" for k in range(300)), *rows]))
+    return path
+
+
+@pytest.mark.parametrize("total", [100, 10**6])
+def test_rounded_shares_are_refused_but_rarefied_reads_are_not(total, tmp_path):
+    def scaled(reads, _):
+        return np.round(total * reads / reads.sum(axis=1, keepdims=True)).astype(int)
+
+    with pytest.raises(InputError, match=f"add up to about {total:,},"):
+        read_abundances(_otu_table(tmp_path / "scaled.csv", scaled))
+    rarefied = _otu_table(
+        tmp_path / "rarefied.csv",
+        lambda reads, rng: [rng.multinomial(10 * total, row / row.sum()) for row in reads],
+    )
+    assert read_abundances(rarefied)["s0"].n_individuals == 10 * total
+
+
+def test_a_table_without_singletons_gets_a_caution(tmp_path):
+    for least in (1, 2):
+        path = _otu_table(tmp_path / "otus.csv", lambda reads, _, k=least: reads * (reads >= k))
+        notes = read_abundances(path)["s0"].notes
+        assert any("--min-count 2" in note for note in notes) == (least == 2)

@@ -6,11 +6,13 @@ from scipy.special import kolmogorov, ndtr
 from betabern.common.checks import Ints
 from betabern.common.words import Words
 from betabern.discovery.classical.rarefaction import expected_features
+from betabern.incidence.abundance import AbundanceSpectrum
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import Spectrum
 
 _FEWEST_UNITS = 8
 _DEEPEST_CUT = 30
+_FEWEST_MISSING = 4  # features that an empty class should have held, at a low estimate
 
 
 def order_p_value(data: Incidence) -> float:
@@ -85,7 +87,10 @@ def cut_below(spectrum: Spectrum, min_count: int = 1) -> int | None:
                 ].sum()
                 for low in (r, r + (r + 1) // 2)
             )
-            cut = r if at and first >= max(second, 25) else cut
+            # Individuals seldom travel together, so for them the convexity alone can tell.
+            missing = (at - np.sqrt(at)) ** 2 / ((above + np.sqrt(above) + 1) * bound)
+            is_gap = isinstance(spectrum, AbundanceSpectrum) and missing > _FEWEST_MISSING
+            cut = r if at and (first >= max(second, 25) or is_gap) else cut
         elif at >= 50 and rarer.max() < at <= 5 * above and excess > max(4 * chance, 0.3):
             cut = r
     return cut

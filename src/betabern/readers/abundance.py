@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
+from betabern.discovery.cautions import cut_below
 from betabern.incidence.abundance import Abundance, not_individuals
 from betabern.incidence.data import Incidence
 from betabern.incidence.pooling import each_unit, individuals, pooled
@@ -115,6 +117,12 @@ def _read(
         f"{f' in {data.units_in}' if data.units_in else ''} is a sample by itself. To pool them, "
         f"give --by COLUMN or --by {ALL}.",
     ]
+    # One sample may be too small to show a filter that the whole table shows.
+    if cut := cut_below(Abundance.from_counts(individuals(data).data).spectrum):
+        notes.append(
+            f"Caution: counts under {cut} seem to have been filtered out of the table, so the "
+            f"estimates may be far too low. Forecast with --min-count {cut}."
+        )
     if empty := [unit for unit in data.units if unit not in samples]:
         notes.append(f"Left out, for having no individuals: {listed(empty)}.")
     return {_name(unit): replace(one, notes=tuple(notes)) for unit, one in samples.items()}
@@ -149,15 +157,31 @@ def _counted(data: Incidence, options: Options, allow_ones: bool = False) -> Inc
     heading = options.value or getattr(data.layout, "value", None)
     if heading and is_share(heading):
         raise not_individuals(f"The column of values is called {heading!r}")
-    totals = individuals(data, allow_ones).sum(axis=1)
-    if len(totals) > 2 and (np.abs(totals - 100) <= 3).all() and not options.format:
-        error = not_individuals(f"Each {data.words.unit}'s values add up to about 100")
+    values = individuals(data, allow_ones)
+    if not options.format and (total := _scaled_total(values.sum(axis=1), np.diff(values.indptr))):
+        error = not_individuals(f"Each {data.words.unit}'s values add up to about {total:,}")
         raise InputError(
-            f"{error} If 100 were counted in each, say --format wide or --format long."
+            f"{error} If that many were counted in each, say --format wide or --format long."
         )
     if not heading and getattr(data.layout, "format", None) == "long":
         return replace(data, notes=(*data.notes, "Each row was read as one individual."))
     return data
+
+
+def _scaled_total(totals: Floats, n_values: Ints) -> int | None:
+    """The total that every unit's values were plainly scaled to, before they were rounded."""
+    totals, n_values = totals[totals > 0], n_values[totals > 0]
+    if len(totals) < 3:
+        return None
+    # Percentages fall short of 100 where many shares were rounded to 0, but vary less than counts.
+    is_steady = len(totals) >= 8 and 0 < totals.var() < totals.mean() / 3
+    if totals.max() <= 103 and totals.min() >= (75 if is_steady else 97):
+        return 100
+    # A rarefied table has totals like these too, but never above them.
+    for total in (10**3, 10**4, 10**5, 10**6):
+        if (np.abs(totals - total) <= n_values / 2).all() and totals.min() <= total < totals.max():
+            return total
+    return None
 
 
 def _name(unit: Any) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from betabern.common.checks import Floats, Ints, as_counts
+from betabern.common.checks import LARGEST_COUNT, Floats, Ints, as_counts
 from betabern.common.text import number, percent
 from betabern.common.words import Words
 from betabern.discovery.backtests.scoring import discovered
@@ -103,7 +103,8 @@ class Curve:
     @classmethod
     def of(cls, fit: Forecast, more: ArrayLike | None, level: float) -> Curve:
         data, n = fit.data, fit.data.spectrum.n_units
-        marked = np.unique(as_counts([n, 2 * n] if more is None else more, "more"))
+        usual = [n, min(2 * n, LARGEST_COUNT)]
+        marked = np.unique(as_counts(usual if more is None else more, "more"))
         # Counts are whole, so with many horizons a slow curve would look like a staircase.
         # In time order the curve seen is one too, and the calendar's rhythm needs more of them.
         points = 80 if fit.ordered else 8
