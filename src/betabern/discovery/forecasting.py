@@ -189,9 +189,9 @@ class Forecast(Result):
             notes += order_caution(self.data, None if self.ordered else self.order_p_value)
         if self.min_count > 1:
             notes.append(
-                f"{self.data.words.features.capitalize()} seen fewer than {self.min_count} times "
-                "were not fitted. They "
-                "count as seen, even if they were filtered out, so the forecast leaves them out."
+                f"The {self.data.words.features} seen fewer than {self.min_count} times were not "
+                "fitted. They count as seen, even if they were filtered out, so the forecast "
+                "leaves them out."
             )
         return tuple(dict.fromkeys([*notes, *self.posterior.notes]))
 

@@ -19,7 +19,7 @@ from betabern.incidence.abundance import Abundance, AbundanceSpectrum
 
 _MOST_REPLICATES = 10_000
 _MOST_LEFT_OUT = 20  # more units than this are left out in as many batches
-_MOST_DEALT = 2_000  # features among which individuals are dealt one multinomial at a time
+_MOST_MULTINOMIAL = 2_000  # with more features, the counts are drawn independently instead
 _NEARLY_POISSON = 100  # a binomial with this many times the trials and the same mean
 
 
@@ -53,12 +53,12 @@ class Bootstrap:
             return cls(
                 data, sample, _tally(n, *_independent(sizes, chances, n, count, generator)), none
             )
-        if sizes.sum(dtype=float) <= _MOST_DEALT:
+        if sizes.sum(dtype=float) <= _MOST_MULTINOMIAL:
             shares = chances.repeat(sizes)
             counts = generator.multinomial(n, shares / shares.sum(), count)
             rows, columns = counts.nonzero()
             return cls(data, sample, _tally(n, count, rows, counts[rows, columns], None), none)
-        # Poisson counts, given their total, are multinomial. `errors` conditions on the total.
+        # Poisson counts, given their total, are multinomial. `errors` regresses the total out.
         trials, chances = n * _NEARLY_POISSON, chances / _NEARLY_POISSON
         fresh = _tally(n, *_independent(sizes, chances, trials, count, generator))
         return cls(data, sample, fresh, (fresh.n_presences - fresh.n_presences.mean()).ravel())

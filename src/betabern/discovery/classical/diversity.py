@@ -220,5 +220,5 @@ def _default_sizes(n_units: int) -> Floats:
 
 
 def _below(values: Floats, reach: Floats) -> Floats:
-    """values − reach, where an infinite reach prevails."""
+    """values − reach, but −∞ rather than NaN where both are infinite."""
     return np.where(np.isfinite(reach), values, 0) - reach

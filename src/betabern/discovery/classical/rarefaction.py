@@ -123,7 +123,10 @@ def curve(
     within: Callable[[Floats], Floats],
     beyond: Callable[[Floats], Floats],
 ) -> Floats:
-    """Join a statistic of whole sizes below n, by straight lines, to one of the units past n."""
+    """A statistic at any size t: `within(t)` below n, and `beyond(t − n)` from there on.
+
+    `within` takes whole sizes only, so it is interpolated linearly between them.
+    """
     n = spectra.n_units
     inside, past = np.where(sizes < n, sizes, 0), beyond(np.maximum(sizes - n, 0))
     if (sizes >= n).all():

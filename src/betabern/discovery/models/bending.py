@@ -132,7 +132,8 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
     f = mix(modes, log_weights, "bending", curved=True)
 
     # However much data there is, the unseen features may be rarer or commoner than the fit says.
-    # Stretch their rarity, to first order, keeping the summed rate: that has the log slope f′ − 1.
+    # So each draw rescales their rarity a little, and keeps their summed rate. The density of that
+    # rate is exp(f − x), so to first order f moves by the change in rarity times 1 − f′.
     rarest = counts.means(f)[:, 0]
     stretch = constants.stretch_sd * np.outer(_heavy_tailed("stretch"), rarity.clip(0, 4))
     f += stretch * (1 - f @ _differences(len(rarity))).clip(-1.5, 1.5)
@@ -147,7 +148,7 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
         f = f[resample(-10 * np.maximum(excess, 0))]
 
     # The units in hand may have been richer or poorer than average. A few very rich ones are
-    # more often luck than the rule, so they also lower the level.
+    # more often chance than typical, so unevenness also lowers the level.
     individuals = isinstance(rare.spectrum, AbundanceSpectrum)  # which are all of one size
     future = unevenness + (0 if individuals else constants.least_unevenness)
     shift = np.sqrt(constants.level_variance * np.log1p(future / n)) * _heavy_tailed("level")
@@ -167,7 +168,7 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
 @cache
 def _differences(size: int) -> Floats:
     """The matrix that turns rows of f into their slopes, faster than `np.gradient` does."""
-    return np.gradient(np.eye(size), STEP, axis=1)
+    return np.asarray(np.gradient(np.eye(size), STEP, axis=1))
 
 
 def _log_evidence(modes: list[Mode], log_weights: Floats) -> float:
@@ -198,7 +199,7 @@ def _heavy_tailed(purpose: str) -> Floats:
 
 
 def _unseen(rarity: Floats, f: Floats, n: int) -> tuple[Floats, Floats]:
-    """The grid of rates, and the unseen features on it. Each draw runs on at its last discount."""
+    """The grid of rates, and the unseen features on it. Past the fit, f keeps its last slope."""
     discount = np.minimum((f[:, -1] - f[:, -3]) / (2 * STEP), 1)
     start = int(np.searchsorted(rarity, -4, side="right"))  # commoner features have all been seen
     x, n_fitted = np.append(rarity[start:], rarity[-1] + _BEYOND), len(rarity) - start

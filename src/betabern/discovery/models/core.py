@@ -91,7 +91,7 @@ def _paths(data: Incidence, horizons: Ints, share: float) -> Floats:
     """Draws × rising horizons of the size of the core, for independent units."""
     n, (unevenness, block) = data.n_units, _dependence(data)
     rates, weights = _fit(data, block)
-    absences, stands_for, scores = _doubtful(data, share)
+    absences, stands_for, scores = _borderline(data, share)
     kinds, kind = np.unique(absences, return_inverse=True)
 
     def count(m: int) -> Floats:
@@ -179,7 +179,7 @@ def _fit(data: Incidence, block: float) -> tuple[Floats, Floats]:
     return rates, np.exp(mix(modes, np.zeros(2), "core model", curved=True))
 
 
-def _doubtful(data: Incidence, share: float) -> tuple[Ints, Floats, Floats]:
+def _borderline(data: Incidence, share: float) -> tuple[Ints, Floats, Floats]:
     """Features that were absent somewhere, yet may end in the core.
 
     Returns each one's absences, how many like it it stands for, and draws × features of normal

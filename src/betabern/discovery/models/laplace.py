@@ -54,10 +54,10 @@ class Mode:
     """The most probable log intensity, found by Fisher scoring, and the normal law around it."""
 
     def __init__(self, counts: Counts, mean: Floats, root: Floats, rival: float = -np.inf) -> None:
-        """The search is given up once the log evidence plainly cannot reach `rival`."""
+        """`rival` is the best log evidence so far. A search that cannot reach it stops early."""
         self.counts, self._mean, self._root = counts, mean, root
         z = np.zeros(root.shape[1])
-        height = self._height(z)
+        height = self._log_posterior(z)
         # Far from the data, Fisher scoring gains only one unit of ln μ a step. Steps that aim at
         # the logs of the counts get close at once, so they go first, for as long as they gain much.
         aim_at_logs = True
@@ -67,7 +67,7 @@ class Mode:
             step = np.linalg.solve(self._total, aim) @ self._slopes - z
             step /= max(1.0, np.abs(root @ step).max() / (12 if aim_at_logs else 3))
             for _ in range(3 if aim_at_logs else 30):
-                if (reached := self._height(z + step)) >= height:
+                if (reached := self._log_posterior(z + step)) >= height:
                     break
                 step /= 2
             if (rise := reached - height) > 0:
@@ -76,10 +76,10 @@ class Mode:
                 break
             aim_at_logs &= rise > 1
         self._linearise(z)
-        occam = np.linalg.slogdet(self._total)[1] - np.log(self._noise).sum()
-        self.log_evidence = height - occam / 2  # up to a constant of the counts
+        log_determinant = np.linalg.slogdet(self._total)[1] - np.log(self._noise).sum()
+        self.log_evidence = height - log_determinant / 2  # up to a constant of the counts
 
-    def _height(self, z: Floats) -> float:
+    def _log_posterior(self, z: Floats) -> float:
         means = self.counts.means(self._mean + self._root @ z)
         return float(self.counts.log_likelihood(np.log(means)) - z @ z / 2)
 
@@ -97,7 +97,10 @@ class Mode:
         self._total.flat[:: len(values) + 1] += self._noise
 
     def draw(self, scores: Floats, curved: bool) -> tuple[Floats, Floats]:
-        """A log intensity for each row of standard normals, and its log importance weight."""
+        """A log intensity for each row of standard normals, and its log importance weight.
+
+        `curved` corrects the draws for the curvature of ln μ.
+        """
         gain = np.linalg.solve(self._total, self._slopes).T
         prior, noise = scores[:, : len(gain)], scores[:, -len(self._noise) :]
         # Matheron's rule: a draw from the prior, less what imagined data would make of it.
@@ -105,8 +108,8 @@ class Mode:
         f, shift = self.f + z @ self._root.T, z @ self._slopes.T
         line = self._log_means + shift
         if curved:
-            # Where a count sums over f, ln μ is convex and straight draws overshoot the data.
-            # Pull each back to its line, and at the last match the first count exactly.
+            # Where a count sums over f, ln μ is convex, so the draws' true means are too high.
+            # Two Newton steps move each toward its linear ln μ; the first count is then matched.
             pull = (self._root @ gain).T
             for _ in range(2):
                 f += (line - np.log(self.counts.means(f))) @ pull

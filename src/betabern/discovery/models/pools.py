@@ -19,7 +19,7 @@ from betabern.processes.formulas import log_choose
 POOL_WEIGHTS = np.array([0.003, 0.003])
 """The prior chances of one kind and of two."""
 _LEVEL = np.array([1.0, 1.0, 0.0, 0.0])
-_NUDGE = 1e-4
+_DIFFERENCE_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ class _PoolCounts(Counts):
         return (chances * np.exp(f[..., None, :2].clip(-30, 60))).sum(axis=-1) + 1e-9
 
     def means_and_slopes(self, f: Floats) -> tuple[Floats, Floats]:
-        means = self.means(f + _NUDGE * np.eye(5, 4, -1))
-        return means[0], np.log(means[1:] / means[0]).T / _NUDGE
+        means = self.means(f + _DIFFERENCE_STEP * np.eye(5, 4, -1))
+        return means[0], np.log(means[1:] / means[0]).T / _DIFFERENCE_STEP
 
     def scaled(self, f: Floats, log_factors: Floats) -> Floats:
         return f + log_factors[:, None] * _LEVEL

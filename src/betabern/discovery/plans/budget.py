@@ -126,8 +126,8 @@ def plan_budget(
     columns = []
     for units, depth in zip(more, rates / detection, strict=True):
         effort = arrivals.effort(float(units))
-        # Thinning a rare feature is nearly the same as having fewer units, which also holds
-        # under drift. The exchangeable fit gives the small factor that makes it exact.
+        # For a rare feature, a lower detection rate is nearly the same as fewer units, which any
+        # model can forecast. The exchangeable fit gives the small factor that makes it exact.
         alike = effort * depth
         exact = posterior.mean_new_at_depth(effort, depth)
         exact /= np.maximum(posterior.mean_new(alike), 1e-300)

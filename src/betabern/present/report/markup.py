@@ -8,6 +8,7 @@ from importlib.resources import files
 
 from matplotlib.axes import Axes
 
+from betabern.common.spelling import spelled
 from betabern.common.table import Table
 from betabern.common.text import visible
 from betabern.present.pictures import render
@@ -30,7 +31,7 @@ def element(name: str, text: object, kind: str = "") -> str:
 
 def bullets(texts: tuple[str, ...] | list[str]) -> str:
     """A list, or nothing if it is empty."""
-    return f"<ul>{''.join(element('li', text) for text in texts)}</ul>" if texts else ""
+    return f"<ul>{''.join(element('li', spelled(text)) for text in texts)}</ul>" if texts else ""
 
 
 def captioned(table: Table) -> Iterator[str]:

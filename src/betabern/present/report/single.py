@@ -104,7 +104,7 @@ def _spectrum(fit: Forecast, level: float) -> Iterator[str]:
     spectrum, features = fit.data.spectrum, fit.data.words.features
     yield element(
         "p",
-        f"{features.capitalize()} seen just once: {spectrum.seen(1):,}. Twice: "
+        f"The {features} seen just once: {spectrum.seen(1):,}. Twice: "
         f"{spectrum.seen(2):,}. Rare {features} say the most about those still unseen.",
     )
     yield figure(
