@@ -42,7 +42,7 @@ def test_hill_numbers(spiders):
 @pytest.mark.parametrize("most_dealt", [2000, 0], ids=["multinomial", "Poisson, given the total"])
 def test_bands_are_as_wide(spiders, most_dealt, monkeypatch):
     """From 1,500 replicates each, a ratio of widths has a standard error near 3%."""
-    monkeypatch.setattr(bootstrap, "_MOST_DEALT", most_dealt)
+    monkeypatch.setattr(bootstrap, "_MOST_MULTINOMIAL", most_dealt)
     curve = rarefy(spiders, [1, 50, 400], orders=[0, 1, 2], replicates=1500)
     reach = curve.high - curve.diversity
     assert_allclose(reach[:, 1:], [[2.000, 11.082], [1.499, 2.490], [1.338, 1.712]], rtol=0.12)
