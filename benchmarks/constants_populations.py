@@ -16,7 +16,7 @@ from benchmarks import data_sets, populations
 from betabern.discovery.groups.classification import Classifier, fit_weights
 from betabern.discovery.groups.forecasting import GroupForecasts
 from betabern.discovery.groups.study import Study
-from betabern.discovery.models.populations.constants import Constants
+from betabern.discovery.models.populations.constants import GroupConstants
 from betabern.discovery.models.populations.joint import fit_joint
 
 # The least, the starting and the greatest value.
@@ -29,7 +29,7 @@ RANGES = {
     "discount": (0.0, 0.3, 0.6),
 }
 SEED, REPEATS = 100, 8  # not the splits that are scored
-START = Constants(
+START = GroupConstants(
     **{name: values[1] for name, values in RANGES.items()}, score_weights=(1, 0, 0, 0, 0, 0, 0, 1)
 )
 
@@ -74,7 +74,7 @@ def chosen(losses, left_out_scores):
         weights = np.mean(
             [fit_weights(*pair, weights) for some in left_out_scores for pair in some], axis=0
         )
-    return Constants(**best, score_weights=tuple(weights.round(2).tolist()))
+    return GroupConstants(**best, score_weights=tuple(weights.round(2).tolist()))
 
 
 def refit(folder):

@@ -233,7 +233,7 @@ def fitted_without(folder, name):
     values["score_weights"] = tuple(values["score_weights"])
     with (
         constants_bending.fitted_without(folder, name),
-        patch.object(constants, "SHIPPED", constants.Constants(**values)),
+        patch.object(constants, "SHIPPED", constants.GroupConstants(**values)),
     ):
         yield
 

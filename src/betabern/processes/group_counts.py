@@ -24,7 +24,7 @@ _LEAST = 1e-100
 
 
 @dataclass(frozen=True, eq=False)
-class GroupCounts:
+class GroupCountLaw:
     """The law of one feature's presences in groups of these concentrations and numbers of units."""
 
     concentrations: Floats

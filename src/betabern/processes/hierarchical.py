@@ -19,7 +19,7 @@ from betabern.processes.beta import BetaProcess
 from betabern.processes.concentration import Concentration
 from betabern.processes.draws import as_incidence, draw_presences, refuse_impossible
 from betabern.processes.evidence import Form, check_form, log_new_features, split
-from betabern.processes.group_counts import GroupCounts
+from betabern.processes.group_counts import GroupCountLaw
 from betabern.processes.locations import joined
 from betabern.processes.measure import Measure
 from betabern.processes.unlisted import found_by_group, unlisted_in_group
@@ -179,7 +179,7 @@ class HierarchicalBetaProcess:
         c, q = self._shared_level.at(base.locations[is_free]), base.weights[is_free]
         return is_free, c * q, c * (1 - q)
 
-    def _tally(self, draws: Any) -> tuple[Incidence, GroupCounts, Ints, Ints]:
+    def _tally(self, draws: Any) -> tuple[Incidence, GroupCountLaw, Ints, Ints]:
         """All the units as one, their law, and the counts by group of features and of atoms."""
         given, codes = self._known(draws), dict[Hashable, int]()
         groups = [as_incidence(given.get(group, [])) for group in self._levels]
@@ -196,4 +196,4 @@ class HierarchicalBetaProcess:
         atoms = self.process.base.atom_positions(codes)
         atom_counts = np.zeros((len(self.process.base.atoms), len(sizes)), dtype=np.int64)
         atom_counts[atoms[atoms >= 0]] = counts[atoms >= 0]
-        return data, GroupCounts(np.array([*self._levels.values()]), sizes), counts, atom_counts
+        return data, GroupCountLaw(np.array([*self._levels.values()]), sizes), counts, atom_counts

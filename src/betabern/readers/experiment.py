@@ -15,7 +15,7 @@ from betabern.rates.comparing.segments import MOST_ARMS, MOST_SEGMENTS
 from betabern.rates.pooling.covariates import Category
 from betabern.readers.guess import overlaps
 from betabern.readers.guess.arm_columns import arm_column, is_control, stacked_arms
-from betabern.readers.guess.trial_columns import Columns, choose_columns
+from betabern.readers.guess.trial_columns import TrialColumns, choose_columns
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.spelling import listed
 from betabern.readers.trials import counted_rows, require_filled
@@ -101,7 +101,9 @@ def _assigned(cells: Cells, arm: str) -> Cells:
     return cells.take(np.flatnonzero(~is_lost), note)
 
 
-def _summed(cells: Cells, columns: Columns, cumulative: bool, add_rows: bool = False) -> Experiment:
+def _summed(
+    cells: Cells, columns: TrialColumns, cumulative: bool, add_rows: bool = False
+) -> Experiment:
     arm, by = columns.labels[0], columns.by
     if not add_rows:
         cells = overlaps.latest_totals(overlaps.without_wholes(cells, columns), columns, cumulative)

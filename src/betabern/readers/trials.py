@@ -14,7 +14,7 @@ from betabern.common.text import counted
 from betabern.incidence.coding import by_first_appearance
 from betabern.rates.pooling.covariates import Category
 from betabern.readers.guess.totals import without_sums, without_total_row
-from betabern.readers.guess.trial_columns import Columns, choose_columns, outcome_values
+from betabern.readers.guess.trial_columns import TrialColumns, choose_columns, outcome_values
 from betabern.readers.table.amounts import BLANK, MARK, NUMBER
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.lexicon import Labels
@@ -101,7 +101,7 @@ def read_trials(
     )
 
 
-def counted_rows(cells: Cells, columns: Columns) -> tuple[Cells, Ints, Ints, str]:
+def counted_rows(cells: Cells, columns: TrialColumns) -> tuple[Cells, Ints, Ints, str]:
     """The rows that are no totals, their successes and trials, and a sentence that says so."""
     if size := columns.size:
         cells, k, n = _aggregated(cells, columns, size)
@@ -150,7 +150,7 @@ def _covariate(cells: Cells, column: str, is_category: bool) -> Floats | Categor
     return Category.of(cells.frame[column])
 
 
-def _aggregated(cells: Cells, columns: Columns, size: str) -> tuple[Cells, Ints, Ints]:
+def _aggregated(cells: Cells, columns: TrialColumns, size: str) -> tuple[Cells, Ints, Ints]:
     kinds = cells.amounts.kinds
     is_blank = (kinds[cells[columns.successes]] == BLANK) & (kinds[cells[size]] == BLANK)
     if is_blank.any() and not is_blank.all():
@@ -181,7 +181,7 @@ def _counts(cells: Cells, column: str) -> Ints:
     return values.astype(np.int64)
 
 
-def _summed(cells: Cells, columns: Columns, k: Ints, n: Ints) -> tuple[Cells, Ints, Ints]:
+def _summed(cells: Cells, columns: TrialColumns, k: Ints, n: Ints) -> tuple[Cells, Ints, Ints]:
     """For each label its sums, and the columns that are the same in all its rows."""
     key = columns.shown
     for column in key:

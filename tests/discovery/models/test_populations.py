@@ -6,9 +6,9 @@ from scipy import integrate, stats
 
 import betabern as bb
 from betabern.discovery.models.populations import elsewhere
-from betabern.discovery.models.populations.cells import TOP, Cells
 from betabern.discovery.models.populations.counts import GroupCounts
 from betabern.discovery.models.populations.shrinkage import shrink
+from betabern.discovery.models.populations.strata import TOP, Strata
 
 
 def counts_of(rows, n_units):
@@ -29,10 +29,10 @@ def test_the_classes_of_counts_are_beta_binomial(a, b, n):
 def test_the_table_counts_each_feature_seen_elsewhere_once(n_groups):
     rng = np.random.default_rng(n_groups)
     rows = rng.binomial(9, rng.beta(0.3, 6, 200), (n_groups, 200))
-    cells = Cells.of(counts_of(rows, 9))
-    table = cells.table()[0].reshape(n_groups, len(cells.edges), -1, TOP + 1).sum(axis=2)
+    strata = Strata.of(counts_of(rows, 9))
+    table = strata.table()[0].reshape(n_groups, len(strata.edges), -1, TOP + 1).sum(axis=2)
     for row, found in zip(rows, table, strict=True):
-        bins = [*cells.edges[1:], np.inf], [*range(TOP + 1), np.inf]
+        bins = [*strata.edges[1:], np.inf], [*range(TOP + 1), np.inf]
         assert (found[1:] == np.histogram2d(rows.sum(axis=0) - row, row, bins)[0]).all()
 
 
@@ -47,8 +47,8 @@ def test_the_regression_finds_the_concentration_of_a_hierarchical_beta_process()
         ]
     )
     fit = elsewhere.fit_elsewhere(counts)
-    cells = fit.cells.sorted_for(0)
-    a, b = fit.a[0, cells], fit.b[0, cells]
+    strata = fit.strata.sorted_for(0)
+    a, b = fit.a[0, strata], fit.b[0, strata]
     assert np.median(a + b) == pytest.approx(20, rel=0.3)
     assert np.median(a / (a + b) / weights[counts.features]) == pytest.approx(1, rel=0.1)
 

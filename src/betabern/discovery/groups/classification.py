@@ -19,8 +19,8 @@ from scipy.special import log_softmax, softmax
 from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
 from betabern.discovery.models.draws import N_DRAWS
-from betabern.discovery.models.populations.cells import Cells
 from betabern.discovery.models.populations.joint import Joint
+from betabern.discovery.models.populations.strata import Strata
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 from betabern.incidence.labels import distinct
@@ -43,7 +43,7 @@ class Classifier:
         known, sizes = self._aligned(units)
         if units.n_features and not known.nnz:
             _check_labels(units.features[0], self.joint.counts.features[0])
-        chances = self._chances(self.joint.elsewhere.cells)
+        chances = self._chances(self.joint.elsewhere.strata)
         step = max(_BLOCK // len(chances.T), 1)
         blocks = [
             self._scores(known[at : at + step], sizes[at : at + step], chances, self._sample[1:])
@@ -59,11 +59,11 @@ class Classifier:
 
     def left_out(self) -> tuple[Floats, Ints]:
         """Units in hand × groups × scores, each from counts that lack it, and the true groups."""
-        (units, groups, sizes), cells = self._sample, self.joint.elsewhere.cells
-        scores = np.zeros((len(groups), len(cells.counts.sizes), len(_PRIOR_SD)))
+        (units, groups, sizes), strata = self._sample, self.joint.elsewhere.strata
+        scores = np.zeros((len(groups), len(strata.counts.sizes), len(_PRIOR_SD)))
         folds = np.arange(len(groups)) % _FOLDS
         for out in (folds == fold for fold in np.unique(folds)):
-            rest = replace(cells, counts=cells.counts.without(units[out], groups[out]))
+            rest = replace(strata, counts=strata.counts.without(units[out], groups[out]))
             still = units[out].multiply(rest.counts.totals > 0).tocsr()
             others = groups[~out], sizes[~out]
             scores[out] = self._scores(still, sizes[out], self._chances(rest), others)
@@ -113,11 +113,11 @@ class Classifier:
     def _columns(self) -> dict[Hashable, int]:
         return {label: at for at, label in enumerate(self.joint.counts.features)}
 
-    def _chances(self, cells: Cells) -> Floats:
+    def _chances(self, strata: Strata) -> Floats:
         """Features × groups: the chance that the next unit shows it."""
-        shapes = (self.joint.shapes(group, cells) for group in range(len(cells.counts.sizes)))
+        shapes = (self.joint.shapes(group, strata) for group in range(len(strata.counts.sizes)))
         chances = np.column_stack([a / (a + b) for a, b in shapes])
-        return (chances * (cells.counts.totals > 0)[:, None]).clip(1e-15, 1 - 1e-9)
+        return (chances * (strata.counts.totals > 0)[:, None]).clip(1e-15, 1 - 1e-9)
 
     @cached_property
     def _new_rates(self) -> Floats:

@@ -19,7 +19,7 @@ from betabern.discovery.models.draws import N_DRAWS, normal, resample, uniform
 from betabern.discovery.models.laplace import Counts, Mode, mix
 from betabern.discovery.models.plain import PlainPosterior, fit_plain
 from betabern.discovery.models.pools import POOL_WEIGHTS, PoolPosterior, pool_modes
-from betabern.discovery.models.posterior import Mixture, Posterior
+from betabern.discovery.models.posterior import ModelAverage, Posterior
 from betabern.discovery.models.rare_end import RareEnd, class_chances, log_pattern
 from betabern.discovery.models.shapes import STEP, grid, prior, shapes
 from betabern.incidence.abundance import AbundanceSpectrum
@@ -162,7 +162,7 @@ def fit_bending(rare: RareEnd, constants: Constants | None = None) -> Posterior:
     if (chosen := uniform("pool") < expit(log_odds)).mean() < 0.01:
         return smooth
     drawn = pools[0].counts.scaled(mix(pools, np.log(POOL_WEIGHTS), "pools", curved=True), shift)
-    return Mixture(smooth, PoolPosterior.of(drawn, n, future), chosen, future)
+    return ModelAverage(smooth, PoolPosterior.of(drawn, n, future), chosen, future)
 
 
 @cache

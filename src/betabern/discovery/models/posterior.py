@@ -107,7 +107,7 @@ class Posterior(Curves):
 
 
 @dataclass(frozen=True)
-class Mixture(Posterior):
+class ModelAverage(Posterior):
     """Two models of the same data. The draws where `chosen` is true come from the second."""
 
     first: Posterior

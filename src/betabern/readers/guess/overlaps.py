@@ -10,7 +10,7 @@ from betabern.common.doubt import DoubtError
 from betabern.common.errors import InputError
 from betabern.common.text import counted
 from betabern.incidence.coding import by_first_appearance
-from betabern.readers.guess.trial_columns import Columns, is_dated
+from betabern.readers.guess.trial_columns import TrialColumns, is_dated
 from betabern.readers.table.amounts import BLANK
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.lexicon import Labels
@@ -27,7 +27,7 @@ _MANY_USERS, _MANY_TRIALS = 50, 100
 _LEAST_STEPS = 3
 
 
-def separate_column(cells: Cells, columns: Columns) -> str | None:
+def separate_column(cells: Cells, columns: TrialColumns) -> str | None:
     """A column whose values are different experiments, or different metrics of the same trials.
 
     It is headed as such, or else each of its values has just the same trials in each arm.
@@ -48,7 +48,7 @@ def separate_column(cells: Cells, columns: Columns) -> str | None:
     return None
 
 
-def without_wholes(cells: Cells, columns: Columns) -> Cells:
+def without_wholes(cells: Cells, columns: TrialColumns) -> Cells:
     """Where each arm has rows such as "All visitors" beside their parts, only one of the two.
 
     The parts are kept if there are segments to compare.
@@ -80,7 +80,7 @@ def without_wholes(cells: Cells, columns: Columns) -> Cells:
     return cells
 
 
-def latest_totals(cells: Cells, columns: Columns, is_cumulative: bool) -> Cells:
+def latest_totals(cells: Cells, columns: TrialColumns, is_cumulative: bool) -> Cells:
     """If the counts are running totals, the latest row of each arm and segment."""
     times = [c for c in cells.columns if c not in columns.counts and is_dated(cells, c)]
     if not (columns.size and times):
@@ -115,7 +115,7 @@ def latest_totals(cells: Cells, columns: Columns, is_cumulative: bool) -> Cells:
     return cells
 
 
-def user_column(cells: Cells, columns: Columns) -> str | None:
+def user_column(cells: Cells, columns: TrialColumns) -> str | None:
     """The column that says whose row each is. Of users and their accounts, say, it is the finer."""
     others = [column for column in cells.columns if column not in (*columns.counts, *columns.shown)]
     sizes = {c: len(cells.labels(c).values) for c in others if _USER.fullmatch(squeezed(c))}
@@ -146,7 +146,7 @@ def once_each(cells: Cells, user: str, arm: str, outcomes: Ints) -> tuple[Cells,
     return cells.take(firsts, *notes), (np.bincount(owners, outcomes) > 0).astype(np.int64)
 
 
-def refuse_copies(cells: Cells, columns: Columns) -> None:
+def refuse_copies(cells: Cells, columns: TrialColumns) -> None:
     """Exports that were pasted together may both hold a day. Large counts seldom recur."""
     if not (columns.size and any(is_dated(cells, column) for column in cells.columns)):
         return
@@ -159,7 +159,7 @@ def refuse_copies(cells: Cells, columns: Columns) -> None:
         )
 
 
-def _breakdowns(cells: Cells, columns: Columns) -> list[str]:
+def _breakdowns(cells: Cells, columns: TrialColumns) -> list[str]:
     """In a table of counts, the columns of text or dates other than the arms."""
     others = [c for c in cells.columns if c not in (*columns.counts, *columns.labels)]
     has_counts = columns.size or columns.weight
@@ -170,7 +170,7 @@ def _amounts(cells: Cells, column: str | None) -> Floats:
     return np.nan_to_num(cells.values[cells[str(column)]])
 
 
-def _sizes(cells: Cells, columns: Columns, labels: Labels) -> Floats:
+def _sizes(cells: Cells, columns: TrialColumns, labels: Labels) -> Floats:
     """The trials, or the failures, summed into labels × arms."""
     arms = cells.labels(columns.labels[0])
     sums = np.zeros((len(labels.values), len(arms.values)))

@@ -42,7 +42,7 @@ _OUTCOMES = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
 
 
 @dataclass(frozen=True)
-class Columns:
+class TrialColumns:
     """The role of each column.
 
     With neither `trials` nor `failures`, each row is one trial, or `weight` trials that all had
@@ -86,7 +86,7 @@ def choose_columns(
     labels: Sequence[str],
     by: str | None,
     covariates: Sequence[str],
-) -> Columns:
+) -> TrialColumns:
     """The columns that the user named, and the others where the table leaves no doubt."""
     if trials and failures:
         raise InputError("Give --trials or --failures, not both.")
@@ -119,7 +119,7 @@ def choose_columns(
         trials, failures = _size(cells, successes, free, labels)
     free = [column for column in free if column not in {trials, failures, weight, *covariates}]
     labels = labels or (_row_names(cells, free) if trials or failures else _key(cells, free))
-    return Columns(successes, trials, failures, labels, by, covariates, weight)
+    return TrialColumns(successes, trials, failures, labels, by, covariates, weight)
 
 
 def is_dated(cells: Cells, column: str) -> bool:

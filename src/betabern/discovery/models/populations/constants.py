@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Constants:
+class GroupConstants:
     """How much groups are expected to differ, before their data say so.
 
     Attributes:
@@ -29,4 +29,4 @@ class Constants:
     score_weights: tuple[float, ...] = (0.91, 0.84, 0.09, 0.0, 0.86, 0.36, 0.24, 0.98)
 
 
-SHIPPED = Constants()
+SHIPPED = GroupConstants()

@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from betabern.common.checks import Floats, Ints
 from betabern.discovery.models.draws import N_DRAWS, normal
-from betabern.discovery.models.populations.constants import Constants
+from betabern.discovery.models.populations.constants import GroupConstants
 from betabern.discovery.models.populations.elsewhere import Elsewhere
 from betabern.discovery.models.populations.shrinkage import spreads
 from betabern.discovery.models.populations.unseen import Unseen
@@ -42,7 +42,7 @@ class GroupCurves(Curves):
     unseen: Unseen
     elsewhere: Elsewhere
     own: Curves | None
-    constants: Constants
+    constants: GroupConstants
     unit_size: float = 1.0
 
     def __post_init__(self) -> None:
@@ -98,8 +98,8 @@ class GroupCurves(Curves):
         return rate ** (1 - self.own_weight) * self._own(self.own.rate, more) ** self.own_weight
 
     @cached_property
-    def cells(self) -> Ints:
-        """The cells that hold features which only other groups showed."""
+    def strata(self) -> Ints:
+        """The strata that hold features which only other groups showed."""
         return np.flatnonzero(self.elsewhere.table[self.group, :, 0])
 
     @cached_property
@@ -110,7 +110,7 @@ class GroupCurves(Curves):
     @cached_property
     def size(self) -> float:
         """The units in hand, or 1 if there are none."""
-        return max(float(self.elsewhere.cells.counts.sizes[self.group]), 1.0)
+        return max(float(self.elsewhere.strata.counts.sizes[self.group]), 1.0)
 
     @cached_property
     def horizons(self) -> Floats:
@@ -119,13 +119,13 @@ class GroupCurves(Curves):
 
     @cached_property
     def chances(self) -> Floats:
-        """Horizons × cells: the chance that a feature seen only elsewhere has shown by then."""
+        """Horizons × strata: the chance that a feature seen only elsewhere has shown by then."""
         return self.elsewhere.chance(
-            self.group, self.cells, self.horizons[:, None], self.constants.discount
+            self.group, self.strata, self.horizons[:, None], self.constants.discount
         )
 
     def chances_by_draw(self, more: Floats) -> Floats:
-        """Draws × cells of that chance. Summed over features, it is the second of `parts`."""
+        """Draws × strata of that chance. Summed over features, it is the second of `parts`."""
         place = np.interp(self.parts(more)[1], self._known, np.arange(len(_TIMES)))
         left = np.minimum(place.astype(np.intp), len(_TIMES) - 2)
         low, high = self.chances[left], self.chances[left + 1]
@@ -143,7 +143,7 @@ class GroupCurves(Curves):
         So it is for a lone group, for near-copies, which the pooled fit knows nothing of, and
         for a large sample of individuals, whose own fit is the more accurate.
         """
-        groups = self.elsewhere.cells.counts.groups
+        groups = self.elsewhere.strata.counts.groups
         is_large = isinstance(groups[self.group], Abundance) and self.size >= _LARGE_SAMPLE
         return self.own is not None and (len(groups) == 1 or self.own.batch > 1 or is_large)
 
@@ -190,8 +190,8 @@ class GroupCurves(Curves):
 
     @cached_property
     def _waiting(self) -> Floats:
-        """The number of features in each of `cells`."""
-        return self.elsewhere.table[self.group, self.cells, 0]
+        """The number of features in each of `strata`."""
+        return self.elsewhere.table[self.group, self.strata, 0]
 
     @cached_property
     def _known(self) -> Floats:

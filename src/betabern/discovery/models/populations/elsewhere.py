@@ -6,7 +6,7 @@ elsewhere, and in how much the groups that showed it resemble this one. The line
 groups together, and then to each, starting from the common fit. A group whose features owe nothing
 to the others gets a tiny b.
 
-Features fall in *cells* by those two covariates, so a fit sees groups × cells × counts.
+Features fall in *strata* by those two covariates, so a fit sees groups × strata × counts.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ import numpy as np
 from scipy.special import betaln, expit, exprel, logit
 
 from betabern.common.checks import Floats, Ints
-from betabern.discovery.models.populations.cells import TOP, Cells
 from betabern.discovery.models.populations.counts import GroupCounts
+from betabern.discovery.models.populations.strata import TOP, Strata
 
 # The coefficients: logit b on (1, frequency, likeness), then ln c on (1, frequency). The priors
 # are round numbers set by hand: halving or doubling their deviations hardly moves a score.
@@ -32,25 +32,25 @@ class Elsewhere:
     """The fitted lines.
 
     Attributes:
-        cells: How features are sorted.
-        table: Groups × cells × counts in the group: the number of features.
-        a, b: Groups × cells: the Beta law of a feature's probability, before the group's own units.
+        strata: How features are sorted.
+        table: Groups × strata × counts in the group: the number of features.
+        a, b: Groups × strata: the Beta law of a probability, before the group's own units.
         variance: By group, that of the log rate at which such features first show.
     """
 
-    cells: Cells
+    strata: Strata
     table: Floats
     a: Floats
     b: Floats
     variance: Floats
 
-    def chance(self, group: int, cells: Ints, more: Floats, discount: float) -> Floats:
+    def chance(self, group: int, strata: Ints, more: Floats, discount: float) -> Floats:
         """The chance that `more` units show a feature that the group has not shown yet.
 
         A Beta law has too few features of middling rarity. So its hazard, which grows as ln t, is
         made to grow as t to the power `discount`, as in the three-parameter beta process.
         """
-        a, b = self.a[group, cells], self.b[group, cells] + self.cells.counts.sizes[group]
+        a, b = self.a[group, strata], self.b[group, strata] + self.strata.counts.sizes[group]
         return -np.expm1(
             np.minimum(_log_none(a, b, more), 0) * exprel(discount * np.log1p(more / b))
         )
@@ -70,13 +70,13 @@ def _log_none(a: Floats, b: Floats, trials: Floats | float) -> Floats:
 
 def fit_elsewhere(counts: GroupCounts) -> Elsewhere:
     """Fit the lines, first to all groups and then to each."""
-    cells = Cells.of(counts)
-    table, typical = cells.table()
+    strata = Strata.of(counts)
+    table, typical = strata.table()
     others = np.maximum(counts.sizes.sum() - counts.sizes, 1)[:, None]
     anchor = logit(2 / (others + 2))  # a feature seen twice elsewhere
     frequency = logit(typical.clip(0.3, others) / (others + 1)) - anchor
-    width = len(cells.likeness)
-    lines = _Lines(anchor, frequency.repeat(width, axis=1), np.tile(cells.likeness, len(typical)))
+    width = len(strata.likeness)
+    lines = _Lines(anchor, frequency.repeat(width, axis=1), np.tile(strata.likeness, len(typical)))
     used = np.flatnonzero(table.any(axis=(0, 2)))
 
     # Features that come in clumps, such as linked variants, are less evidence than their number.
@@ -96,19 +96,19 @@ def fit_elsewhere(counts: GroupCounts) -> Elsewhere:
     level = log_rate(coefficients)
     slopes = np.column_stack([log_rate(coefficients + h) - level for h in 1e-4 * np.eye(5)]) / 1e-4
     uncertainty = np.einsum("gi,gij,gj->g", slopes, covariance, slopes)
-    return Elsewhere(cells, table, *lines.shapes(coefficients), uncertainty)
+    return Elsewhere(strata, table, *lines.shapes(coefficients), uncertainty)
 
 
 @dataclass(frozen=True)
 class _Lines:
-    """The covariates of each group's cells."""
+    """The covariates of each group's strata."""
 
     anchor: Floats
     frequency: Floats
     likeness: Floats
 
-    def only(self, cells: Ints) -> _Lines:
-        return _Lines(self.anchor, self.frequency[:, cells], self.likeness[cells])
+    def only(self, strata: Ints) -> _Lines:
+        return _Lines(self.anchor, self.frequency[:, strata], self.likeness[strata])
 
     def shapes(
         self, coefficients: Floats, mean: float = 0, strength: float = 0

@@ -9,12 +9,12 @@ import numpy as np
 
 from betabern.common.checks import Floats, Ints
 from betabern.discovery.models.draws import N_DRAWS, normal
-from betabern.discovery.models.populations.cells import Cells
-from betabern.discovery.models.populations.constants import Constants
+from betabern.discovery.models.populations.constants import GroupConstants
 from betabern.discovery.models.populations.counts import GroupCounts
 from betabern.discovery.models.populations.curves import GroupCurves
 from betabern.discovery.models.populations.elsewhere import Elsewhere, chance_in, fit_elsewhere
 from betabern.discovery.models.populations.pooled import PooledCurve
+from betabern.discovery.models.populations.strata import Strata
 from betabern.discovery.models.populations.unseen import Unseen, fit_unseen
 from betabern.discovery.models.posterior import Curves
 
@@ -47,13 +47,13 @@ class Joint:
         Returns their mean and variance among the features seen so far, the most that there can be
         of those, and their mean among the rest.
         """
-        # Each feature's pattern: in every group its cell, or −1 if the group has shown it.
+        # Each feature's pattern: in every group its stratum, or −1 if the group has shown it.
         pattern, typical = np.zeros(len(self.counts.totals), dtype=np.int64), 1.0
         by_draw, columns = [], []
         for group, effort in efforts.items():
             curves = self.curves[group]
-            column = np.searchsorted(curves.cells, self.elsewhere.cells.sorted_for(group))
-            column[self.counts.seen_in(group)[0]] = len(curves.cells)
+            column = np.searchsorted(curves.strata, self.elsewhere.strata.sorted_for(group))
+            column[self.counts.seen_in(group)[0]] = len(curves.strata)
             chances = np.column_stack([curves.chances_by_draw(effort), np.ones(N_DRAWS)])
             typical = typical * chances.mean(axis=0)[column]
             pattern = np.unique(pattern * chances.shape[1] + column, return_inverse=True)[1]
@@ -71,15 +71,22 @@ class Joint:
         variance = (chances * (1 - chances)) @ weights
         return chances @ weights, variance, len(open_), self._unseen_in_all(efforts)
 
-    def shapes(self, group: int, cells: Cells | None = None) -> tuple[Floats, Floats]:
+    def shapes(self, group: int, strata: Strata | None = None) -> tuple[Floats, Floats]:
         """For every feature seen, the Beta law of its probability in a group.
 
-        It is given all the data, or those of `cells`.
+        It is given all the data, or those of `strata`.
         """
-        cells = cells or self.elsewhere.cells
-        times, n, cell = cells.counts.row(group), cells.counts.sizes[group], cells.sorted_for(group)
-        a, b = self.elsewhere.a[group, cell] + times, self.elsewhere.b[group, cell] + n - times
-        private = np.flatnonzero((times == cells.counts.totals) & (times > 0))
+        strata = strata or self.elsewhere.strata
+        times, n, stratum = (
+            strata.counts.row(group),
+            strata.counts.sizes[group],
+            strata.sorted_for(group),
+        )
+        a, b = (
+            self.elsewhere.a[group, stratum] + times,
+            self.elsewhere.b[group, stratum] + n - times,
+        )
+        private = np.flatnonzero((times == strata.counts.totals) & (times > 0))
         a[private], b[private] = self._private_shapes(group, times[private], n)
         return a, np.maximum(b, 1e-3)
 
@@ -87,8 +94,8 @@ class Joint:
         """For every feature seen, the chance that a group's further units show it."""
         curves, effort = self.curves[group], self.efforts({group: more})[group]
         chance = np.zeros(self.elsewhere.table.shape[1])
-        chance[curves.cells] = curves.chances_by_draw(effort).mean(axis=0)
-        chance = chance[self.elsewhere.cells.sorted_for(group)]
+        chance[curves.strata] = curves.chances_by_draw(effort).mean(axis=0)
+        chance = chance[self.elsewhere.strata.sorted_for(group)]
         own = self.counts.seen_in(group)[0]
         a, b = (shape[own] for shape in self.shapes(group))
         laws, which = np.unique(a + 1j * b, return_inverse=True)
@@ -137,7 +144,7 @@ def fit_joint(
     pooled: PooledCurve,
     own: Mapping[int, Curves],
     unit_sizes: Sequence[float],
-    constants: Constants,
+    constants: GroupConstants,
 ) -> Joint:
     """Join the fit of the pooled units, those of single groups by position, and the counts."""
     unseen = fit_unseen(counts, pooled, constants)

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from betabern.common.checks import Floats, Ints
-from betabern.discovery.models.populations.constants import Constants
+from betabern.discovery.models.populations.constants import GroupConstants
 from betabern.discovery.models.populations.counts import GroupCounts
 from betabern.discovery.models.populations.pooled import RATES, PooledCurve
 from betabern.discovery.models.populations.shrinkage import shrink
@@ -91,7 +91,7 @@ class Unseen:
         return np.maximum(1 - np.outer(sharing, chances), 1e-9)
 
 
-def fit_unseen(counts: GroupCounts, curve: PooledCurve, constants: Constants) -> Unseen:
+def fit_unseen(counts: GroupCounts, curve: PooledCurve, constants: GroupConstants) -> Unseen:
     """Estimate the levels and privacies, each drawn toward those of the other groups."""
     sizes, total = counts.sizes, counts.sizes.sum()
     times, totals = counts.counts.data, counts.totals[counts.counts.indices]

@@ -19,19 +19,19 @@ _LIKENESS: Floats = _LIKENESS_STEP * np.arange(-8.0, 5.0)  # the log of the rela
 
 
 @dataclass(frozen=True)
-class Cells:
+class Strata:
     """How each group sorts the features that other groups showed.
 
     Attributes:
         counts: The data.
-        edges: The least count elsewhere of each band. A cell is a band and a step of likeness.
+        edges: The least count elsewhere of each band. A stratum is a band and a step of likeness.
     """
 
     counts: GroupCounts
     edges: Ints
 
     @classmethod
-    def of(cls, counts: GroupCounts) -> Cells:
+    def of(cls, counts: GroupCounts) -> Strata:
         """With bands that start at 0, 1, 2, 3, 4, 6, 8, 11 and so on."""
         steps = np.arange(2 * np.log2(counts.totals.max()) + 1)
         return cls(counts, np.append(0, np.unique(np.round(2 ** (steps / 2)))).astype(np.int64))
@@ -50,7 +50,7 @@ class Cells:
         return np.searchsorted(self.edges, elsewhere, side="right") - 1
 
     def sorted_for(self, group: int) -> Ints:
-        """The cell of every feature, for one group."""
+        """The stratum of every feature, for one group."""
         counts, bands = self.counts, self._bands.copy()
         own, times = counts.seen_in(group)
         bands[own] = self.band(counts.totals[own] - times)
@@ -79,21 +79,21 @@ class Cells:
         return np.array(weights) * (1 - np.eye(len(weights)))
 
     def table(self) -> tuple[Floats, Floats]:
-        """Groups × cells × counts from 0 to the top class, and each band's mean count elsewhere."""
+        """Groups × strata × counts up to the top class, and each band's mean count elsewhere."""
         counts, width = self.counts, len(self.likeness)
         shape = len(counts.sizes), len(self.edges) * width, TOP + 1
         columns, times = counts.counts.indices, counts.counts.data
         if width == 1:  # no pass over all features for each group
-            before, cells = self._bands[columns], self.band(counts.totals[columns] - times)
+            before, strata = self._bands[columns], self.band(counts.totals[columns] - times)
             unshown = np.bincount(self._bands, minlength=shape[1]) - _crossed(
                 counts, before, shape[1]
             )
         else:
             every = [self.sorted_for(group) for group in range(shape[0])]
-            cells = np.concatenate([row[counts.seen_in(g)[0]] for g, row in enumerate(every)])
+            strata = np.concatenate([row[counts.seen_in(g)[0]] for g, row in enumerate(every)])
             unshown = np.array([np.bincount(row, minlength=shape[1]) for row in every])
-            unshown -= _crossed(counts, cells, shape[1])
-        classes = cells * shape[2] + np.minimum(times, TOP)
+            unshown -= _crossed(counts, strata, shape[1])
+        classes = strata * shape[2] + np.minimum(times, TOP)
         table = _crossed(counts, classes, shape[1] * shape[2]).reshape(shape).astype(float)
         table[:, :, 0], table[:, :width] = unshown, 0
         upper = np.append(self.edges[1:] - 1, self.edges[-1])
@@ -102,7 +102,7 @@ class Cells:
 
 def _crossed(counts: GroupCounts, classes: Ints, n_classes: int) -> Ints:
     """Groups × classes: the number of entries of `counts` in each."""
-    cells = np.bincount(
+    strata = np.bincount(
         counts.owners * n_classes + classes, minlength=len(counts.sizes) * n_classes
     )
-    return cells.reshape(-1, n_classes)
+    return strata.reshape(-1, n_classes)
