@@ -104,7 +104,8 @@ class Mode:
         gain = np.linalg.solve(self._total, self._slopes).T
         prior, noise = scores[:, : len(gain)], scores[:, -len(self._noise) :]
         # Matheron's rule: a draw from the prior, less what imagined data would make of it.
-        z = prior - (prior @ self._slopes.T + noise * np.sqrt(self._noise)) @ gain.T
+        z = prior @ (np.eye(len(gain)) - gain @ self._slopes).T
+        z -= noise @ (gain * np.sqrt(self._noise)).T
         f, shift = self.f + z @ self._root.T, z @ self._slopes.T
         line = self._log_means + shift
         if curved:
