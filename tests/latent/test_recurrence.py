@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 from sklearn.decomposition import FactorAnalysis
 
-from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP
+from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP, LinearGaussianIBP
 from betabern.latent.boolean.cells import CellLists
 from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
 from betabern.latent.boolean.search import search
@@ -43,6 +43,16 @@ def test_the_best_chain_reports_what_most_chains_found():
 @pytest.mark.parametrize(("n_shared", "expected"), [(5, False), (4, True), (1, False)])
 def test_a_third_chain_settles_a_narrow_disagreement(n_shared, expected):
     assert needs_casting_vote([estimate(1, AXES[:5]), estimate(0, AXES[:n_shared])]) == expected
+
+
+def test_leaving_features_out_does_not_change_who_has_the_others():
+    wines = load_wine().data
+    whole, stable = (
+        LinearGaussianIBP(min_stability=least, n_chains=3, n_draws=8, random_state=0).fit(wines)
+        for least in (0, 1)
+    )
+    assert 0 < stable.n_components_ < whole.n_components_
+    assert np.array_equal(stable.transform(wines), whole.transform(wines)[:, whole.stability_ == 1])
 
 
 @pytest.mark.parametrize("rank", [2, 3, 5])

@@ -112,7 +112,7 @@ class LatentFeatures(
         self.n_chain_components_ = len(found.whole.rates)
         self._describe(found, data)
         self._whole, self._models = found.whole, [draw for run in runs for draw in run.models]
-        self._model = model
+        self._source, self._kept, self._model = found.source, found.kept, model
         if not (self.diagnostics_.converged or (self.stability_ > 0.5).all()):
             warnings.warn(self.diagnostics_.verdict(), ConvergenceWarning, stacklevel=2)
         return self
@@ -122,13 +122,11 @@ class LatentFeatures(
 
         If no feature was found there is one column of zeros, so that a pipeline can go on.
         """
-        data = self._trusted(self._new_rows(X))
-        return self._padded(self._by_block(partial(encoding.encode, self._model), data))
+        return self._by_feature(encoding.encode, X)
 
     def membership_proba(self, X: Any) -> Floats:
         """Rows × features: the probability that each row has each feature."""
-        data = self._trusted(self._new_rows(X))
-        return self._padded(self._by_block(partial(encoding.memberships, self._model), data))
+        return self._by_feature(encoding.memberships, X)
 
     def inverse_transform(self, X: Any) -> Floats:
         """The rows, without noise, that the output of `transform` stands for."""
@@ -226,8 +224,15 @@ class LatentFeatures(
         check_is_fitted(self)
         return self._validate(_unmasked(X), reset=False)
 
-    def _padded(self, codes: Floats) -> Floats:
-        return codes if self.n_components_ else np.zeros((len(codes), 1))
+    def _by_feature(self, function: Callable[[encoding.Model, Any], Floats], X: Any) -> Floats:
+        """Rows × reported features, or one column of zeros if there is none.
+
+        The features that are not reported take part, or the others would stand in for them.
+        """
+        data = self._trusted(self._new_rows(X))
+        if not self.n_components_:
+            return np.zeros((data.shape[0], 1))
+        return self._by_block(partial(function, self._source), data)[:, self._kept]
 
     def _by_block(self, function: Callable[[Any], Floats], data: Any) -> Floats:
         """Apply `function` to blocks of rows, in threads."""

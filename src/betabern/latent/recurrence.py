@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from betabern.common.checks import Floats
+from betabern.latent.compiled import Flags
 from betabern.latent.directions import cosines
 from betabern.latent.encoding import Model
 
@@ -38,12 +39,15 @@ class Reported(NamedTuple):
 
     Attributes:
         stability: For each, the share of the chains that found it; NaN if there was one chain.
+        source, kept: The model that they were taken from, and which of its features they are.
         whole: The best chain's model, with the features that are not reported too.
         is_coarse: Whether they are a summary of that chain's features, or some of them.
     """
 
     model: Model
     stability: Floats
+    source: Model
+    kept: Flags
     whole: Model
     is_coarse: bool
 
@@ -56,7 +60,7 @@ def report(estimates: Sequence[Estimate], least: float) -> Reported:
     is_coarse = bool(ranked[0].coarse) and (stability < least).mean() > _FEW
     model, stability = (coarse[0].model, _stability(coarse)) if is_coarse else (whole, stability)
     kept = ~(stability < least)
-    return Reported(model.keeping(kept), stability[kept], whole, bool(is_coarse))
+    return Reported(model.keeping(kept), stability[kept], model, kept, whole, bool(is_coarse))
 
 
 def needs_casting_vote(estimates: Sequence[Estimate]) -> bool:
