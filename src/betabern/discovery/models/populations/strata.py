@@ -102,7 +102,7 @@ class Strata:
 
 def _crossed(counts: GroupCounts, classes: Ints, n_classes: int) -> Ints:
     """Groups × classes: the number of entries of `counts` in each."""
-    strata = np.bincount(
+    tally = np.bincount(
         counts.owners * n_classes + classes, minlength=len(counts.sizes) * n_classes
     )
-    return strata.reshape(-1, n_classes)
+    return tally.reshape(-1, n_classes)
