@@ -133,6 +133,10 @@ def show(title, trials_by_set, folder=None):
     each = (
         frame.filter(method="betabern").drop("method").join(others, "data", maintain_order="left")
     )
+    print_tables(title, overall, each)
+
+
+def print_tables(title, overall, each):
     with pl.Config(
         tbl_formatting="MARKDOWN",
         tbl_hide_column_data_types=True,

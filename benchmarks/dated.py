@@ -17,6 +17,7 @@ from scipy.special import betaln, expit, gammaln
 from threadpoolctl import threadpool_limits
 
 import betabern as bb
+from benchmarks.accuracy import print_tables
 from benchmarks.logs import Log, real_logs, simulate, simulated_logs
 from betabern.discovery.backtests.scoring import error, interval_score
 from betabern.discovery.classical.rarefaction import expected_features
@@ -107,16 +108,7 @@ def show(title, logs, context=lambda name: nullcontext(), starts=8):
         each = (
             part.filter(method="betabern").drop("method").join(others, "set", maintain_order="left")
         )
-        with pl.Config(
-            tbl_formatting="MARKDOWN",
-            tbl_hide_column_data_types=True,
-            tbl_hide_dataframe_shape=True,
-            tbl_rows=-1,
-            tbl_cols=-1,
-            tbl_width_chars=200,
-            float_precision=3,
-        ):
-            print(f"\n{title}: {question} features\n\n{overall}\n\n{each}", flush=True)
+        print_tables(f"{title}: {question} features", overall, each)
 
 
 def report(folder, fitted_without=lambda folder, name: nullcontext()):

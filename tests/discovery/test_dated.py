@@ -1,6 +1,7 @@
 """What an analyst asks of a log: dates, pauses, who comes back, and counts of newcomers alone."""
 
 from datetime import date, datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -201,3 +202,20 @@ def test_further_periods_follow_the_last_day_of_an_unfinished_one(period, throug
     assert fit.units_until(date.fromisoformat(through) + timedelta(1)) == 2
     assert fit.units_until("2024-03-13") == 1
     assert fit.new_features(1).interval(0.9)[0] < 20 * ahead < fit.new_features(1).interval(0.9)[1]
+
+
+def test_a_quiet_week_in_a_thin_log_is_chance():
+    # A simulated steady process, which should bring 19 more. Its last 8 days had nothing new.
+    log = bb.read_incidence(Path(__file__).with_name("crashes_then_quiet.csv"), period="day")
+    timed, shuffled = (bb.forecast(log, ordered=flag).new_features(30) for flag in (True, False))
+    assert timed.median() == pytest.approx(shuffled.median(), rel=0.3)
+    assert timed.interval(0.9)[0] < 19 < timed.interval(0.9)[1]
+
+
+def test_a_report_on_newcomers_gives_dates_and_its_own_method(tmp_path):
+    fit = bb.forecast(bb.Incidence.from_new_counts([40] * 30, units=days(30)))
+    bb.write_report(fit, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert str(bb.plan(fit, features=1500).date()) in page
+    assert "Gaussian process" in page
+    assert "beta process" not in page

@@ -20,7 +20,7 @@ from betabern.discovery.timeline import Timeline
 from betabern.incidence.abundance import Abundance
 from betabern.incidence.data import Incidence
 
-_WORTH_SAYING = 0.1  # the chance of an end from which the answer has two outcomes
+_WORTH_SAYING = 0.05  # the chance of an end from which the answer has two outcomes
 
 
 @dataclass(frozen=True, repr=False, eq=False)

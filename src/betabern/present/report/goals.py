@@ -9,6 +9,7 @@ from betabern.common.table import Table
 from betabern.common.text import interval_headings
 from betabern.discovery.forecasting import Forecast
 from betabern.discovery.plans.goal import Plan, plan
+from betabern.discovery.timeline import Timeline
 
 _GAINS = (0.02, 0.05, 0.1, 0.25, 0.5, 1)
 _COVERAGES = (0.25, 0.5, 0.8, 0.9, 0.95, 0.99, 0.995, 0.999, 0.9995, 0.9999)
@@ -19,10 +20,13 @@ def planning_table(fit: Forecast, level: float, with_coverage: bool) -> Table:
     """Rising totals of features, up to the first that is out of reach, and the next coverages."""
     plans = [*_for_features(fit), *(_for_coverage(fit) if with_coverage else ())]
     low, high = np.array([goal.interval(level) for goal in plans]).T
+    timeline = Timeline.of(fit.data)
+    dates = {"by": [timeline.iso(goal.median()) for goal in plans]} if timeline else {}
     return Table(
         {
             "goal": [goal.goal for goal in plans],
             "more": [goal.median() for goal in plans],
+            **dates,
             "low": low,
             "high": high,
             "never": [goal.chance_never for goal in plans],

@@ -39,11 +39,16 @@ def references(paragraph: str) -> list[str]:
 def _sentences(fits: Collection[Forecast], level: float) -> Iterator[str]:
     fit = next(iter(fits))
     words = fit.data.words
-    yield (
-        f"New {words.features} were forecast with betabern {__version__}. The model of their "
-        f"probabilities was {_MODELS[fit.model]}."
-    )
-    yield from dict.fromkeys(map(_sampling, fits))
+    yield f"New {words.features} were forecast with betabern {__version__}."
+    has_repeats = isinstance(fit.data, Abundance) or fit.data.store.has_repeats
+    if has_repeats:
+        yield f"The model of their probabilities was {_MODELS[fit.model]}."
+        yield from dict.fromkeys(map(_sampling, fits))
+    else:
+        yield (
+            f"Their number in each {words.unit} was modelled with any calendar effects and a level "
+            "that drifts as a Gaussian process, and may decline as a power of time."
+        )
     if fit.effort:
         yield (
             f"The rate at which a {words.unit} shows {words.features} was taken to grow as a power "
@@ -64,9 +69,10 @@ def _sentences(fits: Collection[Forecast], level: float) -> Iterator[str]:
         yield f"The pool was taken to hold at most {words.count_features(fit.pool_size)}."
     yield (
         f"Forecasts are the medians of {N_DRAWS:,} posterior predictive draws, with equal-tailed "
-        f"{percent(level)} intervals. The same data and options give the same numbers. The "
-        "classical estimators shown beside them follow iNEXT (Chao et al. 2014)."
+        f"{percent(level)} intervals. The same data and options give the same numbers."
     )
+    if has_repeats:
+        yield "The classical estimators shown beside them follow iNEXT (Chao et al. 2014)."
 
 
 def _sampling(fit: Forecast) -> str:
