@@ -111,7 +111,7 @@ def _pace(now: float, later: float, n: float, words: Words) -> str:
         then = f"about {_rounded(later)}" if later >= 0.01 else "next to none"
         brings = f"about {_rounded(now)} new {words.features}"
         return f"Each further {words.unit} now brings {brings}; {after}, {then}."
-    if now > 0.5:
+    if now > 0.9:
         return (
             f"Every 100 further {words.units} now bring about {_rounded(100 * now)} new "
             f"{words.features}; {after}, about {_rounded(100 * later)}."
