@@ -14,6 +14,7 @@ from pathlib import Path
 
 import betabern
 from betabern.common.table import Result, Table
+from betabern.rates.distributions.distribution import Distribution
 from betabern.readers.options import Options
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -28,8 +29,11 @@ Every public name. `python docs/make_reference.py` writes this page from the doc
 `help()` also shows their examples. For a command's options, run `betabern COMMAND --help`.
 
 `Floats` and `Ints` are NumPy arrays, and `Values` is an array or one number. `rng` is a seed or a
-NumPy `Generator`. Whatever prints as a table is a [Result](#class-result)."""
+NumPy `Generator`. A distribution's methods return `Values`. Whatever prints as a table is a
+[Result](#class-result)."""
 WIDTH = 100
+INTERNAL = {"study", "days_covered", "coverage_by_draw"}
+"""Members that one part of the package offers to another, and not to users."""
 
 # What is public
 
@@ -56,7 +60,7 @@ def members(cls):
     found = {}
     for base in _own_bases(cls):
         for name, member in vars(base).items():
-            public = not name.startswith("_") or name == "__call__"
+            public = (not name.startswith("_") or name == "__call__") and name not in INTERNAL
             if public and _function(member) and not (name in found and docstring(found[name])):
                 found[name] = member
     return found
@@ -113,7 +117,8 @@ def _signature(name, member):
         text, joint = name, ": "
     else:
         text, joint = f"{name}({_parameters(function)})", " -> "
-    return (text if returns in ("", "Any", "None") else text + joint + returns).replace("'", '"')
+    is_plain = returns in ("", "Any", "None", "Values")
+    return (text if is_plain else text + joint + returns).replace("'", '"')
 
 
 def _constructor(cls):
@@ -179,7 +184,12 @@ def _link(heading):
 def _unlisted_fields(cls):
     listed = docstring(cls).partition("Attributes:")[2]
     names = (field.name for field in fields(cls)) if is_dataclass(cls) else ()
-    return [name for name in names if name[0] != "_" and not re.search(rf"\b{name}[,:]", listed)]
+    public = (name for name in names if name[0] != "_" and name not in INTERNAL)
+    return [name for name in public if not re.search(rf"\b{name}[,:]", listed)]
+
+
+def _member(name, member):
+    return f"**`{_signature(name, member)}`**: {_markdown(docstring(member))}"
 
 
 def _class_parts(cls, described):
@@ -188,14 +198,15 @@ def _class_parts(cls, described):
         yield f"Holds {_names(unlisted)}."
     items, elsewhere = [], {}
     for name, member in members(cls).items():
-        home = described.setdefault(_function(member), cls.__name__)
+        text = f"**`{_signature(name, member)}`**: {_markdown(docstring(member))}"
+        shared = text if issubclass(cls, Distribution) else _function(member)  # one interface
+        home = described.setdefault(shared, cls.__name__)
         if home == cls.__name__:
-            text = f"**`{_signature(name, member)}`**: {_markdown(docstring(member))}"
             items.append("- " + textwrap.indent(text, "  ").lstrip())
         elif home != "Result":
             elsewhere.setdefault(home, []).append(name)
     if items:
-        yield "\n".join(["Methods and properties:", *items])
+        yield "\n".join(["Members:", *items])
     for home, names in elsewhere.items():
         yield f"As in {_link(f'class {home}')}: {_names(names)}."
 

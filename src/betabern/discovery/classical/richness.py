@@ -30,6 +30,9 @@ _ACE_RARE = 10
 class Richness(Result):
     """Estimates of the number of features, seen or not. None lies below the number seen.
 
+    `chao` and its kin are also `chao2` and so on for units, and `chao1` for individuals, which
+    add `chao1_corrected` and `ace`.
+
     Attributes:
         n_units: n, the units or individuals.
         observed: K, the features seen.
