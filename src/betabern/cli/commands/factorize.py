@@ -79,7 +79,7 @@ def run(
     data = read_matrix(
         source.paths, as_presences=model is Model.BOOLEAN, decimal=decimal, **source.options
     )
-    candidates = [model] if model is not Model.AUTO else [Model.LINEAR, Model.FACTORS]
+    candidates: list[Model] = [model] if model is not Model.AUTO else [Model.LINEAR, Model.FACTORS]
     if model is Model.AUTO and data.is_binary:
         candidates = [Model.BOOLEAN]
     estimator, codes, trial = _fit(candidates, data.values, settings)
