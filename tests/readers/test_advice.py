@@ -27,7 +27,10 @@ def refusal(path, **options):
         ("site,species,stems / A,oak,3 / A,elm,0", "A: oak"),
         ("site,species,count / A,oak,3 / A,elm,", "A: elm oak"),
         ("forest,plot,species / N,1,a / N,1,b / S,1,a", "N / 1: a b; S / 1: a"),
-        ("site,year,species / A,2020,oak / A,2021,elm", "A / 2020: oak; A / 2021: elm"),
+        (
+            "site,year,species / A,2020,oak / A,2021,elm / B,2021,elm",
+            "A / 2020: oak; A / 2021: elm; B / 2021: elm",
+        ),
         ("i,j,k / 1,10,3 / 1,11,2 / 2,10,1", "1: 10 11; 2: 10"),
         ("date,species,den,mes / 1,a,0.5,6 / 1,b,0,6 / 2,b,2,7 / 2,a,1,7", "1: a; 2: a b"),
         ("species / oak / elm", "1: species; 2: oak; 3: elm"),

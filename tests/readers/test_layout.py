@@ -212,7 +212,7 @@ def test_rows_of_features_for_each_of_several_places_do_not_merge_unasked(read):
 
 def test_advice_never_makes_each_row_a_unit(read):
     text = records(
-        "order_id,product_id,cart_order,again", lambda u, f, n: f"{u},{f},{f[:5]},{n % 2}"
+        "order_id,product_id,cart_unit,again", lambda u, f, n: f"{u},{f},{f[:5]},{n % 2}"
     )
     with pytest.raises(DoubtError) as caught:
         read(text)

@@ -82,9 +82,12 @@ def test_labels_order_and_empty_units(read, text, expected):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("site,year,species / A,2020,oak / A,2021,oak", "'site', 'year'.*--unit"),
+        ("site,year,species / A,2020,oak / A,2021,oak / B,2021,oak", "'site', 'year'.*--unit"),
         ("a,b,c / k,q,x / k,s,y", "more than one way"),
-        ("date,user,product / 2024-01-01,al,tea / 2024-01-01,bo,tea", "more than one column"),
+        (
+            "date,user,product / 2024-01-01,al,tea / 2024-01-01,bo,tea / 2024-01-02,bo,tea",
+            "more than one column",
+        ),
         ("i,j,k / 1,10,3 / 1,11,2 / 2,10,1", "more than one way"),
         ("1,31,5,8812 / 1,10,3,8813 / 2,31,4,8811", "more than one way"),
         ("pond,code,stems / A,17,3 / A,18,0 / B,17,1", "more than one way"),

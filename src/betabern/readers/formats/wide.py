@@ -25,8 +25,8 @@ _PANGENOME = Words("genome", "genomes", "gene", "genes")
 
 def read(cells: Cells, layout: Layout, options: Options) -> Records:
     """Read a wide table."""
-    is_roary = layout.convention == "Roary"
-    options.allow(cells.name, "a wide table", *(o for o in _OPTIONS if o != "by" or not is_roary))
+    has_loci = layout.convention in ("Roary", "loci")
+    options.allow(cells.name, "a wide table", *(o for o in _OPTIONS if o != "by" or not has_loci))
     rows = np.delete(np.arange(len(cells)), layout.positions_left_out("row"))
     columns = np.delete(np.arange(len(cells.columns)), layout.positions_left_out("column"))
     codes = part_of(cells.codes, columns, rows).T
@@ -34,15 +34,13 @@ def read(cells: Cells, layout: Layout, options: Options) -> Records:
     def where(row: int, column: int) -> str:
         return cells.where(rows[row], cells.columns[columns[column]])
 
-    if is_roary:  # its cells name a gene's locus, and Scoary's copies write 0 or - for none
-        present, notes = (
-            ~cells.texts.is_in(["0", "-"]).fill_null(True).to_numpy()[codes],
-            list[str](),
-        )
+    if has_loci:  # Scoary writes 0 or - for none, and Proteinortho *
+        present = ~cells.texts.is_in(["0", "-", "*"]).fill_null(True).to_numpy()[codes]
+        notes = list[str]()
     else:
         present, notes = presences(cells, codes, where, layout.blank)
     owners, shown = (at.astype(np.int32) for at in np.nonzero(present))
-    values = None if is_roary else abundances(cells, codes[present])
+    values = None if has_loci else abundances(cells, codes[present])
     headings = _headings(cells, columns)
     if layout.units_in == "rows":
         described = {name: cells.labels(name).take(rows) for name in layout.metadata}

@@ -28,7 +28,8 @@ def are_baskets(head: list[Row]) -> bool:
     are_sets = np.mean([all(row) and 2 * len(set(row)) > len(row) for row in rest]) >= 0.9
     changes = [len(above) != len(row) for above, row in pairwise([first, *rest])]
     seen = {cell for row in rest if row != first for cell in row}
-    recurs = any(cell in seen and not is_amount(cell) for cell in first) or seen.issuperset(first)
+    again = [cell for cell in first if cell in seen]
+    recurs = not all(map(is_amount, again)) or 2 * len(again) >= len(first) > 0
     overflows = sum(len(row) > len(first) + 1 for row in rest) > 2 and len(set(map(len, rest))) > 3
     return bool(are_sets and np.mean(changes) > 1 / 3 and (recurs or overflows))
 

@@ -6,7 +6,7 @@ from betabern.readers.guess import conventions
 from betabern.readers.guess.columns import Columns
 from betabern.readers.guess.counts import check_not_inext, counts_layout
 from betabern.readers.guess.long import Load, long_layout, standard_layout
-from betabern.readers.guess.totals import total_row
+from betabern.readers.guess.totals import check_one_rank, total_row
 from betabern.readers.guess.wide import wide_layout
 from betabern.readers.layout import Layout
 from betabern.readers.options import Options
@@ -19,13 +19,15 @@ def choose_layout(sample: Cells, load: Load, options: Options) -> tuple[Cells, L
     if layout := counts_layout(columns):
         cells = load(None)
         return cells, replace(layout, left_out=(total_row(cells),))
+    if not (options.format or options.value):
+        check_one_rank(sample)
     if not is_wide(columns):
         if convention := conventions.find_convention(sample):
             return standard_layout(columns, load, convention)
         return long_layout(columns, load)
     cells = load(None)
-    if conventions.is_roary(sample):
-        return cells, conventions.roary_layout(cells, options)
+    if layout := conventions.gene_layout(cells, options):
+        return cells, layout
     layout = wide_layout(cells, options)
     if not (options.format or options.units_in or options.unit or options.feature):
         check_not_inext(cells, layout)
@@ -39,4 +41,4 @@ def is_wide(columns: Columns) -> bool:
         return options.format == "wide"
     if conventions.find_convention(sample) and not options.units_in:
         return False
-    return conventions.is_roary(sample) or columns.look_wide()
+    return bool(conventions.gene_layout(sample, options)) or columns.look_wide()

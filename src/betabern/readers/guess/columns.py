@@ -11,6 +11,7 @@ import numpy as np
 from betabern.common.doubt import DoubtError
 from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import names
+from betabern.readers.guess.baskets import are_lists
 from betabern.readers.guess.names import Role
 from betabern.readers.options import Options
 from betabern.readers.table.amounts import BLANK, MARK
@@ -72,7 +73,8 @@ class Columns:
                 roles[column] = Role.TIME
             elif not (has_feature or roles[column] or names.is_remark(column) or column in ranks):
                 shown = names.role_of_labels(labels.drop_nulls()[:50].to_list())
-                roles[column] = shown if shown is Role.FEATURE else None
+                is_feature = shown is Role.FEATURE or are_lists(sample.labels(column))
+                roles[column] = Role.FEATURE if is_feature else shown if len(free) == 2 else None
         return cls(sample, options, free, numeric, sparse, roles)
 
     def having(self, *roles: Role | None) -> list[str]:

@@ -1,9 +1,13 @@
 """Tables whose columns are named by a standard or by the program that wrote them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import dropwhile
 
+from betabern.readers.guess import names
 from betabern.readers.layout import Layout
 from betabern.readers.options import Options
+from betabern.readers.table.amounts import NUMBER, TEXT
 from betabern.readers.table.cells import Cells
 
 
@@ -67,7 +71,7 @@ def find_convention(sample: Cells) -> Convention | None:
     """The standard that a long table follows."""
     for convention in _CONVENTIONS:
         needed = convention.signs, convention.features
-        if all(present(sample, names) for names in needed) and keys(sample, convention.units):
+        if all(present(sample, choices) for choices in needed) and keys(sample, convention.units):
             return convention
     return None
 
@@ -83,20 +87,38 @@ def present(cells: Cells, choices: str) -> list[str]:
     return [column for key in keys(cells, choices) for column in key]
 
 
-def is_roary(sample: Cells) -> bool:
-    """Whether this is gene_presence_absence.csv of Roary or Panaroo, whose cells name loci."""
-    return all(map(sample.find, ("Gene", *_ROARY[:2])))
+def gene_layout(cells: Cells, options: Options) -> Layout | None:
+    """The layout of a table with a row for each gene and a column of loci for each genome.
 
-
-def roary_layout(cells: Cells, options: Options) -> Layout:
-    """The layout of that table."""
-    gene = options.feature or cells.column("Gene", "Roary's table")
+    Roary and Panaroo are known by their headings. In the tables of PIRATE, OrthoFinder and the
+    like, the genomes are the last columns, whose cells are names that never recur.
+    """
+    first, is_roary = cells.columns[0], all(map(cells.find, ("Gene", *_ROARY[:2])))
+    if is_roary:
+        first = cells.column("Gene", "Roary's table")
+        others = list(filter(None, map(cells.find, ("Gene", *_ROARY))))
+    elif names.role(first) is names.Role.FEATURE:
+        others = list(dropwhile(partial(_holds_loci, cells), cells.columns[:0:-1]))[::-1]
+        if len(cells.columns) - len(others) < 4 or options.format == "long" or len(cells) < 3:
+            return None
+    else:
+        return None
+    gene = options.feature or first
     named = {
         "labels": [gene],
-        "annotations": [c for c in map(cells.find, ("Gene", *_ROARY)) if c and c != gene],
+        "annotations": [column for column in dict.fromkeys([first, *others]) if column != gene],
         "ignored": [cells.column(name, "--ignore") for name in options.ignore],
     }
     left_out = tuple(cells.left_out(holding, columns) for holding, columns in named.items())
+    layout = Layout("wide", "Roary" if is_roary else "loci", left_out=left_out)
+    is_label = is_roary or not (cells.is_numeric(gene) and cells.labels(gene).repeats)
     if options.units_in == "rows":
-        return Layout("wide", "Roary", units_in="rows", unit=(gene,), left_out=left_out)
-    return Layout("wide", "Roary", units_in="columns", feature=(gene,), left_out=left_out)
+        return replace(layout, units_in="rows", unit=(gene,))
+    return replace(layout, units_in="columns", feature=(gene,) * is_label)
+
+
+def _holds_loci(cells: Cells, column: str) -> bool:
+    codes = cells[column][:200]
+    loci = cells.texts.gather(codes[cells.amounts.kinds[codes] == TEXT])
+    are_names = loci.is_unique().all() and loci.str.contains(r"\pL.*\d").all()
+    return are_names and NUMBER not in cells.amounts.kinds[codes] and len(loci) > 0

@@ -181,7 +181,7 @@ def _format_of_pair(
     is_lone = not repeats and label not in numbers and len(sample) > 2
     if role is not Role.UNIT and not repeats and (is_count or (is_lone and not roles[count])):
         return "counts"
-    is_count |= role is Role.UNIT and is_plural and (is_lone or not roles[count])
+    is_count |= is_plural and ((role is Role.UNIT and is_lone) or not roles[count])
     if is_count and (is_lone or roles[count] in (None, Role.VALUE)):
         raise DoubtError(
             f"{sample.name} has {label!r} and {count!r}, and no column that names a feature. If "

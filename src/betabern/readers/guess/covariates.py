@@ -40,18 +40,15 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
 
     odd = _odd_values(values, is_typical)
     found = odd + (is_full & (2 * is_full.sum() <= len(seen) + 1) & (values.shape[1] > 2))
-    is_word = lines.are_features and are_words(labels, in_documents)
+    is_word = are_words(labels, in_documents) & lines.are_features
     is_large = values.min(axis=1) > 10 * np.median(values.max(axis=1)) + 100
-    if is_word:
-        found *= (values % 1).any(axis=1) | is_large
+    found *= ~is_word | (values % 1).any(axis=1) | is_large
     named = _named(labels, values, shares, has_zero, odd > 0, lines)
-    if is_word:
-        named *= (found > 0) | (is_full & (len(labels) < 12) & (not in_documents))
+    named *= ~is_word | (found > 0) | (is_full & (len(labels) < 12) & (not in_documents))
     found += named + _odd_names(labels, shares, lines.are_features)
-    found += _set_apart(lines.positions[seen], walls, shares) * (not is_word)
-    if not is_word:
-        patterns = _patterns(values, is_typical, len(lines))
-        found += patterns * ~between(found + patterns <= 0)  # only in the runs at either end
+    found += _set_apart(lines.positions[seen], walls, shares) * ~is_word
+    patterns = _patterns(values, is_typical, len(lines)) * ~is_word
+    found += patterns * ~between(found + patterns <= 0)  # only in the runs at either end
     numbers, marks = ((kinds == kind).sum(axis=1) for kind in (NUMBER, MARK))
     found += 2 * ((marks == values.shape[1]) & (marks > 3) & (numbers.sum() > marks.sum()))
     has_blank = (kinds == BLANK).any(axis=1)
@@ -65,11 +62,12 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
     return points if (points < SURE).any() else np.zeros_like(points)
 
 
-def are_words(labels: list[str], in_documents: bool) -> bool:
-    """Whether the labels are a vocabulary: plain words, and many, sorted or beside documents."""
+def are_words(labels: list[str], in_documents: bool) -> Mask:
+    """Which labels are words of a vocabulary: in lower case, and many, sorted or in documents."""
     plain = [label for label in labels if label.isalpha() and label.islower()]
     is_sorted = len(plain) > 5 and plain == sorted(plain)
-    return len(plain) >= 0.8 * len(labels) and (in_documents or is_sorted or len(plain) >= 20)
+    are_many = len(plain) >= 0.8 * len(labels) and (in_documents or is_sorted or len(plain) >= 20)
+    return np.array([are_many and label == label.lower() for label in labels])
 
 
 def _named(

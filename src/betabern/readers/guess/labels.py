@@ -48,7 +48,8 @@ def _numbers_are_labels(cells: Cells, columns: list[str]) -> bool:
     if is_named and not (labels.repeats and NUMBER in cells.amounts.kinds[cells[columns[0]]]):
         return True
     if is_named:  # unless it is a word of a document-term matrix
-        return bool(2 * np.count_nonzero(values) > len(values) and values.max(initial=0) > 1)
+        is_key = values.all() or (np.diff(values) >= 0).all() or not heading.islower()
+        return bool(is_key and 2 * np.count_nonzero(values) > len(values) and values.max() > 1)
     if labels.repeats or (values % 1).any() or len(values) < 3:
         return False
     counts_up = (np.diff(values) == 1).all() and len(values) > 3

@@ -20,7 +20,7 @@ from betabern.readers.guess.totals import total_records
 from betabern.readers.layout import Layout
 from betabern.readers.table.amounts import NUMBER, TEXT
 from betabern.readers.table.cells import Cells
-from betabern.readers.table.spelling import words
+from betabern.readers.table.spelling import listed, words
 
 Load: TypeAlias = Callable[[Collection[str] | None], Cells]
 """Gives every row of some columns, or of all."""
@@ -134,18 +134,28 @@ def _completed(layout: Layout, columns: Columns, cells: Cells) -> Layout:
     others = [column for column in cells.columns if column not in used and cells[column].any()]
     metadata = [column for column in others if cells.is_steady(column, key)]
     unused = [c for c in columns.free if c not in (*used, *metadata)]
-    features = cells.labels(feature)
-    is_nothing = features.values.str.contains(names.NOTHING_SEEN) & names.is_taxon(feature)
+    may_list = not (key.repeats or layout.value or feature in options.keep)
     return replace(
         layout,
-        no_feature=tuple(x for x in features.values.filter(is_nothing) if x not in options.keep),
-        lists=not (key.repeats or layout.value or feature in options.keep) and are_lists(features),
+        no_feature=tuple(x for x in _no_feature(cells, feature) if x not in options.keep),
+        lists=may_list and are_lists(cells.labels(feature)),
         metadata=tuple(metadata),
         left_out=(
             total_records(cells, layout, options.keep),
             sample.left_out("other data", unused),
         ),
     )
+
+
+def _no_feature(cells: Cells, feature: str) -> list[str]:
+    """The labels that stand for no species. Among short codes, NA may be one."""
+    if not names.is_taxon(feature):
+        return []
+    labels = cells.labels(feature).values.drop_nulls()
+    is_missing = labels.is_in(["NA", "None"]) & (
+        2 * (labels.str.len_chars() > 4).sum() > len(labels)
+    )
+    return labels.filter(labels.str.contains(names.NOTHING_SEEN) | is_missing).to_list()
 
 
 def _value_among(
@@ -159,10 +169,8 @@ def _value_among(
     if not amounts:
         return None
     feature, values = layout.feature[-1], cells.amounts.values
-    is_seen = cells[feature] != 0
-    if names.is_taxon(feature):
-        is_nothing = cells.texts.str.contains(names.NOTHING_SEEN).fill_null(True).to_numpy()
-        is_seen &= ~is_nothing[cells[feature]]
+    is_nothing = cells.texts.is_in(_no_feature(cells, feature)).fill_null(True).to_numpy()
+    is_seen = ~is_nothing[cells[feature]]
     zeros = {column: (values == 0)[cells[column]] & is_seen for column in amounts}
     if are_named and all(np.array_equal(zeros[amounts[0]], other) for other in zeros.values()):
         return max(amounts, key=lambda c: (cells[c].all(), NUMBER in cells.amounts.kinds[cells[c]]))
@@ -176,6 +184,13 @@ def _value_among(
         return column
     if not (may_ask or are_named):
         return None
+    if len(doubtful) > 2 and 2 * len(doubtful) > len(amounts) and not are_named:
+        raise DoubtError(
+            f"{cells.name} has a row for each {layout.unit[-1]!r} and {feature!r}, and several "
+            f"columns of amounts: {listed(doubtful)}. Give --value with one of them, or with a new "
+            f"column of their sums. If those columns are the units, give --format wide --feature "
+            f"{feature!r}. If every row is a presence, give --unit and --feature."
+        )
     is_flag = np.nanmax(values[cells[column]]) == 1 and NUMBER in cells.amounts.kinds[cells[column]]
     is_likely = are_named or (len(amounts) == 1 and (is_grid or not is_flag))
     raise DoubtError(

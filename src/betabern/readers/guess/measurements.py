@@ -5,7 +5,7 @@ import numpy as np
 from betabern.readers.guess import names
 from betabern.readers.guess.choose import is_wide
 from betabern.readers.guess.columns import Columns
-from betabern.readers.guess.conventions import is_roary
+from betabern.readers.guess.conventions import gene_layout
 from betabern.readers.guess.names import Role
 from betabern.readers.guess.orientation import side_by_names
 from betabern.readers.guess.totals import total_row
@@ -17,7 +17,7 @@ from betabern.readers.table.spelling import words
 
 def holds_measurements(sample: Cells, options: Options) -> bool:
     """Whether the table is a wide one of numbers."""
-    if is_roary(sample):
+    if gene_layout(sample, options):
         return False
     # A long table has one column of abundances; coordinates aside, two with fractions rule it out.
     values = np.nan_to_num(sample.amounts.values[sample.codes])

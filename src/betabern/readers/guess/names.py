@@ -43,7 +43,10 @@ _ROLES = {
         "feature otu asv zotu gene geneid orthogroup clade transcript variant allele snp mutation "
         "word term token lemma item product sku movie film stock pathway"
     ),
-    Role.PERSON: _set("user userid customer visitor client household author account player member"),
+    Role.PERSON: _set(
+        "user userid customer visitor client household author account player member "
+        "pseudo distinct anonymous"  # the identifiers of web analytics
+    ),
     Role.VALUE: _set(
         "count abundance abund n freq frequency cover present presence occurrence detected "
         "detection observed pa genotype gt individuals reads quantity qty biomass density "
@@ -73,13 +76,17 @@ YEAR = re.compile(r"X?(19|20)\d\d([-./]\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}")
 """A heading that is a year or begins with a date."""
 _FORMS = {
     "lineage": re.compile(r"[a-zA-Z](_\d)?__.*|([^;|]+[;|]){2}.*"),
-    "sequence": re.compile(r"[0-9a-f]{32}|[ACGT]{20,}|(ENS[A-Z]+|denovo|group_|COG|PF)\d+.*"),
+    "sequence": re.compile(
+        r"[0-9a-f]{32}|[ACGT]{20,}|(ENS[A-Z]+|denovo|group_|C?OG|PF|GO:)\d+.*|K\d{5}"
+    ),
     "binomial": re.compile(
         r"[A-Z]([a-z]{2,}|\.)[ _.]"
         r"([a-z]{2,}([aio]|u[sm]|[aeioy]s|ae|ns|[eo]r|[aei]x|on|nse|[al][lr]e)|spp?\d*|cf)"
         r"([ _.].*)?"
     ),
 }
+_SAMPLE = re.compile(r"([SED]R[RSX]|SAM[NED]A?|GSM|GC[AF]_)\d+.*|.*\.(f[an]?a|fast[aq]|gff|bam)")
+"""An accession or a file of sequences."""
 _HIGHER_TAXON = re.compile(r"(idae|aceae|inae|ptera|formes|poda|bacteria|mycota)(?![a-z])")
 _LATIN = re.compile(r"[ _.]([a-z]+(u[sm]|is|ae|ii?|ens|or|[ei]x|ata|ell?a|ula|ica)|spp?)(\b|_)")
 
@@ -88,12 +95,13 @@ _LATIN = re.compile(r"[ _.]([a-z]+(u[sm]|is|ae|ii?|ens|or|[ei]x|ata|ell?a|ula|ic
 def _core(name: str) -> list[str]:
     """The words that carry meaning, without accents, a remark in brackets or a word like "id"."""
     bare = unicodedata.normalize("NFD", re.sub(r"(?<=.)[(\[][^()]*[)\]]$", "", name))
-    bare = re.sub(r"(?i)(?<=\w{3})[ _]?(description|title)$", "", bare)
+    bare = re.sub(r"(?i)(?<=\w{3})[ _]?(description|title|namen?|naam|navn|namn)$", "", bare)
     return [word for word in words(re.sub("[\u0300-\u036f]", "", bare)) if word not in _FILLERS]
 
 
 def _within(word: str, known: frozenset[str]) -> bool:
-    return word in known or word.removesuffix("s") in known
+    """Whether the word is known, or is so but for an ending, as "sites" and "transecto" are."""
+    return not known.isdisjoint((word, word.removesuffix("s"), re.sub(r"(?<=.{6})[eo]$", "", word)))
 
 
 def role(name: str) -> Role | None:
@@ -109,7 +117,7 @@ def role(name: str) -> Role | None:
         )
     if core == ["value"] or (len(core) > 1 and core[0] in ("n", "of")):  # as in "number of stems"
         return Role.VALUE
-    if len(core) > 1 and core[-1] in ("sp", "spp", "n"):  # "Carex sp." is one species
+    if len(core) > 1 and words(name)[-1] in ("sp", "spp", "n", "order"):  # Carex sp., sort order
         return None
     known = [found for found, known in _ROLES.items() if core[-1] in known] or [
         found for found, known in _ROLES.items() if _within(core[-1], known)
@@ -142,6 +150,8 @@ def role_of_labels(labels: Sequence[str]) -> Role | None:
     usual = usual_form(labels)
     if usual in _FORMS or 3 * sum(bool(_HIGHER_TAXON.search(x)) for x in labels) > len(labels) > 2:
         return Role.FEATURE
+    if 2 * sum(bool(_SAMPLE.fullmatch(label)) for label in labels) > len(labels):
+        return Role.UNIT
     stem = role(usual.split("9")[0]) if usual and "9" in usual else None
     return {Role.UNIT: Role.UNIT, Role.TIME: Role.UNIT, Role.FEATURE: stem, None: None}.get(stem)
 
@@ -186,10 +196,10 @@ def is_rank(name: str) -> bool:
 
 
 def taxonomy(columns: Sequence[str]) -> list[str]:
-    """The columns that classify features: a lineage as in QIIME, or three ranks or more."""
+    """The columns that classify features: a lineage, or several ranks."""
     ranks = list(filter(is_rank, columns))
     lineages = [c for c in columns if squeezed(c) in ("taxonomy", "consensuslineage")]
-    return lineages + (ranks if len(ranks) > 2 else [])
+    return lineages + ranks * (len(ranks) > 2 - ("order" in map(str.lower, ranks)))
 
 
 TOTAL_WORDS = "totals?|sums?|summe|gesamt|somme|suma|soma|totale|totaal|totalt|итого|合计|合計"

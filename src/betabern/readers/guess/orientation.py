@@ -30,10 +30,19 @@ def units_in(cells: Cells, label: str | None, candidates: list[str], options: Op
     if side or not label or cells.is_numeric(label):
         return "columns" if side < 0 else "rows"
     rows = _some(cells.labels(label).values.drop_nulls().to_list())
-    usual = names.usual_form(_some(cells.columns[1:])) or ""
+    headings = _some(cells.columns[1:])
+    usual = names.usual_form(headings) or ""
     is_series = "9" in usual and usual not in ("9", "V9", "X9", "column 9")  # not R's stand-ins
-    if is_series and all(re.fullmatch(r"\D{3,}", row) for row in rows):
+    are_words = all(re.fullmatch(r"\D{3,}", row) for row in rows)
+    if is_series and are_words:
         reason = "Its columns are numbered and its rows named, as units and features often are."
+    elif (
+        are_words
+        and len(rows) > 5
+        and all(map(str.islower, rows))
+        and all(map(str.istitle, headings))
+    ):
+        reason = "Its columns have proper names and its rows do not, as places and species have."
     elif _rows_vary_like_features(cells):
         reason = "Some of its rows are common and some rare, as features are."
     else:
@@ -52,14 +61,19 @@ def side_by_names(cells: Cells, label: str | None, candidates: list[str]) -> int
     first, *second = map(names.role, re.split(r"[/\\]", cells.headings[label] if label else ""))
     corner = _SIDE.get(first, 0) or -sum(_SIDE.get(role, 0) for role in second)
     # QIIME and HUMAnN begin the heading of their features with #.
-    corner = corner or -bool(re.match(r"(?i)#|(genus|genera|family|phylum)$", label or ""))
+    corner = corner or -bool(
+        re.match(r"(?i)#|(genus|genera|family|phylum|.*sequence)$", label or "")
+    )
     of_rows, of_columns = (_SIDE.get(_role_of(labels), 0) for labels in (rows, headings))
-    # Genomes are named by binomials too, so a corner that says "strain" or "gene" can be right.
-    is_genome = squeezed(label or "") in ("genome", "strain", "isolate")
-    is_unsure = names.usual_form(rows) == "binomial" and not names.are_surely_latin(rows)
-    if corner > 0 and (is_genome or is_unsure):
-        of_rows = max(of_rows, 0)
-    if corner < 0 and not names.is_taxon(label or "") and names.usual_form(headings) == "binomial":
+    # Binomials name genomes and hosts too, so they yield to a corner or to other features' names.
+    is_host = squeezed(label or "") in ("genome", "strain", "isolate", "host")
+    if names.usual_form(rows) == "binomial" and (
+        is_host or of_columns < 0 or (corner > 0 and not names.are_surely_latin(rows))
+    ):
+        of_rows = 0
+    if names.usual_form(headings) == "binomial" and (
+        of_rows < 0 or (corner < 0 and not names.is_taxon(label or ""))
+    ):
         of_columns = 0
     outer = dict.fromkeys([*candidates, *cells.columns[-8:]])
     text = [column for column in outer if NUMBER not in cells.amounts.kinds[cells[column]]]

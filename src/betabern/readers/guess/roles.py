@@ -1,7 +1,10 @@
 """Which columns of a long table hold its units and its features."""
 
+import numpy as np
+
 from betabern.common.doubt import DoubtError
 from betabern.readers.guess import names
+from betabern.readers.guess.baskets import are_lists
 from betabern.readers.guess.columns import Columns
 from betabern.readers.guess.names import Role
 from betabern.readers.table.amounts import NUMBER
@@ -13,50 +16,50 @@ def settle(
     columns: Columns, cells: Cells, units: list[str], features: list[str], rest: list[str]
 ) -> tuple[list[str], list[str]]:
     """The units and the one column of features among these candidates, going by every row."""
-    options = columns.options
+    options, offered = columns.options, units
+    if len(units) > 1 and not options.unit:
+        units = _telling(columns, cells, units)
     if len(features) > 1:
         is_one_kind = len({columns.roles[column] for column in features}) == 1
-        features = (is_one_kind and _finest(cells, features)) or columns.ask(units, features)
+        features = _finest(cells, features)[:is_one_kind] or columns.ask(units, features)
     if len(units) > 1 and not options.unit:
-        units = _unit_among(columns, cells, units) or columns.ask(units, features)
+        # A date that fixes its site may still not be the unit that is meant.
+        is_one_kind = len({columns.roles[column] for column in units}) == 1
+        finest = [c for c in _finest(cells, units) if is_one_kind or columns.roles[c] is Role.UNIT]
+        units = finest[:1] or columns.ask(units, features)
     elif not options.unit and columns.roles[units[0]] is Role.UNIT:
         _check_nesting(columns, cells, units[0], features[0], rest)
-    if not options.feature and columns.roles.get(units[0]) is Role.UNIT and rest:
-        key, is_person = cells.key(units), columns.roles[features[0]] is Role.PERSON
-        if is_person and key.repeats and cells.is_steady(features[0], key):
-            columns.ask(units, rest)  # an invoice has one customer, who is not what it shows
+    rest = rest + [column for column in offered if column not in units]
+    if rest and not (options.feature or options.value or options.period or options.format):
+        sample, is_person = columns.sample, columns.roles[features[0]] is Role.PERSON
+        if is_person and columns.roles.get(units[0]) is Role.UNIT and columns.repeats(units):
+            if cells.is_steady(features[0], cells.key(units)):
+                columns.ask(units, rest)  # an invoice has one customer, who is not what it shows
+        elif not (columns.repeats(units) or columns.repeats(features)) and len(sample) > 5:
+            lists = [column for column in rest if are_lists(sample.labels(column))]
+            if not are_lists(sample.labels(features[0])):
+                columns.ask(units, lists or features)  # a row for each film, as in a catalogue
     return units, features
 
 
 def _finest(cells: Cells, candidates: list[str]) -> list[str]:
-    """The first column that fixes all the others, as a species fixes its code and its group."""
-    for column in sorted(
-        candidates, key=lambda c: ("scientific" not in c.lower(), "id" in words(c))
-    ):
-        key = cells.labels(column)
-        if all(cells.is_steady(other, key) for other in candidates):
-            return [column]
-    return []
+    """The columns that fix all the others, as a species fixes its code, the most readable first."""
+    keys = {column: cells.labels(column) for column in candidates}
+    found = [c for c in keys if all(cells.is_steady(other, keys[c]) for other in candidates)]
+    return sorted(found, key=lambda c: ("scientific" not in c.lower(), "id" in words(c)))
 
 
-def _unit_among(columns: Columns, cells: Cells, units: list[str]) -> list[str]:
-    """The one column of units, if the others only describe it or number the records."""
-    if not columns.options.period:
-        units = [column for column in units if not _marks_records(cells, column)] or units
-    if len(units) == 1:
-        return units
-    finest = _finest(cells, sorted(units, key=lambda column: columns.roles[column] is Role.TIME))
-    # A date that fixes its site may still not be the unit that is meant.
-    is_one_kind = len({columns.roles[column] for column in units}) == 1
-    return [column for column in finest if is_one_kind or columns.roles[column] is Role.UNIT]
-
-
-def _marks_records(cells: Cells, column: str) -> bool:
-    """Whether the column is a time or an identifier that few rows share."""
-    labels = cells.labels(column).values
-    is_moment = labels.head(100).str.contains(r"\d:\d\d").any()
-    is_varied = len(labels) > (0.3 if is_moment else 0.7) * len(cells)
-    return is_varied and (len(cells) >= 20 or "timestamp" in words(column))
+def _telling(columns: Columns, cells: Cells, units: list[str]) -> list[str]:
+    """The columns of units but for those that never vary, and those that few rows share."""
+    found = []
+    for column in units:
+        labels = cells.labels(column).values
+        is_moment = labels.head(100).str.contains(r"\d:\d\d").any()
+        is_varied = len(labels) > (0.3 if is_moment else 0.7) * len(cells)
+        is_long = len(cells) >= (8 if len(labels) == len(cells) else 20)
+        marks_records = is_varied and (is_long or "timestamp" in words(column))
+        found += [column] * (len(labels) > 1 and not (marks_records and not columns.options.period))
+    return found or units
 
 
 def _check_nesting(
@@ -81,7 +84,8 @@ def may_be_value(columns: Columns, column: str) -> bool:
     sample = columns.sample
     if columns.roles[column] is Role.VALUE and NUMBER in sample.amounts.kinds[sample[column]]:
         return True
-    return column in columns.numeric and not names.is_measure(column)
+    is_named = columns.roles[column] is Role.FEATURE or names.is_measure(column)
+    return column in columns.numeric and not is_named
 
 
 def by_elimination(
@@ -113,4 +117,14 @@ def by_elimination(
     is_unsure = roles[guess] is not Role.ID and (len(rest) > wanted or guess in columns.numeric)
     if not is_given and is_unsure and not columns.repeats(label):
         columns.ask(units, features)
+    if not is_given and wanted == 2 and _seem_swapped(sample, units[0], features[0]):
+        columns.ask(features, units)
     return units, features
+
+
+def _seem_swapped(sample: Cells, first: str, second: str) -> bool:
+    """Whether the first column names things, and the rows come in blocks of the second's codes."""
+    left, right = sample.labels(first), sample.labels(second)
+    in_blocks = [bool((np.diff(labels.codes.astype(int)) >= 0).all()) for labels in (left, right)]
+    is_coded = [labels.values.str.contains(r"\d").all() for labels in (left, right)]
+    return in_blocks == is_coded == [False, True] and len(sample) >= 2 * len(right.values) > 4

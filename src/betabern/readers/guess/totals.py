@@ -66,6 +66,22 @@ def parent_ranks(lines: Lines) -> Mask:
     return lines.mask(above[children]) | ~is_nested  # the second is UNCLASSIFIED
 
 
+def check_one_rank(cells: Cells) -> None:
+    """Refuse a tree of taxa, as Kraken and mothur print it: a row holds those of lower rank."""
+    values = cells.amounts.values[cells.codes[:EDGE]]
+    for column in cells.columns[:EDGE]:
+        ranks = cells.labels(column)
+        is_rank = re.search("(?i)rank|ta.*le?ve?l", column) or set("PCOFG") <= set(ranks.values)
+        down = np.flatnonzero(np.diff(ranks.codes.astype(int)) == 1)
+        if is_rank and len(down) >= 10 and 3 < len(ranks.values) < len(cells) / 2:
+            holds = (values[:, down] >= values[:, down + 1]) & (values[:, down] > 0)
+            if (holds.all(axis=1) & (np.diff(values) > 0).any(axis=1)).any():
+                raise InputError(
+                    f"{cells.name} is a tree of taxa, whose higher ranks ({column!r}) count "
+                    "reads twice. Keep the rows of one rank, or give --format wide to read all."
+                )
+
+
 def share_lines(lines: Lines) -> Mask:
     """Where each unit has two lines, a count and its share, the shares."""
     every, half = np.arange(len(lines)), len(lines) // 2

@@ -34,6 +34,8 @@ def wide_layout(cells: Cells, options: Options) -> Layout:
     grid = _Grid(cells, label, way == "rows", options)
     grid.claim(candidates)
     grid.trim()
+    if not (options.format or options.units_in or options.unit or options.count_rows):
+        _check_absences(cells, grid.lines(grid.features_in), grid.names[grid.units_in], way)
     along = grid.left_out_names("column" if way == "rows" else "row", *_DESCRIBING)
     layout = Layout("wide", units_in=way, blank=options.blank, metadata=tuple(along))
     if way == "rows":
@@ -54,6 +56,18 @@ def wide_layout(cells: Cells, options: Options) -> Layout:
         layout.feature == ("Gene",) and np.isin(np.nan_to_num(cells.amounts.values), (0, 1)).all()
     )
     return replace(layout, convention="Rtab" if is_rtab else None, left_out=tuple(grid.left_out))
+
+
+def _check_absences(cells: Cells, features: Lines, units: list[str], way: str) -> None:
+    """Refuse measurements, ratings and distances: nearly every cell would be a presence."""
+    if features.codes.size < 20 or way == "columns" or names.role_of_labels(features.names[:200]):
+        return
+    n_absent = np.count_nonzero(features[:200] == 0) - len(set(features.names[:200]) & set(units))
+    if n_absent <= 0.02 * features.codes[:200].size and features[:200].max() != 1:
+        raise DoubtError(
+            f"{cells.name} has hardly an absence, so its columns ({listed(features.names)}) look "
+            "like measurements. Give --format wide if they are features."
+        )
 
 
 class _Grid:
@@ -106,6 +120,7 @@ class _Grid:
             *((way, "totals", totals.total_lines) for way in ("column", "row")),
             *((way, "covariates", self._sure_covariates) for way in ("column", "row")),
             (features, "totals", totals.richness_lines),
+            (features, "totals", totals.total_lines),  # now at the edge
             (units, "shares", totals.share_lines),
             (features, "covariates", self._sure_covariates),  # beside those just found
             (features, "nothing seen", self._nothing_seen),
@@ -179,4 +194,4 @@ class _Grid:
 
     def _nothing_seen(self, lines: Lines) -> Mask:
         is_word = covariates.are_words(lines.names, self._in_documents)
-        return lines.matching(names.NOTHING_SEEN) & (not is_word)
+        return lines.matching(names.NOTHING_SEEN) & ~is_word
