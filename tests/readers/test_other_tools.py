@@ -117,6 +117,24 @@ def test_measurements_are_no_presences(read):
     assert size(read(text, format="wide")) == (6, 5, 30)
 
 
+def test_distances_are_no_presences(read):
+    with pytest.raises(InputError, match="hardly an absence"):
+        read(table([], (np.abs(COUNTS[:, None] - COUNTS).sum(axis=2) / 100).tolist()))
+
+
+def test_mothur_s_cutoffs_are_no_samples(read):
+    rows = [[label, PLACES[at], 8, *COUNTS[at]] for label in ("unique", 0.03) for at in range(6)]
+    with pytest.raises(InputError, match="cutoffs"):
+        read(table(["label", "Group", "numOtus", *series("Otu{}", 8)], rows))
+
+
+def test_rare_labels_in_the_first_column_may_be_features(read):
+    rows = [[f"x{n}y", f"{(n + at) % 20}b"] for n in range(90) for at in range(1 + 19 * (n < 9))]
+    with pytest.raises(DoubtError) as caught:
+        read(table(["a", "b"], rows))
+    assert caught.value.options == {"unit": ["b"], "feature": "a"}
+
+
 def test_a_tree_of_taxa_is_refused(read):
     rows = [
         [reads * (2 - at % 2 * (at == 5)), rank, f"taxon {reads} {at}"]

@@ -85,6 +85,15 @@ class Columns:
         """Whether two rows agree in all these columns."""
         return self.sample.key(columns).repeats
 
+    def has_lists(self, column: str) -> bool:
+        """Whether the column's cells list several labels."""
+        return are_lists(self.sample.labels(column))
+
+    def is_catalogue(self, units: Sequence[str], feature: str) -> bool:
+        """Whether this reading would give every row a unit and a feature of its own."""
+        recurs = self.repeats(list(units)) or self.repeats([feature]) or self.has_lists(feature)
+        return len(self.sample) > 5 and not recurs
+
     def named(self) -> tuple[list[str], list[str]]:
         """The columns that the options or their own names offer as units, and as features."""
         options, people = self.options, self.having(Role.PERSON)
@@ -179,6 +188,7 @@ class Columns:
         is_clear = bool(units) or len(rest) < 4 or any(self.repeats([c]) for c in features)
         units = units or rest[:1]
         features = features or [column for column in rest if column not in units]
+        is_clear = is_clear and not (units and features and self.is_catalogue(units, features[0]))
         other = (
             "counts if a row gives a feature's count"
             if len(columns) == 2

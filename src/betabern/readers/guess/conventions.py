@@ -1,5 +1,6 @@
 """Tables whose columns are named by a standard or by the program that wrote them."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import dropwhile
@@ -59,11 +60,8 @@ _CONVENTIONS = (
         "occurrenceStatus",
     ),
 )
-_ROARY = (
-    *("Non-unique Gene name", "Annotation", "No. isolates", "No. sequences"),
-    *("Avg sequences per isolate", "Genome Fragment", "Order within Fragment"),
-    *("Accessory Fragment", "Accessory Order with Fragment", "QC", "Inference"),
-    *("Min group size nuc", "Max group size nuc", "Avg group size nuc"),
+_ROARY = re.compile(
+    r"(?i)gene|non-unique.*|annotation|no\. \w+|avg .*|.* fragment|qc|inference|.* size nuc"
 )
 
 
@@ -93,10 +91,9 @@ def gene_layout(cells: Cells, options: Options) -> Layout | None:
     Roary and Panaroo are known by their headings. In the tables of PIRATE, OrthoFinder and the
     like, the genomes are the last columns, whose cells are names that never recur.
     """
-    first, is_roary = cells.columns[0], all(map(cells.find, ("Gene", *_ROARY[:2])))
+    first, is_roary = cells.columns[0], all(map(cells.find, ("Non-unique Gene name", "Annotation")))
     if is_roary:
-        first = cells.column("Gene", "Roary's table")
-        others = list(filter(None, map(cells.find, ("Gene", *_ROARY))))
+        others = list(filter(_ROARY.fullmatch, cells.columns))
     elif names.role(first) is names.Role.FEATURE:
         others = list(dropwhile(partial(_holds_loci, cells), cells.columns[:0:-1]))[::-1]
         if len(cells.columns) - len(others) < 4 or options.format == "long" or len(cells) < 3:

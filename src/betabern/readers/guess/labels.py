@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from betabern.common.doubt import DoubtError
+from betabern.common.errors import InputError
 from betabern.incidence.coding import Codes
 from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import names
@@ -100,6 +101,10 @@ def unit_columns(
     repeat = Labels.joint(keys).first_repeat()
     if repeat is None or options.period:
         return (label,)
+    if cells.columns[:2] == ["label", "Group"] and not options.by:
+        raise InputError(
+            f"{cells.name} has each sample at several of mothur's cutoffs. Keep the rows of one."
+        )
     parts = {column: cells.labels(column).take(rows) for column in others if column != label}
     parts = {column: part for column, part in parts.items() if not part.values.has_nulls()}
     for size in (1, 2):

@@ -87,7 +87,9 @@ _FORMS = {
 }
 _SAMPLE = re.compile(r"([SED]R[RSX]|SAM[NED]A?|GSM|GC[AF]_)\d+.*|.*\.(f[an]?a|fast[aq]|gff|bam)")
 """An accession or a file of sequences."""
-_HIGHER_TAXON = re.compile(r"(idae|aceae|inae|ptera|formes|poda|bacteria|mycota)(?![a-z])")
+_HIGHER_TAXON = re.compile(
+    r"(idae|aceae|inae|ptera|formes|poda|bacteria|mycota|\w{5}(ales|[eu]tes|bia)|cilli)(?![a-z])"
+)
 _LATIN = re.compile(r"[ _.]([a-z]+(u[sm]|is|ae|ii?|ens|or|[ei]x|ata|ell?a|ula|ica)|spp?)(\b|_)")
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from betabern.common.doubt import DoubtError
 from betabern.readers.guess import names
-from betabern.readers.guess.baskets import are_lists
 from betabern.readers.guess.columns import Columns
 from betabern.readers.guess.names import Role
 from betabern.readers.table.amounts import NUMBER
@@ -31,14 +30,12 @@ def settle(
         _check_nesting(columns, cells, units[0], features[0], rest)
     rest = rest + [column for column in offered if column not in units]
     if rest and not (options.feature or options.value or options.period or options.format):
-        sample, is_person = columns.sample, columns.roles[features[0]] is Role.PERSON
+        is_person = columns.roles[features[0]] is Role.PERSON
         if is_person and columns.roles.get(units[0]) is Role.UNIT and columns.repeats(units):
             if cells.is_steady(features[0], cells.key(units)):
                 columns.ask(units, rest)  # an invoice has one customer, who is not what it shows
-        elif not (columns.repeats(units) or columns.repeats(features)) and len(sample) > 5:
-            lists = [column for column in rest if are_lists(sample.labels(column))]
-            if not are_lists(sample.labels(features[0])):
-                columns.ask(units, lists or features)  # a row for each film, as in a catalogue
+        elif columns.is_catalogue(units, features[0]):
+            columns.ask(units, [c for c in rest if columns.has_lists(c)] or features)
     return units, features
 
 
@@ -123,8 +120,11 @@ def by_elimination(
 
 
 def _seem_swapped(sample: Cells, first: str, second: str) -> bool:
-    """Whether the first column names things, and the rows come in blocks of the second's codes."""
-    left, right = sample.labels(first), sample.labels(second)
-    in_blocks = [bool((np.diff(labels.codes.astype(int)) >= 0).all()) for labels in (left, right)]
-    is_coded = [labels.values.str.contains(r"\d").all() for labels in (left, right)]
+    """Whether the first column varies as features do, or the second alone has codes in blocks."""
+    both = left, right = sample.labels(first), sample.labels(second)
+    sizes, counts = np.bincount(left.codes), np.bincount(right.codes)
+    if counts.min() > 2 and len(sizes) > 3 * len(counts) and sizes.var() > 3 * sizes.mean():
+        return True
+    in_blocks = [bool((np.diff(labels.codes.astype(int)) >= 0).all()) for labels in both]
+    is_coded = [labels.values.str.contains(r"\d").all() for labels in both]
     return in_blocks == is_coded == [False, True] and len(sample) >= 2 * len(right.values) > 4

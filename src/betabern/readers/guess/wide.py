@@ -35,7 +35,7 @@ def wide_layout(cells: Cells, options: Options) -> Layout:
     grid.claim(candidates)
     grid.trim()
     if not (options.format or options.units_in or options.unit or options.count_rows):
-        _check_absences(cells, grid.lines(grid.features_in), grid.names[grid.units_in], way)
+        _check_features(grid)
     along = grid.left_out_names("column" if way == "rows" else "row", *_DESCRIBING)
     layout = Layout("wide", units_in=way, blank=options.blank, metadata=tuple(along))
     if way == "rows":
@@ -58,15 +58,19 @@ def wide_layout(cells: Cells, options: Options) -> Layout:
     return replace(layout, convention="Rtab" if is_rtab else None, left_out=tuple(grid.left_out))
 
 
-def _check_absences(cells: Cells, features: Lines, units: list[str], way: str) -> None:
-    """Refuse measurements, ratings and distances: nearly every cell would be a presence."""
-    if features.codes.size < 20 or way == "columns" or names.role_of_labels(features.names[:200]):
+def _check_features(grid: _Grid) -> None:
+    """Refuse measurements and distances: nearly all cells are presences, or few lines are left."""
+    columns = grid.lines("column")
+    if columns.codes.size < 20 or names.role_of_labels(grid.names[grid.features_in][:200]):
         return
-    n_absent = np.count_nonzero(features[:200] == 0) - len(set(features.names[:200]) & set(units))
-    if n_absent <= 0.02 * features.codes[:200].size and features[:200].max() != 1:
+    values, n_covariates = columns[:200], len(grid.left_out_names("column", "covariates"))
+    n_absent = np.sum(values == 0) - len(values) * np.array_equal(values, values.T)  # a diagonal
+    is_full = columns.are_features and n_absent <= 0.02 * values.size and values.max() != 1
+    if is_full or (len(columns) <= 3 <= n_covariates and values.shape[1] >= 20):
         raise DoubtError(
-            f"{cells.name} has hardly an absence, so its columns ({listed(features.names)}) look "
-            "like measurements. Give --format wide if they are features."
+            f"{grid.cells.name} looks like measurements: it has "
+            f"{'hardly an absence' if is_full else 'mostly covariates'}. Give --format wide if "
+            "its cells are abundances."
         )
 
 
