@@ -56,16 +56,12 @@ class Columns:
         ranks = names.taxonomy(free)
         has_other_feature = any(roles[c] is Role.FEATURE for c in free if c not in ranks)
         roles |= {c: None for c in ranks if has_other_feature or roles[c] is not Role.FEATURE}
-        if sum(column in sparse and not roles[column] for column in free) > _FEW:
-            # Among the columns of a document-term matrix, "day" and "user" are only words.
-            roles |= dict.fromkeys(sparse.intersection(free[1:]))
-        if len(free) > 2 and numeric.issuperset(free[1:]) and not sample.labels(free[0]).repeats:
-            # Beside distinct row names, "North site" heads a column of counts.
-            roles |= {
-                c: None
-                for c in free[1:]
-                if len(words(c)) > 1 and c in sparse and roles[c] is Role.UNIT
-            }
+        # In a document-term matrix "day" is only a word, and beside row names so is "North site".
+        are_many = sum(column in sparse and not roles[column] for column in free) > _FEW
+        is_grid = has_more and numeric.issuperset(free[1:]) and not sample.labels(free[0]).repeats
+        for c in sparse.intersection(free[1:]):
+            if are_many or (is_grid and len(words(c)) > 1 and roles[c] is Role.UNIT):
+                roles[c] = None
         has_feature = Role.FEATURE in roles.values()
         for column in [column for column in free if column not in numeric][: 2 * _FEW]:
             labels = sample.labels(column).values

@@ -47,7 +47,7 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
     named *= ~is_word | (found > 0) | (is_full & (len(labels) < 12) & (not in_documents))
     found += named + _odd_names(labels, shares, lines.are_features)
     found += _set_apart(lines.positions[seen], walls, shares) * ~is_word
-    patterns = _patterns(values, is_typical, len(lines)) * ~is_word
+    patterns = _patterns(values, is_typical) * ~is_word
     found += patterns * ~between(found + patterns <= 0)  # only in the runs at either end
     numbers, marks = ((kinds == kind).sum(axis=1) for kind in (NUMBER, MARK))
     found += 2 * ((marks == values.shape[1]) & (marks > 3) & (numbers.sum() > marks.sum()))
@@ -135,7 +135,7 @@ def _set_apart(positions: Ints, walls: Ints, shares: Floats) -> Ints:
     return points
 
 
-def _patterns(values: Floats, is_typical: Mask, n_lines: int) -> Ints:
+def _patterns(values: Floats, is_typical: Mask) -> Ints:
     """Points for a design, a score (never 0, and yet always small) or a flag (often 1, never 2)."""
     typical = values[is_typical]
     is_varied = len(np.unique(typical)) > _FEW_CELLS
@@ -151,7 +151,7 @@ def _patterns(values: Floats, is_typical: Mask, n_lines: int) -> Ints:
         is_flag = (values.max(axis=1) == 1) & (3 * n_ones > values.shape[1]) & (points == 0)
         points += 2 * (is_flag & (chance**n_ones < 0.002) & (len(counted) > 3))
         points += values.all(axis=1) & (values.max(axis=1) < 1.2 * typical[typical > 0].mean())
-    return points + 2 * ((values == n_lines - 1).all(axis=1) & (n_lines > 3))  # as mothur writes
+    return points
 
 
 def _design(line: Floats) -> int:

@@ -59,6 +59,7 @@ _MEASURE = re.compile(
     r"area|effort|nights|hours|minutes|duration|distance|year|month|day|week|date|time|season|visit|replicate|rep|block|"
     r"treatment|group|habitat|age|length|start|end|confidence|taxid|gx|gy|coord|coordinate|score|"
     r"shannon|simpson|evenness|diversity|sex|phenotype|chrom|chromosome|pos|position|canopy|"
+    r"num(otu|asv)s|"
     # Stems that many languages share.
     r"(latitud|longitud|altitud|elevat|elevac|temperat|salini|humid|precipit|conductiv|prof[ou]nd).*"
 )

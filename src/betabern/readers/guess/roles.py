@@ -48,15 +48,16 @@ def _finest(cells: Cells, candidates: list[str]) -> list[str]:
 
 def _telling(columns: Columns, cells: Cells, units: list[str]) -> list[str]:
     """The columns of units but for those that never vary, and those that few rows share."""
-    found = []
-    for column in units:
+
+    def tells(column: str) -> bool:
         labels = cells.labels(column).values
         is_moment = labels.head(100).str.contains(r"\d:\d\d").any()
         is_varied = len(labels) > (0.3 if is_moment else 0.7) * len(cells)
         is_long = len(cells) >= (8 if len(labels) == len(cells) else 20)
         marks_records = is_varied and (is_long or "timestamp" in words(column))
-        found += [column] * (len(labels) > 1 and not (marks_records and not columns.options.period))
-    return found or units
+        return len(labels) > 1 and (bool(columns.options.period) or not marks_records)
+
+    return list(filter(tells, units)) or units
 
 
 def _check_nesting(
