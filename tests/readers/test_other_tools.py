@@ -150,3 +150,15 @@ def test_a_three_way_table_gets_no_command_that_counts_its_zeros(read):
     with pytest.raises(DoubtError, match="several columns of amounts") as caught:
         read(table(["site", "species", "May", "June", "July"], rows))
     assert not caught.value.options
+
+
+@pytest.mark.parametrize(("extra", "is_hinted"), [(BIRDS, False), (range(1, 9), True)])
+def test_only_unused_numbers_are_offered_as_abundances(read, extra, is_hinted):
+    data = read(long("site species other", lambda u, f: [PLACES[u], BIRDS[f], extra[f]]))
+    assert "Not used: 'other'" in data.notes[0]
+    assert ("--value" in data.notes[0]) == is_hinted
+
+
+def test_a_histogram_gets_no_note_on_its_header(read):
+    data = read("1 40 / 2 9 / 3 2", format="spectrum", n_units=5)
+    assert "--header" not in " ".join(data.notes)

@@ -63,7 +63,10 @@ def read(cells: Cells, layout: Layout, options: Options) -> Records:
 def _summary(layout: Layout, options: Options) -> str:
     unused = [name for lines in layout.left_out if lines.way == "column" for name in lines.names]
     value = f", abundances in {layout.value!r}" if layout.value else ""
-    hint = "" if layout.value or layout.convention else "; --value would name abundances"
+    may_count = any(lines.holding == "other numbers" for lines in layout.gathered())
+    hint = "; --value would name abundances" * (
+        may_count and not (layout.value or layout.convention)
+    )
     return (
         f"A long table{f' ({layout.convention})' * bool(layout.convention)}: units in "
         f"{listed(layout.unit)}, features in {layout.feature[-1]!r}{value}."

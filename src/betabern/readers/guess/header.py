@@ -65,7 +65,8 @@ def find_header(rows: list[Row], header: int | None = None) -> Header:
         f"If it is the header, give --header {top + 1}."
     )
     blanks = [""] * max(map(len, [first, *below[:3]]))
-    return Header(blanks, (), top, (note,) if header is None else ())
+    is_plain = len(first) < 3 and all(map(str.isdecimal, first))  # as a histogram begins
+    return Header(blanks, (), top, (note,) if header is None and not is_plain else ())
 
 
 def _top(rows: list[Row]) -> int:

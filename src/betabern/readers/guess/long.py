@@ -142,7 +142,8 @@ def _completed(layout: Layout, columns: Columns, cells: Cells) -> Layout:
         metadata=tuple(metadata),
         left_out=(
             total_records(cells, layout, options.keep),
-            sample.left_out("other data", unused),
+            sample.left_out("other data", [c for c in unused if c not in columns.numeric]),
+            sample.left_out("other numbers", [c for c in unused if c in columns.numeric]),
         ),
     )
 
