@@ -38,6 +38,7 @@ def run(
         Model,
         typer.Option(
             case_sensitive=False,
+            metavar="NAME",
             help="boolean: presences as an OR of features. linear: numbers as a sum of features "
             "that a row has or lacks. factors: the same with a weight for each. auto: boolean "
             "for binary data, else whichever of the other two predicts hidden cells better.",
