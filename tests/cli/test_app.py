@@ -49,3 +49,10 @@ def test_an_interruption_gives_no_traceback(betabern, monkeypatch):
     monkeypatch.setattr("betabern.cli.reading.Source.read", interrupt)
     status, _, error = betabern("forecast", "any.csv")
     assert (status, error.strip()) == (130, "")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_is_in_sections_with_few_options_first(betabern, name):
+    first, _, rest = betabern(name, "--help")[1].partition("\nOutput:\n")
+    assert "--json" in rest
+    assert first.count("\n  --") <= 12

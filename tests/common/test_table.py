@@ -55,3 +55,9 @@ def test_a_ranking_writes_the_same_json_its_quick_way():
     )
     assert report.to_json().isascii()
     assert json.loads(report.to_json()) == json.loads(to_json(report.to_dict()))
+
+
+def test_only_what_people_read_is_sorted():
+    table = Table({"who": ["a", "b", "c"], "p": [1, 3, 2]}, largest_first="p", max_rows=2)
+    assert table.to_text().split()[2:6] == ["b", "3", "c", "2"]
+    assert [row["who"] for row in table.records()] == ["a", "b", "c"]

@@ -123,3 +123,10 @@ def test_extreme_data_draw_within_finite_limits(data, ax):
 def test_the_wrong_kind_of_thing_is_refused(name, ax):
     with pytest.raises(bb.InputError):
         getattr(plots, name)("plots.csv", ax=ax)
+
+
+def test_the_label_of_a_low_point_stays_above_the_axis(ax):
+    reads = bb.Abundance.from_spectrum({1: 98_000, 2: 600, 3: 20})
+    plots.discovery(reads, 10**6, ax=ax)
+    ax.figure.draw_without_rendering()
+    assert ax.texts[0].get_window_extent().y0 > ax.get_window_extent().y0

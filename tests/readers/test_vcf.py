@@ -241,5 +241,5 @@ def test_only_local_files_are_read(tmp_path, monkeypatch):
 
 def test_a_missing_extra_is_named(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "cyvcf2", None)
-    with pytest.raises(InputError, match="pip install cyvcf2"):
+    with pytest.raises(InputError, match=r"betabern\[vcf\]"):
         read_vcf(write(text()))

@@ -14,10 +14,12 @@ _SECTIONS = {
     "Dates": ("period", "since", "through", "ordered", "timezone", "date_order", "dates"),
     "Further questions": ("times", "known", "active", "score", "core"),
     "The model": ("effort", "future_effort", "pool_size", "min_count", "model"),
-    "The table's layout": ("unit", "feature", "value", "ignore", "keep", "units_in", "n_units"),
+    "The table's layout": (
+        *("unit", "feature", "value", "ignore", "keep", "units_in", "n_units"),
+        *("arm", "successes", "trials", "failures", "label", "cumulative", "add_rows"),
+    ),
     "If a file is in doubt": (),
 }
-_FEWEST_FOR_SECTIONS = 16
 
 
 class Command(TyperCommand):
@@ -39,10 +41,8 @@ class Command(TyperCommand):
         sections: dict[str, list[Any]] = {"Arguments": self._arguments()}
         sections |= {title: [] for title in _SECTIONS}
         for option in options:
-            title = (
-                self._section(option.name or "") if len(options) >= _FEWEST_FOR_SECTIONS else None
-            )
-            sections[title or "Options"].append(option.get_help_record(ctx))
+            title = self._section(option.name or "") or "Options"
+            sections[title].append(option.get_help_record(ctx))
         for title, records in sections.items():
             if shown := [record for record in records if record]:
                 with formatter.section(title):

@@ -98,6 +98,7 @@ def _scores(fit: Forecast, source: Source, path: str) -> Table:
     order = np.argsort(logs, kind="stable")
     return Table(
         {"unit": [units.units[at] for at in order], "log_probability": logs[order]},
-        lead=(f"{path}: {units.summary()}", *units.notes, "Its units, the most unusual first:"),
+        lead=(f"{path}: {units.summary()}", *units.notes, "The most unusual first:"),
+        headings={"unit": fit.data.words.unit, "log_probability": "log probability"},
         max_rows=20,
     )

@@ -119,13 +119,13 @@ def _classified(result: GroupForecasts, source: Source, path: str) -> Table:
     if isinstance(next(iter(result.data.values())), Abundance):
         samples = read_samples(other)
         samples = samples if isinstance(samples, dict) else {path: samples}
-        labels, lead = list(samples), ("The likeliest group of each sample:",)
+        labels, noun, read = list(samples), "sample", []
         chances = np.vstack([result.classify(sample) for sample in samples.values()])
     else:
         units = other.read()
         labels, chances = units.units, result.classify(units)
-        each = f"The likeliest group of each {units.words.unit}:"
-        lead = (f"{path}: {units.summary()}", *units.notes, each)
+        noun, read = units.words.unit, [f"{path}: {units.summary()}", *units.notes]
+    lead = (*read, f"The likeliest group of each {noun}:")
     names = list(result.data)
     columns = {
         "unit": labels,
@@ -134,4 +134,5 @@ def _classified(result: GroupForecasts, source: Source, path: str) -> Table:
     }
     if len(names) <= FEW:
         columns |= {f"P({name})": chance for name, chance in zip(names, chances.T, strict=True)}
-    return Table(columns, lead, formats=dict.fromkeys(list(columns)[2:], ".1%"))
+    formats = dict.fromkeys(list(columns)[2:], ".1%")
+    return Table(columns, lead, headings={"unit": noun}, formats=formats)

@@ -26,7 +26,10 @@ Ordered = Annotated[
 ]
 Model = Annotated[
     Literal["bending", "plain"],
-    typer.Option(help="plain is the three-parameter beta process, which is often too sure."),
+    typer.Option(
+        metavar="bending|plain",
+        help="plain is the three-parameter beta process, which is often too sure.",
+    ),
 ]
 MinCount = Annotated[int, count_option("R", "Fit only the features seen at least R times.")]
 PoolSize = Annotated[int | None, count_option("K", "How many features exist at most.")]
@@ -35,7 +38,7 @@ Effort = Annotated[
 ]
 FutureEffort = Annotated[
     float | None,
-    typer.Option(metavar="E", help="That of each further unit. [default: the same mix as so far]"),
+    typer.Option(metavar="E", help="Each further unit's effort. [default: the mix so far]"),
 ]
 
 

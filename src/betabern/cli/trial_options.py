@@ -13,7 +13,7 @@ def column(text: str) -> Any:
 Successes = Annotated[str | None, column("The successes, or each trial's 0 or 1.")]
 Trials = Annotated[str | None, column("The trials.")]
 Failures = Annotated[str | None, column("The failures, in place of --trials.")]
-Level = Annotated[float, typer.Option(help="The probability that an interval holds.")]
+Level = Annotated[float, typer.Option(metavar="P", help="The level of the intervals.")]
 LowerIsBetter = Annotated[
     bool, typer.Option("--lower-is-better", help="For rates of errors, churn or harm.")
 ]

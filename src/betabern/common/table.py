@@ -30,6 +30,7 @@ class Table:
         formats: A format for the numbers of a column, such as ".1%".
         infinity: What people read in place of an infinite value.
         max_rows: Text and HTML stop after this many rows; JSON and frames have them all.
+        largest_first: A column by which text and HTML, and only they, sort the rows.
     """
 
     columns: Mapping[str, Any]
@@ -39,6 +40,7 @@ class Table:
     formats: Mapping[str, str] = field(default_factory=dict)
     infinity: str = "inf"
     max_rows: int = 60
+    largest_first: str = ""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -94,9 +96,12 @@ class Table:
 
     def _cells(self) -> list[tuple[str, list[str], bool]]:
         """For each column its heading, the cells shown, and whether they are numbers."""
-        shown = []
+        shown, rows = [], list(range(min(len(self), self.max_rows)))
+        if self.largest_first:
+            order = np.argsort(-np.asarray(self.columns[self.largest_first]), kind="stable")
+            rows = order[: self.max_rows].tolist()
         for name, column in self.columns.items():
-            values = list(column[: self.max_rows])
+            values = [column[row] for row in rows]
             cells = [number(value, self.formats.get(name, "")) for value in values]
             cells = [
                 self.infinity if isinstance(value, float) and value == math.inf else cell

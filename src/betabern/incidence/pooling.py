@@ -11,6 +11,7 @@ import numpy as np
 
 from betabern.common.checks import Floats, Ints
 from betabern.common.errors import InputError
+from betabern.common.words import Words
 from betabern.incidence.abundance import INDIVIDUALS, Abundance, labelled, not_individuals
 from betabern.incidence.labels import pick
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from betabern.incidence.data import Incidence
+
+_SEQUENCED = ("OTU", "ASV", "phylotype", "transcript", "barcode", "UMI")  # counted in reads
 
 
 def pooled(data: Incidence, allow_ones: bool = False) -> Abundance:
@@ -58,7 +61,8 @@ def individuals(data: Incidence, allow_ones: bool = False) -> csr_array:
 
 
 def _sample(data: Incidence, counts: Floats, positions: Ints) -> Abundance:
-    words = replace(INDIVIDUALS, feature=data.words.feature, features=data.words.features)
+    counted = Words("read", "reads") if data.words.feature in _SEQUENCED else INDIVIDUALS
+    words = replace(counted, feature=data.words.feature, features=data.words.features)
     sample = labelled(counts, partial(_labels, data, positions))
     return replace(sample, notes=data.notes, words=words, layout=data.layout)
 

@@ -113,8 +113,7 @@ def _read(
     samples = each_unit(data)
     notes = [
         *data.notes,
-        f"Each of {data.words.count_units(len(samples))}"
-        f"{f' in {data.units_in}' if data.units_in else ''} is a sample by itself. To pool them, "
+        f"Each of the {data.words.count_units(len(samples))} is a group by itself. To pool them, "
         f"give --by COLUMN or --by {ALL}.",
     ]
     # One sample may be too small to show a filter that the whole table shows.

@@ -46,11 +46,11 @@ class Options(UnitOptions):
     units_in: str | None = option("Which way a wide table runs.", choices=("rows", "columns"))
     metadata: Any = option("A table with a row for each unit, such as a sample sheet.", "FILE")
     metadata_key: Sequence[str] = option(
-        "Its column of the units' labels, if that is in doubt.", "COLUMN", repeats=True
+        "The column of --metadata that has the units' labels.", "COLUMN", repeats=True
     )
-    metadata_sheet: str | None = option("Its sheet, in a workbook that has several.", "NAME")
+    metadata_sheet: str | None = option("The sheet of a --metadata workbook.", "NAME")
     format: str | None = option(
-        "long, wide, baskets, counts, spectrum, inext or arrivals, if it is in doubt.",
+        "long, wide, baskets, counts, spectrum, inext or arrivals.",
         "NAME",
         choices=("long", "wide", "baskets", "counts", "spectrum", "inext", "arrivals"),
     )

@@ -35,3 +35,15 @@ def test_words_come_from_headings_or_the_option(headings, options, summary):
 def test_words_are_two_printable_nouns(words):
     with pytest.raises(InputError, match="two nouns"):
         Incidence.from_matrix([[1]], words=words)
+
+
+def test_the_counts_of_sequenced_features_are_reads():
+    table = {
+        "sample": ["a", "a", "b"],
+        "OTU": ["x", "y", "x"],
+        "plane": ["p", "q", "p"],
+        "n": [3, 1, 2],
+    }
+    for feature, summary in [("OTU", "6 reads"), ("plane", "6 individuals")]:
+        data = Incidence.from_pairs(table, unit="sample", feature=feature, value="n")
+        assert data.abundance().summary() == f"{summary} pooled from 2 samples, 2 {feature}s"

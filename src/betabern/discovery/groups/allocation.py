@@ -76,7 +76,8 @@ class Allocation(Result):
             return f"{answer} No split is expected to do better than an even one."
         return (
             f"{answer} An even split would bring about {even['median']:,}. The gain over it is "
-            f"about {gain['median']:,} ({gain['low']:,} to {gain['high']:,})."
+            f"about {gain['median']:,} ({gain['low']:,} to {gain['high']:,})"
+            + (", so an even split may do as well." if gain["low"] <= 0 else ".")
         )
 
     def table(self) -> Table:

@@ -52,11 +52,11 @@ def overlap(study: Study, more: int | Mapping[Any, int] | None, level: float) ->
     return Table(
         {name: [row[at] for row in rows] for at, name in enumerate(names)},
         lead=(
-            f"The {words.features} that each pair will share at these numbers of {words.units}, "
-            f"with {percent(level)} intervals:",
+            f"The {words.features} that each pair shares now, and will share once it has these "
+            f"numbers of {words.units}, with {percent(level)} intervals:",
         ),
         headings={name: name.rpartition("_")[2] for name in measures}
         | _MEASURES
-        | {"units": words.units, "other_units": words.units, "shared_now": "now"},
+        | {"units": words.units, "other_units": "other's", "shared_now": "now", "shared": "then"},
         formats=dict.fromkeys(measures[3:], ".2f"),
     )

@@ -83,9 +83,9 @@ class Study:
             "--pool-size": options.get("pool_size") is not None,
         }
         if flag := next((flag for flag, given in flags.items() if given), None):
-            return f"With {flag} each group is forecast alone. Leave it out."
+            return f"With {flag} each group is forecast alone. For one fit, leave it out."
         if ordered or (dated and ordered is None):
-            return "Groups in time order are each forecast alone. Give --no-ordered."
+            return "Groups in time order are each forecast alone. For one fit, give --no-ordered."
         return self._mismatch
 
     @cached_property

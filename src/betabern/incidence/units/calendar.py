@@ -77,12 +77,9 @@ def fill_periods(units: Placement, keys: Keys, period: str | None, name: str) ->
         )
     every = starts_of(np.arange(first, last + 1), period)
     labels = date_labels(units.labels, every, period, True)
-    span = (
-        f"Units are the {counted(len(every), period)} from {labels[0]} to {labels[-1]}, "
-        f"{len(every) - len(times):,} of them with no row."
-        + " Weeks begin on Monday."
-        * (period == "week")
-    )
+    span = f"Units are the {counted(len(every), period)} from {labels[0]} to {labels[-1]}"
+    span += f", {empty:,} of them with no row." if (empty := len(every) - len(times)) else "."
+    span += " Weeks begin on Monday." * (period == "week")
     positions = np.append(numbers - first, -1).astype(np.int32)[units.positions]
     notes = (*notes, span, *_partial_notes(partial, True))
     placed = Placement(positions, labels, every, True, period, "last" in partial, notes=notes)

@@ -17,7 +17,14 @@ _NOUNS = (
     "species taxon genus family OTU ASV gene orthogroup transcript variant allele SNP mutation "
     "haplotype clone clonotype peptide protein word term lemma item product SKU movie film song "
     "track artist user customer visitor client household author contributor account player device "
-    "person country city street bug crash error theme tag topic query recorder observer bird plant"
+    "person country city street bug crash error theme tag topic query recorder observer bird plant "
+    "plane vehicle ship vessel driver rider passenger guest member buyer shopper subscriber donor "
+    "student employee reader viewer listener voter seller supplier vendor merchant company brand "
+    "store shop branch school hospital clinic farm field park reef river cave nest colony pitfall "
+    "tow tree animal fish insect mite beetle moth butterfly spider bee mammal fungus morphospecies "
+    "phylotype virus serotype lineage genotype locus barcode UMI molecule metabolite compound drug "
+    "tumour tumor specimen diagnosis symptom domain URL IP address file package defect failure "
+    "exception token keyword hashtag post message ticket episode album game recipe ingredient"
 )
 """Only a heading that is known to be a noun is used: "3 new latin_names" would help nobody."""
 _BY_LOWER_CASE = {noun.lower(): noun for noun in _NOUNS.split()}
@@ -28,6 +35,7 @@ _PLURALS = {
     **{"taxon": "taxa", "genus": "genera", "locus": "loci", "fungus": "fungi", "phylum": "phyla"},
     **{"person": "people", "child": "children", "mouse": "mice", "leaf": "leaves"},
     **{"bacterium": "bacteria", "alga": "algae", "larva": "larvae", "analysis": "analyses"},
+    **{"diagnosis": "diagnoses", "morphospecies": "morphospecies"},
 }
 _SINGULARS = {many: one for one, many in _PLURALS.items()}
 

@@ -58,8 +58,9 @@ def discovery(
         }
         ax = canvas.prepare(ax)
         draw_curves(ax, curves, level, fit if isinstance(fit, GroupForecasts) else None)
-        if len(curves) < len(groups):
-            canvas.remark(ax, f"the {len(curves)} largest of {len(groups):,} groups")
+        n_groups = len(fit.data if isinstance(fit, GroupForecasts) else groups)
+        if len(curves) < n_groups:
+            canvas.remark(ax, f"the {len(curves)} largest of {n_groups:,} groups")
     else:
         curves = {"": Curve.of(as_forecast(groups), more, level)}
         ax = canvas.prepare(ax)
@@ -140,7 +141,10 @@ def _draw_one(ax: Axes, curve: Curve, level: float) -> None:
     now, so_far = curve.ahead[0], curve.median[0]
     ax.plot(now, so_far, "o", color=INK, zorder=3)
     lines = [f"{number(so_far)} seen", f"in {curve.words.count_units(now)}"]
-    _annotate(ax, lines, (now, so_far), INK, "left")
+    if so_far > 0.15 * curve.high[-1] or curve.ahead[-1] > _FAR * now:
+        _annotate(ax, lines, (now, so_far), INK, "left")
+    else:  # two lines under so low a point would cross the axis
+        name_point(ax, [" ".join(lines)], (now, so_far), (14, 0), va="center_baseline", color=INK)
 
     last, narrow = np.inf, canvas.width_of(ax) < 4
     for at in curve.marks[::-1]:

@@ -69,7 +69,7 @@ def open_vcf(file: File, every_contig: bool) -> Any:
         import cyvcf2
     except ImportError:
         raise InputError(
-            f"Reading {file.name} needs cyvcf2, which is not installed. Run: pip install cyvcf2"
+            f'Reading {file.name} needs cyvcf2: pip install "betabern[vcf]".'
         ) from None
     cyvcf2.cyvcf2.set_htslib_log_level(0)  # it warns of harmless things, and errors are raised
     try:
