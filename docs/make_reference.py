@@ -188,10 +188,6 @@ def _unlisted_fields(cls):
     return [name for name in public if not re.search(rf"\b{name}[,:]", listed)]
 
 
-def _member(name, member):
-    return f"**`{_signature(name, member)}`**: {_markdown(docstring(member))}"
-
-
 def _class_parts(cls, described):
     """The members of a class. `described` holds the class under which each was first given."""
     if unlisted := _unlisted_fields(cls):
