@@ -23,7 +23,7 @@ from betabern.incidence.store import Store
 from betabern.incidence.units.grouping import members, merge_spellings
 from betabern.incidence.units.keys import Keys
 from betabern.incidence.units.metadata import as_series
-from betabern.incidence.units.nouns import as_given, noun_of, noun_of_labels, renamed
+from betabern.incidence.units.nouns import SEQUENCED, as_given, noun_of, noun_of_labels, renamed
 from betabern.incidence.units.order import Appearances, place_as_listed, place_units
 from betabern.incidence.units.placement import Placement
 
@@ -135,6 +135,8 @@ class Builder:
                 None if units.parts else noun_of(self.headings[0]) or noun_of_labels(units.labels)
             )
             feature = noun_of(feature_heading) or noun_of_labels(store.first_features())
+            if not (unit or units.parts) and feature in SEQUENCED:
+                unit = "sample"
             words = renamed(Words(), unit, feature)
         parts = dict(zip(self.headings, units.parts, strict=False))
         # Without covariates, the records' codes need not stay in memory.

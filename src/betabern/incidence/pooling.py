@@ -14,13 +14,12 @@ from betabern.common.errors import InputError
 from betabern.common.words import Words
 from betabern.incidence.abundance import INDIVIDUALS, Abundance, labelled, not_individuals
 from betabern.incidence.labels import pick
+from betabern.incidence.units.nouns import SEQUENCED
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from betabern.incidence.data import Incidence
-
-_SEQUENCED = ("OTU", "ASV", "phylotype", "transcript", "barcode", "UMI")  # counted in reads
 
 
 def pooled(data: Incidence, allow_ones: bool = False) -> Abundance:
@@ -61,7 +60,7 @@ def individuals(data: Incidence, allow_ones: bool = False) -> csr_array:
 
 
 def _sample(data: Incidence, counts: Floats, positions: Ints) -> Abundance:
-    counted = Words("read", "reads") if data.words.feature in _SEQUENCED else INDIVIDUALS
+    counted = Words("read", "reads") if data.words.feature in SEQUENCED else INDIVIDUALS
     words = replace(counted, feature=data.words.feature, features=data.words.features)
     sample = labelled(counts, partial(_labels, data, positions))
     return replace(sample, notes=data.notes, words=words, layout=data.layout)

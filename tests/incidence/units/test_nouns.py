@@ -37,6 +37,11 @@ def test_words_are_two_printable_nouns(words):
         Incidence.from_matrix([[1]], words=words)
 
 
+def test_otus_are_found_in_samples():
+    data = Incidence.from_matrix([[1, 0], [1, 1]], features=["OTU_1", "OTU_2"])
+    assert data.summary() == "2 samples, 2 OTUs, 3 presences"
+
+
 def test_the_counts_of_sequenced_features_are_reads():
     table = {
         "sample": ["a", "a", "b"],

@@ -27,6 +27,8 @@ _NOUNS = (
     "exception token keyword hashtag post message ticket episode album game recipe ingredient"
 )
 """Only a heading that is known to be a noun is used: "3 new latin_names" would help nobody."""
+SEQUENCED = ("OTU", "ASV", "phylotype")
+"""Features that are found in samples and counted in reads."""
 _BY_LOWER_CASE = {noun.lower(): noun for noun in _NOUNS.split()}
 _FILLERS = {"id", "ids", "uuid", "name", "names", "code", "no", "nr", "number", "label", "symbol"}
 _BINOMIAL = re.compile(r"[A-Z][a-z]{2,}[ ._][a-z]{2,}(a|ae|i|is|us|um|ns|des|ex|ix|or|le|se)(\b|_)")

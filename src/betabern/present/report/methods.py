@@ -52,7 +52,7 @@ def _sentences(fits: Collection[Forecast], level: float) -> Iterator[str]:
     if fit.effort:
         yield (
             f"The rate at which a {words.unit} shows {words.features} was taken to grow as a power "
-            f"of its {fit.effort.name}, whose exponent was estimated from the rarest of them."
+            f"of its {fit.effort.name}, whose exponent was estimated from the rarest finds."
         )
     if isinstance(fit.arrivals.curves, GroupCurves):
         yield (
