@@ -38,7 +38,7 @@ def test_words_are_two_printable_nouns(words):
 
 
 def test_otus_are_found_in_samples():
-    data = Incidence.from_matrix([[1, 0], [1, 1]], features=["OTU_1", "OTU_2"])
+    data = Incidence.from_matrix([[1, 0], [1, 1]], units=["a", "b"], features=["OTU_1", "OTU_2"])
     assert data.summary() == "2 samples, 2 OTUs, 3 presences"
 
 

@@ -58,7 +58,8 @@ def densities(
     margin = max(0.04 * (high - low), 1e-12 * high, 1e-200)
     span = np.linspace(max(low - margin, 0), min(high + margin, 1), 300)
     lines, peaks = [], []
-    for beta, colour, dashes in zip(shown, COLOURS, DASHES, strict=False):
+    for at, colour, dashes in zip(chosen, COLOURS, DASHES, strict=False):
+        beta = every[at]
         ends = beta.interval(level)
         x = np.union1d(np.append(span, ends), np.linspace(*beta.interval(1 - 2 * _TAIL), 200))
         y = np.ma.masked_invalid(beta.pdf(x))
