@@ -89,3 +89,8 @@ def test_a_column_of_efforts_is_found_wherever_it_is(write, table):
     sheet = None if "Nights" in table else {"plot": ["b", "a"], "Nights": [1, 2]}
     data = read_incidence(write(table), metadata=sheet, covariates=["nights"])
     assert (data.features, data.metadata["Nights"].to_list()) == (["oak", "elm"], [2, 1])
+
+
+def test_by_as_a_keyword_points_to_split():
+    with pytest.raises(InputError, match=r"call split\(\)"):
+        read_incidence("examples/bci.csv", by="habitat")

@@ -34,7 +34,9 @@ def read_incidence(path: Paths, **options: Any) -> Incidence:
             frame. `progress` is called now and then with the rows read, and the rows expected
             or None.
     """
-    checked = Options(by=None, **options)
+    if "by" in options:
+        raise InputError("read_incidence gives one Incidence. For groups, call split() on it.")
+    checked = Options(**options)
     sheet = read_sheet(checked)
     data = with_sheet(_read(path, checked), sheet)
     if getattr(data.layout, "format", None) != "long":
