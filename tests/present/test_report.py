@@ -88,8 +88,8 @@ def test_the_page_in_chromium(grouped, bci, fit, tmp_path):
     phone, desktop = json.loads(html.unescape(re.search("<pre>(.*?)</pre>", dom, re.DOTALL)[1]))
     for view in (phone, desktop):
         assert MARKUP in view["text"]
-        assert "more units, expect about" in view["text"]
+        assert "In 50 more plots" in view["text"]
         assert (view["overflow"], view["requests"], view["scripts"]) == (0, [], 0)
         # Every picture loaded, near the size that its text was set for.
-        assert len(view["scales"]) == (7 if grouped else 3)
+        assert len(view["scales"]) == (8 if grouped else 3)
         assert all(0.8 < scale < 1.2 for scale in view["scales"])

@@ -79,7 +79,11 @@ class DuckDB(Engine):
 
 class Spark(Engine):
     def collect(self, query: Query) -> Frame:
-        return query.collect()
+        # Spark shows times on its configured clock, but hands them over in UTC.
+        schema = query.collect_schema()
+        zones = {name: t.time_zone for name, t in schema.items() if isinstance(t, nw.Datetime)}
+        local = [nw.col(name).dt.convert_time_zone(zone) for name, zone in zones.items() if zone]
+        return query.collect().with_columns(local) if local else query.collect()
 
     def number_rows(self, query: Query) -> Query:
         from pyspark.sql.functions import monotonically_increasing_id

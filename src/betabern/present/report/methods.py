@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from betabern import __version__
 from betabern.common.text import percent
 from betabern.discovery.forecasting import Forecast
+from betabern.discovery.models.core import is_pangenome
 from betabern.discovery.models.draws import N_DRAWS
 from betabern.discovery.models.populations.curves import GroupCurves
 from betabern.incidence.abundance import Abundance
@@ -63,6 +64,11 @@ def _sentences(fits: Collection[Forecast], level: float) -> Iterator[str]:
         )
     elif len(fits) > 1:
         yield "Each group was fitted by itself."
+    if is_pangenome(fit.data):
+        yield (
+            "The core was forecast from the rates of absence of nearly universal genes. The "
+            "exponents are slopes on log–log axes, with jackknife intervals over the genomes."
+        )
     if fit.min_count > 1:
         yield f"Only {words.features} seen at least {fit.min_count:,} times were fitted."
     if fit.pool_size is not None:
