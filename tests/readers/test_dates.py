@@ -43,6 +43,11 @@ def test_timestamps_by_period(read, spell):
     assert shown(data) == "2023-12: u2; 2024-01: u1; 2024-02:; 2024-03: u0"
 
 
+@pytest.mark.parametrize("months", ["10.2023 12.2023", "2023M10 2023M12"])
+def test_spellings_of_a_month(read, months):
+    assert shown(read(log(months.split()), period="month")) == "2023-10: u0; 2023-11:; 2023-12: u1"
+
+
 def test_only_a_period_makes_gaps_empty_units(read):
     text = log(["2024-01-07", "2024-01-09", "2024-01-22", "9 Jan 2024"])
     assert shown(read(text)) == "2024-01-07: u0; 2024-01-09: u1 u3; 2024-01-22: u2"

@@ -126,6 +126,14 @@ def test_a_contig_that_the_header_lacks_may_come_late(write, monkeypatch):
         read_vcf(write(text([*RECORDS, "Y 5 . A C . . . GT x 0 0"])))
 
 
+def test_a_record_with_no_genotype_under_a_header_that_declares_none(write):
+    header = "##fileformat=VCFv4.2\n#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT A B\n"
+    depths, calls = "1 5 . A C . . . DP 3 4\n", "1 6 . A T . . . GT 0/1 0/0\n"
+    assert read_vcf(write((header + depths + calls).replace(" ", "\t"))).features == ["1:6:A>T"]
+    with pytest.raises(InputError, match="no GT field"):
+        read_vcf(write((header + depths).replace(" ", "\t")))
+
+
 def test_records_that_agree_keep_labels_of_their_own(write):
     records = [f"1 5 . N <DEL> . . END={end} GT 0/1 0/0 0/0" for end in (90, 900)]
     assert read_vcf(write(text(records))).features == ["1:5:N><DEL>", "1:5:N><DEL>#2"]

@@ -214,9 +214,9 @@ def test_tables_as_other_programs_write_them(read, text):
     assert shown(read(text)) == "A: ash oak; B: elm; C: elm oak"
 
 
-def test_an_index_of_diversity_is_no_feature_unasked(read):
-    with pytest.raises(InputError, match="--ignore 'Shannon'"):
-        read("site,oak,elm,Shannon / A,1,3,0.56 / B,0,2,0 / C,1,1,0.69 / D,2,2,0.69")
+def test_an_index_of_diversity_is_no_feature(read):
+    data = read("site,oak,elm,Shannon / A,1,3,0.56 / B,0,2,0 / C,1,1,0.69 / D,2,2,0.69")
+    assert data.features == ["oak", "elm"]
 
 
 @pytest.mark.parametrize("error", ["#N/A", "#DIV/0!"])

@@ -36,6 +36,7 @@ _RESPELLINGS = (
     (r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)$", "$1-$2-$3 $4:$5"),
     (r"^(\d{4}-\d\d-\d\d)t(\d\d)$", "$1 $2:00"),
     (r"^(\d{4})[:年](\d\d?)[:月](\d\d?)日?", "$1-$2-$3"),  # a camera's Exif; Chinese and Japanese
+    (r"^(\d{4})m(\d\d?)$", "$1-$2"),  # a month, of Eurostat and Stata
     (r"^(\d\d?) de (\pL+) del? ", "$1 $2 "),  # Spanish and Portuguese
     (
         rf"^{_WEEKDAY} ({_ENGLISH}) +(\d\d?) ([\d:]{{8}})(?: [a-z]{{3,4}})? (\d{{4}})$",
@@ -96,7 +97,8 @@ def readings(
         return {"week": _parsed(weeks.struct.unnest().select(text).to_series(), "%G %V %u")}
     if grain == "year" and _are_most(years := texts.str.extract(r"^([12]\d{3})$")):
         return {"year": _parsed(years + "-01-01", "%F")}
-    if expected and _are_most(numbers := texts.cast(pl.Float64, strict=False)):
+    is_month = re.fullmatch(r"[01]\d\.(19|20)\d\d", texts[0] or "")
+    if expected and not is_month and _are_most(numbers := texts.cast(pl.Float64, strict=False)):
         return _from_numbers(texts, numbers)
     parted = texts.str.to_lowercase()
     for pattern, spelling in _RESPELLINGS:

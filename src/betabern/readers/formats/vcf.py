@@ -168,7 +168,9 @@ class _Tally:
                 try:
                     genotypes.append(record.genotype.array().tobytes())
                 except Exception:
-                    if "GT" in record.FORMAT or not (record.FORMAT or record.ALT):
+                    # Asking for record.FORMAT would crash Python if the header lacks GT.
+                    keys = "".join(str(record).split("\t", 9)[8:9]).strip(".\n")
+                    if "GT" in keys.split(":") or not (keys or record.ALT):
                         raise
                     self.n_records += 1
                     self.n_uncalled += 1

@@ -28,10 +28,9 @@ def choose_layout(sample: Cells, load: Load, options: Options) -> tuple[Cells, L
     cells = load(None)
     if layout := conventions.gene_layout(cells, options):
         return cells, layout
-    layout = wide_layout(cells, options)
     if not (options.format or options.units_in or options.unit or options.feature):
-        check_not_inext(cells, layout)
-    return cells, layout
+        check_not_inext(cells)
+    return cells, wide_layout(cells, options)
 
 
 def is_wide(columns: Columns) -> bool:

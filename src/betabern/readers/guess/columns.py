@@ -59,6 +59,7 @@ class Columns:
         # In a document-term matrix "day" is only a word, and beside row names so is "North site".
         are_many = sum(column in sparse and not roles[column] for column in free) > _FEW
         is_grid = has_more and numeric.issuperset(free[1:]) and not sample.labels(free[0]).repeats
+        are_many |= is_grid and len(sparse) > 2 * _FEW
         for c in sparse.intersection(free[1:]):
             if are_many or (is_grid and len(words(c)) > 1 and roles[c] is Role.UNIT):
                 roles[c] = None

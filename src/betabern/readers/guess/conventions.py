@@ -76,7 +76,7 @@ def find_convention(sample: Cells) -> Convention | None:
 
 def keys(cells: Cells, choices: str) -> list[list[str]]:
     """Those of the choices that the table has, as it spells them."""
-    found = [[cells.find(name) or "" for name in key.split("+")] for key in choices.split()]
+    found = [[cells.find(c, f"dwc:{c}") or "" for c in key.split("+")] for key in choices.split()]
     return [key for key in found if all(key)]
 
 

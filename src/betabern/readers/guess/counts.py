@@ -141,7 +141,9 @@ def _format_of_pair(
         return None
     role, repeats, values = roles[label], columns.repeats([label]), _numbers(sample, count)
     is_plural = count.lower().endswith(("s", "en")) and roles[count] is not Role.ID  # stems, Arten
-    is_count = _is_count(count) or (not roles[count] and bool((values % 1).any()))
+    is_count = (
+        _is_count(count) or names.is_total(count) or (not roles[count] and bool((values % 1).any()))
+    )
     if role is Role.TIME and not repeats and (is_count or is_plural or not roles[count]):
         is_plain = squeezed(count) in ("count", "counts", "n")
         if is_plain and (np.diff(values) < 0).any() and not individuals:  # so no running total
@@ -154,10 +156,12 @@ def _format_of_pair(
             and "arrivals",
         )
     may_be_r = (role in (None, Role.VALUE) or squeezed(label) == "index") and not sample.has_labels
-    if may_be_r and (is_count or not roles[count]) and _rises(sample, label):
+    falls = all(np.diff([part.mean() for part in np.array_split(values, min(len(values), 3))]) < 0)
+    is_steep = falls and len(values) > 4 and values[0] == values.max() > 2 * np.median(values)
+    is_steep &= role not in (Role.FEATURE, Role.ID) and not sample.has_labels
+    if (is_steep or (may_be_r and (is_count or not roles[count]))) and _rises(sample, label):
         # Numbered features have no gaps, and their counts no trend. A spectrum has one or both.
-        thirds = [part.mean() for part in np.array_split(values, min(len(values), 3))]
-        is_spectrum = not _counts_rows(sample, label) or all(np.diff(thirds) < 0)
+        is_spectrum = falls or not _counts_rows(sample, label)
         if individuals and is_spectrum:
             return "spectrum"
         raise DoubtError(
@@ -192,19 +196,25 @@ def _format_of_pair(
     return None
 
 
-def check_not_inext(cells: Cells, layout: Layout) -> None:
+def check_not_inext(cells: Cells) -> None:
     """Ask about a wide table whose first row may be each column's number of units."""
-    totals = [x.positions for x in layout.left_out if x.way == "row" and x.holding != "covariates"]
-    rows = np.delete(np.arange(len(cells)), sum(totals, ()) or [])[:2000]
-    columns = np.delete(np.arange(len(cells.columns)), layout.positions_left_out("column"))[:50]
-    values = np.nan_to_num(cells.amounts.values)[cells.codes[np.ix_(columns, rows)]]
-    if len(rows) < 5 or (values % 1).any() or values[:, 0].min() < 2:
+    first, *labels = (
+        cells.text(row, cells.columns[0]) or "" for row in range(min(len(cells), 200))
+    )
+    columns = [c for c in cells.columns[cells.has_labels : 50] if _holds_numbers(cells, c)]
+    columns = [c for c in columns if not (names.is_total(c) or names.is_measure(c))]
+    rows = [at for at, label in enumerate([first, *labels]) if not names.is_total(label)]
+    if len(rows) < 5 or not columns:
         return
-    is_named = names.role(cells.text(rows[0], cells.columns[0])) is Role.UNIT
-    is_named &= len(columns) < 3 or not (np.diff(values[:, 0]) > 0).all()  # the plots' numbers
+    values = np.nan_to_num([cells.amounts.values[cells[column][rows]] for column in columns])
+    sizes, counts = values[:, 0], values[:, 1:].max(axis=1)
+    is_named = names.role(first) is Role.UNIT
+    if names.usual_form(labels) == "binomial" and (2 * counts >= sizes).any():
+        is_named |= not (names.may_be_taxon(first) or names.is_measure(first) or rows[0])
+    is_named &= len(columns) < 3 or not (np.diff(sizes) > 0).all()  # the plots' numbers
     is_sorted = (np.diff(values) <= 0).all() and len(np.unique(values)) > 5
-    if (values[:, :1] >= values).all() and (is_named or is_sorted):
-        column = cells.columns[columns[0]]
+    if (sizes >= counts.clip(2)).all() and not (values % 1).any() and (is_named or is_sorted):
+        column = columns[0]
         raise DoubtError(
             f"{cells.name} looks like iNEXT's incidence frequencies: in each column the number of "
             f"units, then a count for each feature. Give --format inext, with --value {column!r} "

@@ -57,23 +57,27 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
 
     points[seen] = found
     is_measured = lines.matching(names.MEASURED_IN) & (points < SURE)
+    is_measured[seen] &= ~np.isin(values, (0, 1)).all() | (shares == 0)  # "Flour (kg)" in baskets
     if 2 * is_measured.sum() < (points < SURE).sum():
         points[is_measured] = SURE
     return points if (points < SURE).any() else np.zeros_like(points)
 
 
 def are_words(labels: list[str], in_documents: bool) -> Mask:
-    """Which labels are words of a vocabulary: in lower case, and many, sorted or in documents."""
-    plain = [label for label in labels if label.isalpha() and label.islower()]
+    """Which labels are of a vocabulary: in one case, and many, sorted or said to be words."""
+    case = (
+        str.upper if in_documents and 2 * sum(map(str.isupper, labels)) > len(labels) else str.lower
+    )
+    plain = [x for x in labels if x == case(x) and (x.isalpha() or case is str.upper)]
     is_sorted = len(plain) > 5 and plain == sorted(plain)
     are_many = len(plain) >= 0.8 * len(labels) and (in_documents or is_sorted or len(plain) >= 20)
-    return np.array([are_many and label == label.lower() for label in labels])
+    return np.array([are_many and label == case(label) for label in labels])
 
 
 def _named(
     labels: list[str], values: Floats, shares: Floats, has_zero: Mask, is_odd: Mask, lines: Lines
 ) -> Ints:
-    """Points for a name such as pH or year, the more if the line comes first or is never 0."""
+    """Points for a name such as pH or year, the more if the line is at an end or never 0."""
     named = np.array([names.is_measure(label, not lines.are_features) for label in labels])
     named &= [names.form(label) != "lineage" for label in labels]
     for at in range(len(labels) - 1):  # x and y name features too, but not with large values
@@ -81,10 +85,11 @@ def _named(
         named[at : at + 2] |= is_pair and np.abs(values[at : at + 2]).max(axis=1).min() >= 10
     leads = np.logical_and.accumulate(named) & lines.are_features
     is_sure = ((shares > 1 / 2) & ~has_zero) | (leads & (shares > 1 / 3))
-    is_sure &= ~np.isin(values, (0, 1)).all(axis=1)
+    is_flag = np.isin(values, (0, 1)).all(axis=1)
     is_exact = np.array([names.is_measure(label, exactly=True) for label in labels])
-    is_first = leads & is_exact & (lines.are_columns and len(labels) > leads.sum() + 1)
-    return named * np.select([is_sure, is_first], [2 * SURE, DOUBTFUL], is_odd)
+    is_outer = (leads & is_exact) | (~between(~named) & ~is_flag & lines.are_features)
+    is_outer &= lines.are_columns and len(labels) > leads.sum() + 1
+    return named * np.select([is_sure & ~is_flag, is_outer], [2 * SURE, DOUBTFUL], is_odd)
 
 
 def _odd_names(labels: list[str], shares: Floats, are_features: bool) -> Ints:
@@ -163,4 +168,5 @@ def _design(line: Floats) -> int:
     periods = np.flatnonzero(line[1 : size // 2 + 1] == line[0])[:50] + 1
     cycles = any((line[period:] == line[:-period]).all() for period in periods)
     in_blocks = 3 * n_runs <= size and n_runs == len(repeats) and repeats.min() > 1
-    return 2 * bool(cycles or in_blocks or (steps > 0).all()) + (cycles and len(repeats) > 2)
+    rises = int((steps > 0).all()) * (2 - bool(line[0] and len(set(steps)) > 2))  # a species may
+    return max(2 * bool(cycles or in_blocks), rises) + (cycles and len(repeats) > 2)

@@ -137,7 +137,7 @@ def _completed(layout: Layout, columns: Columns, cells: Cells) -> Layout:
     may_list = not (key.repeats or layout.value or feature in options.keep)
     return replace(
         layout,
-        no_feature=tuple(x for x in _no_feature(cells, feature) if x not in options.keep),
+        no_feature=tuple(x for x in _no_feature(cells, layout) if x not in options.keep),
         lists=may_list and are_lists(cells.labels(feature)),
         metadata=tuple(metadata),
         left_out=(
@@ -148,14 +148,14 @@ def _completed(layout: Layout, columns: Columns, cells: Cells) -> Layout:
     )
 
 
-def _no_feature(cells: Cells, feature: str) -> list[str]:
+def _no_feature(cells: Cells, layout: Layout) -> list[str]:
     """The labels that stand for no species. Among short codes, NA may be one."""
-    if not names.is_taxon(feature):
+    feature, traps = layout.feature[-1], {"camera", "cam", "deployment", "station", "trap"}
+    if not (names.is_taxon(feature) or traps.intersection(words(layout.unit[0]))):
         return []
     labels = cells.labels(feature).values.drop_nulls()
-    is_missing = labels.is_in(["NA", "None"]) & (
-        2 * (labels.str.len_chars() > 4).sum() > len(labels)
-    )
+    are_names = 2 * (labels.str.len_chars() > 4).sum() > len(labels)
+    is_missing = labels.is_in(["NA", "N/A", "None", "none"]) & are_names
     return labels.filter(labels.str.contains(names.NOTHING_SEEN) | is_missing).to_list()
 
 
@@ -170,7 +170,7 @@ def _value_among(
     if not amounts:
         return None
     feature, values = layout.feature[-1], cells.amounts.values
-    is_nothing = cells.texts.is_in(_no_feature(cells, feature)).fill_null(True).to_numpy()
+    is_nothing = cells.texts.is_in(_no_feature(cells, layout)).fill_null(True).to_numpy()
     is_seen = ~is_nothing[cells[feature]]
     zeros = {column: (values == 0)[cells[column]] & is_seen for column in amounts}
     if are_named and all(np.array_equal(zeros[amounts[0]], other) for other in zeros.values()):

@@ -27,8 +27,9 @@ def _set(words: str) -> frozenset[str]:
 
 
 _TAXA = _set(
-    "species sp spp taxon taxa scientific common vernacular especie espece specie soort art arten "
-    "vogelart baumart pflanzenart tierart gatunek druh laji вид таксон 物种 物種 種名 종명"
+    "species sp spp taxon taxa scientific latin common vernacular especie espece specie soort art "
+    "arten vogelart baumart pflanzenart tierart gatunek druh laji вид таксон "
+    "物种 物種 種名 종명"
 )
 _ROLES = {
     Role.UNIT: _set(
@@ -41,7 +42,8 @@ _ROLES = {
     Role.FEATURE: _TAXA
     | _set(
         "feature otu asv zotu gene geneid orthogroup clade transcript variant allele snp mutation "
-        "word term token lemma item product sku movie film stock pathway"
+        "word term token lemma item product sku movie film stock pathway compound metabolite "
+        "clonotype"
     ),
     Role.PERSON: _set(
         "user userid customer visitor client household author account player member "
@@ -50,20 +52,28 @@ _ROLES = {
     Role.VALUE: _set(
         "count abundance abund n freq frequency cover present presence occurrence detected "
         "detection observed pa genotype gt individuals reads quantity qty biomass density "
-        "number abundancia abondance anzahl"
+        "number abundancia abondance anzahl menge aantal cantidad quantite quantidade"
     ),
 }
-_FILLERS = _set("id ids uuid name names code no nr num number label symbol key index status utc")
-_MEASURE = re.compile(
-    r"ph|lat|long?|lng|easting|northing|utm|elev|alt|depth|temp|moisture|rainfall|slope|aspect|"
-    r"area|effort|nights|hours|minutes|duration|distance|year|month|day|week|date|time|season|visit|replicate|rep|block|"
-    r"treatment|group|habitat|age|length|start|end|confidence|taxid|gx|gy|coord|coordinate|score|"
-    r"shannon|simpson|evenness|diversity|sex|phenotype|chrom|chromosome|pos|position|canopy|"
-    r"num(otu|asv)s|"
-    # Stems that many languages share.
-    r"(latitud|longitud|altitud|elevat|elevac|temperat|salini|humid|precipit|conductiv|prof[ou]nd).*"
+_FILLERS = _set(
+    "id ids uuid name names code no nr num number label symbol key index status utc list"
 )
-_TEXTS = _set("note comment remark description annotation taxonomy lineage observer strand")
+_MEASURE = re.compile(
+    r"\b(ph|lng|easting|northing|utm|elev|depth|temp|moisture|rainfall|slope|aspect|area|effort|"
+    r"nights|hours|minutes|duration|distance|year|month|week|date|time|season|visit|replicate|"
+    r"block?|group|habitat|age|length|confidence|taxid|gx|gy|coord|coordinate|score|shannon|"
+    r"simpson|evenness|diversity|sex|phenotype|chrom|chromosome|position|canopy|num(otu|asv)s)\b|"
+    # Stems that many languages share.
+    r"\b(latitud|longitud|altitud|elevat|elevac|temperat|salini|humid|precipit|conductiv|"
+    r"prof[ou]nd|tr[ea]+i?t+[ae]?mi?ent)|"
+    # Words that also begin the names of things, such as the long-tailed tit.
+    r"\b(lat|long?|alt|days?|pos|start|end|rep|jahr|monat|hohe|ano|annee|mes|mois|dias|jours)"
+    r"( (\w\w?|de[gc]\w*|asl|wgs\w*|since|after|post)\b|$)"
+)
+_TEXTS = _set(
+    "note comment remark description annotation taxonomy lineage observer strand "
+    "bemerkung bemerkungen kommentar remarque commentaire nota comentario observaciones"
+)
 _SHARES = _set("cover percent percentage pct biomass relative proportion tpm fpkm rpkm cpm")
 _RANKS = _set("domain kingdom phylum class order family genus species")
 MEASURED_IN = (
@@ -78,7 +88,8 @@ YEAR = re.compile(r"X?(19|20)\d\d([-./]\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}")
 _FORMS = {
     "lineage": re.compile(r"[a-zA-Z](_\d)?__.*|([^;|]+[;|]){2}.*"),
     "sequence": re.compile(
-        r"[0-9a-f]{32}|[ACGT]{20,}|(ENS[A-Z]+|denovo|group_|C?OG|PF|GO:)\d+.*|K\d{5}"
+        r"[0-9a-f]{32}|[ACGT]{20,}|(ENS[A-Z]+|denovo|group_|C?OG|PF|GO:)\d+.*|K\d{5}|"
+        r"rs\d+|SH\d{6}.*|(chr)?(\d\d?|[XY])[:_-]\d+[:_-][ACGT]+\W?_?[ACGT]+"
     ),
     "binomial": re.compile(
         r"[A-Z]([a-z]{2,}|\.)[ _.]"
@@ -150,7 +161,9 @@ def usual_form(labels: Sequence[str]) -> str | None:
 
 def role_of_labels(labels: Sequence[str]) -> Role | None:
     """What labels name, going by their form: binomials name features, and "Plot 7" a unit."""
-    usual = usual_form(labels)
+    usual, recased = usual_form(labels), [label.capitalize() for label in labels]
+    if usual_form(recased) == "binomial" and are_surely_latin(recased):
+        return Role.FEATURE
     if usual in _FORMS or 3 * sum(bool(_HIGHER_TAXON.search(x)) for x in labels) > len(labels) > 2:
         return Role.FEATURE
     if 2 * sum(bool(_SAMPLE.fullmatch(label)) for label in labels) > len(labels):
@@ -175,7 +188,7 @@ def is_measure(name: str, exactly: bool = False) -> bool:
     if any(word.isdigit() for word in core) or (exactly and len(core) > 1):
         return False
     identifies = len(core) < 2 and role(name) in (Role.UNIT, Role.TIME, Role.ID)
-    return identifies or any(map(_MEASURE.fullmatch, (*core, squeezed(name))))
+    return identifies or bool(_MEASURE.search(" ".join(core)) or _MEASURE.fullmatch(squeezed(name)))
 
 
 def is_share(name: str) -> bool:

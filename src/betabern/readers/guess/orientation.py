@@ -17,6 +17,7 @@ from betabern.readers.table.spelling import listed, squeezed
 
 _SIDE: dict[Role | None, int] = {Role.UNIT: 1, Role.TIME: 1, Role.FEATURE: -1}
 """For what the rows are: 1 if that puts the units in rows, -1 if in columns."""
+_CROSS = re.compile(r"(?i)[/\\|×]|[ _](?:x|vs?\.?|by|-)[ _]")
 
 
 def units_in(cells: Cells, label: str | None, candidates: list[str], options: Options) -> str:
@@ -33,7 +34,7 @@ def units_in(cells: Cells, label: str | None, candidates: list[str], options: Op
     headings = _some(cells.columns[1:])
     usual = names.usual_form(headings) or ""
     is_series = "9" in usual and usual not in ("9", "V9", "X9", "column 9")  # not R's stand-ins
-    are_words = all(re.fullmatch(r"\D{3,}", row) for row in rows)
+    are_words = 3 * sum(bool(re.fullmatch(r"\D{3,}", row)) for row in rows) > 2 * len(rows)
     if is_series and are_words:
         reason = "Its columns are numbered and its rows named, as units and features often are."
     elif (
@@ -58,7 +59,7 @@ def side_by_names(cells: Cells, label: str | None, candidates: list[str]) -> int
     """Positive if the labels and headings put the units in rows, negative if in columns."""
     headings = [cells.headings[c] for c in _some(cells.columns) if c not in candidates]
     rows = _some(cells.labels(label).values.drop_nulls().to_list()) if label else []
-    first, *second = map(names.role, re.split(r"[/\\]", cells.headings[label] if label else ""))
+    first, *second = map(names.role, _CROSS.split(cells.headings[label] if label else ""))
     corner = _SIDE.get(first, 0) or -sum(_SIDE.get(role, 0) for role in second)
     # QIIME and HUMAnN begin the heading of their features with #.
     corner = corner or -bool(

@@ -8,6 +8,7 @@ from betabern.readers.guess.columns import Columns
 from betabern.readers.guess.names import Role
 from betabern.readers.table.amounts import NUMBER
 from betabern.readers.table.cells import Cells
+from betabern.readers.table.lexicon import Labels
 from betabern.readers.table.spelling import words
 
 
@@ -93,8 +94,14 @@ def by_elimination(
     sample, options, roles = columns.sample, columns.options, columns.roles
     wanted = (not units) + (not features)
     found = [column for column in columns.labels() if column in rest]
-    if features and len(found) > 1:
-        key = sample.key(features)  # a family or a guild only describes the feature
+    spare = [column for column in rest if roles[column] is not Role.VALUE]
+    if not features and len(spare) > wanted:  # a region only describes the plot
+        keys = [sample.key(units)] if units else list(map(sample.labels, spare[:10]))
+        keys = [key for key in keys if 3 * len(key.values) < 2 * len(sample)]
+        own = [c for c in spare if not any(_describes(sample, c, key) for key in keys)]
+        found = own if len(own) == wanted else found
+    if features and len(found) > 1:  # and a family or a guild the feature
+        key = sample.key(features)
         varied = [column for column in found if len(sample.labels(column).values) > 1]
         found = [c for c in found if not (key.repeats and c in varied and sample.is_steady(c, key))]
         sides = {sample.positions[column] < sample.positions[features[0]] for column in found}
@@ -118,6 +125,11 @@ def by_elimination(
     if not is_given and wanted == 2 and _seem_swapped(sample, units[0], features[0]):
         columns.ask(features, units)
     return units, features
+
+
+def _describes(sample: Cells, column: str, key: Labels) -> bool:
+    """Whether the column puts the labels of `key` into fewer classes."""
+    return len(sample.labels(column).values) < len(key.values) and sample.is_steady(column, key)
 
 
 def _seem_swapped(sample: Cells, first: str, second: str) -> bool:

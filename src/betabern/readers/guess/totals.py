@@ -11,6 +11,7 @@ from betabern.common.errors import InputError
 from betabern.readers.guess import names
 from betabern.readers.guess.lines import EDGE, Lines, Mask
 from betabern.readers.layout import Layout
+from betabern.readers.table.amounts import BLANK
 from betabern.readers.table.cells import Cells
 from betabern.readers.table.left_out import LeftOut
 
@@ -52,15 +53,17 @@ def parent_ranks(lines: Lines) -> Mask:
 
     In QIIME's tables a short lineage holds only what could not be classified further, and stays.
     """
-    if not lines.matching("[|;]").any():
-        return lines.mask()
-    position = {name: at for at, name in enumerate(lines.names)}
-    above = np.array([position.get(n[: max(*map(n.rfind, "|;"), 0)], -1) for n in lines.names])
+    mark = "[|;] ?()" if lines.matching("[|;]").any() else r"\.([a-z]__)"  # R writes a period
+    is_nested = lines.matching(mark)
+    if not is_nested.any():
+        return is_nested
+    paths = pl.Series(lines.names).str.replace_all(mark, "|$1").str.strip_chars_end("|")
+    position = {path: at for at, path in enumerate(paths)}
+    above = np.array([position.get(path.rpartition("|")[0] or None, -1) for path in paths])
     children = np.flatnonzero(above >= 0)
     some = children[:: len(children) // 500 + 1]
     if len(some) < 2 or (lines[some] > 1.01 * lines[above[some]]).any(axis=1).mean() > 0.2:
         return lines.mask()
-    is_nested = lines.matching("[|;]")
     if not is_nested[above[children]].any():  # HUMAnN splits each feature by taxon
         return is_nested | lines.matching("^UN(MAPPED|INTEGRATED|GROUPED)")
     return lines.mask(above[children]) | ~is_nested  # the second is UNCLASSIFIED
@@ -86,14 +89,14 @@ def share_lines(lines: Lines) -> Mask:
     """Where each unit has two lines, a count and its share, the shares."""
     every, half = np.arange(len(lines)), len(lines) // 2
     pairings = (every[::2], every[1::2]), (every[:half], every[half:])
-    if half < 2 or len(lines) % 2 or not (lines.values % 1).any():
-        return lines.mask()
-    for pairing in pairings:
+    for pairing in pairings if half > 1 and not len(lines) % 2 else ():
         for counts, shares in (pairing, pairing[::-1]):
+            named = [[names.is_share(lines.names[at]) for at in x[:5]] for x in (counts, shares)]
             whole, parts = lines[counts[:5]], lines[shares[:5]]
             scales = parts.sum(axis=1) / np.maximum(whole.sum(axis=1), 1)
             follows = np.allclose(parts, whole * scales[:, None], 0.02, 0.005 * parts.max())
-            if follows and (parts % 1).any() and not (whole % 1).any():
+            follows = follows and (parts % 1).any() and not (whole % 1).any()
+            if follows or (all(named[1]) and not any(named[0])):
                 return lines.mask(shares)
     return lines.mask()
 
@@ -102,16 +105,21 @@ def total_records(cells: Cells, layout: Layout, keep: Sequence[str]) -> LeftOut:
     """The rows of totals that a spreadsheet puts under a long table, or under each unit."""
     units, features, value = cells[layout.unit[0]], cells[layout.feature[-1]], layout.value
     is_named = _passing(lambda text: names.may_be_total(text) and text not in keep, cells.texts)
-    found = np.zeros(0, bool)
+    amounts = np.nan_to_num(cells.amounts.values[cells[value]]) if value else np.zeros(1)
+    found = np.zeros(len(cells), bool)
     if is_named.any():
         is_plain = _passing(names.is_total, cells.texts) & is_named
-        found = is_plain[units] | (is_named[units] & (features == 0))
-        found |= is_plain[features] & (units == 0)
-        suspects = is_plain[features] & ~found
-        if value and suspects.any():  # "total" is also a word of a corpus, so all must add up
-            amounts = np.nan_to_num(cells.amounts.values[cells[value]]) * ~found
-            if _adding_up(suspects, np.array([units], int), amounts[None])[suspects].all():
-                found |= suspects
+        found = (is_plain[units] | (is_named[units] & (features == 0))) | (
+            is_plain[features] & (units == 0)
+        )
+        for unit in np.unique(units[is_plain[units]]).tolist():  # the Somme has some species only
+            shown = np.isin(features[~found & (features > 0)], features[units == unit])
+            if shown.any() and not (shown.all() or (value and _PLAIN.match(cells.texts[unit]))):
+                found &= units != unit
+        suspects = is_plain[features] & ~found  # "total" is also a word, so all must add up
+        if value and _adding_up(suspects, units[None], (amounts * ~found)[None])[suspects].all():
+            found |= suspects
+    found[-1] |= not features[-1] and 2 * amounts[-1] == amounts.sum() > 0  # in any language
     return _left_out(cells, np.flatnonzero(found & ~found.all()))
 
 
@@ -249,7 +257,10 @@ def _is_total(lines: Lines, at: int, suspects: Mask, sums: Floats, counts: Float
     name, line = lines.names[at], lines[at]
     at_edge = suspects[:at].all() or suspects[at:].all()
     is_word = name.islower() and np.mean((line == 0) & (counts > 0)) > 0.2
-    if names.is_total(name) and (not lines.are_features or (at_edge and not is_word)):
+    beside = lines[[other for other in (at - 1, at + 1) if 0 <= other < len(lines)]]
+    is_less = (line < beside) & (lines.kinds[at] != BLANK) & ((line == 0) | (not at_edge))
+    covers = (4 * is_less.sum(axis=1) <= np.count_nonzero(beside, axis=1)).any()
+    if names.is_total(name) and covers and (not lines.are_features or (at_edge and not is_word)):
         return True
     if _AVERAGE.match(name):
         return bool(

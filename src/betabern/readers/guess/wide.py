@@ -23,7 +23,10 @@ from betabern.readers.table.spelling import listed
 
 _DESCRIBING = ("labels", "groups", "ignored", "text", "covariates")
 _WALLS = ("labels", "text", "covariates", "totals")
-_DOCUMENTS = re.compile(r"(?i)\b(doc(ument)?|te?xt|paragraph|article|chapter)s?(_?id)?(\b|[\d_])")
+_DOCUMENTS = re.compile(
+    r"(?i)(\b(doc(ument)?|te?xt|paragraph|article|chapter)|^(word|term|token|lemma|gene))"
+    r"s?(_?id)?(\b|[\d_])"
+)
 
 
 def wide_layout(cells: Cells, options: Options) -> Layout:
