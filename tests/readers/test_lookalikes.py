@@ -1,8 +1,11 @@
 """Data that only resemble a total, a covariate or a blank, beside the real thing."""
 
 import numpy as np
+import pandas as pd
 import pytest
+import xlsxwriter
 
+from betabern import InputError, read_incidence
 from betabern.common.doubt import DoubtError
 from tests.readers.shown import shown
 from tests.readers.test_layout import COUNTS, survey
@@ -72,6 +75,8 @@ def test_higher_ranks_go_however_they_are_parted(read, lineages):
 def test_rounded_percentages_beside_counts_are_no_units(read):
     data = read("species,A n,A %,B n,B % / oak,2,67,0,0 / elm,1,33,3,43 / ash,0,0,4,57")
     assert data.units == ["A n", "B n"]
+    habitats = "species,Open 1,Open 2,Cover 1,Cover 2 / oak,2,6,0,0 / elm,1,3,3,4 / ash,0,0,4,5"
+    assert read(habitats).n_units == 4
 
 
 @pytest.mark.parametrize(
@@ -110,3 +115,25 @@ def test_inext_is_known_whatever_its_first_row_is_called(read):
     rows = [f"{name},{n},{n - 1}" for name, n in zip(taxa, seen, strict=False)]
     with pytest.raises(DoubtError, match="--format inext"):
         read(" / ".join([",Wald,Wiese", "Proben,12,14", *rows]))
+
+
+def test_the_advised_sheet_is_the_fullest(tmp_path):
+    sheets = {
+        "Sites": [["site", "pH"], ["A", 6], ["B", 7]],
+        "Trees": [["site", "oak", "elm"], ["A", 1, 0], ["B", 2, 3]],
+    }
+    with xlsxwriter.Workbook(path := tmp_path / "survey.xlsx") as book:
+        for title, rows in sheets.items():
+            sheet = book.add_worksheet(title)
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+    with pytest.raises(DoubtError) as refusal:
+        read_incidence(path)
+    assert refusal.value.options == {"sheet": "Trees"}
+
+
+def test_a_zone_that_polars_lacks_is_named_as_the_cause(tmp_path):
+    log = pd.DataFrame({"time": pd.to_datetime(["2024-01-01 00:10+05:30"]), "user": ["al"]})
+    log.to_parquet(path := tmp_path / "log.parquet")
+    with pytest.raises(InputError, match="Convert them to a named zone"):
+        read_incidence(path, period="day")

@@ -67,6 +67,11 @@ class Parquet(Part):
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             cause = str(error).splitlines()[0]
+            if "unable to parse time zone" in cause:
+                raise InputError(
+                    f"{self.name} has times in a zone that Polars cannot read, such as +05:30. "
+                    "Convert them to a named zone, such as Asia/Kolkata, or save the table as CSV."
+                ) from None
             raise InputError(
                 f"{self.name} cannot be read as Parquet ({cause}). Copy or write it again."
             ) from None

@@ -82,14 +82,10 @@ class Columns:
         """Whether two rows agree in all these columns."""
         return self.sample.key(columns).repeats
 
-    def has_lists(self, column: str) -> bool:
-        """Whether the column's cells list several labels."""
-        return are_lists(self.sample.labels(column))
-
     def is_catalogue(self, units: Sequence[str], feature: str) -> bool:
         """Whether this reading would give every row a unit and a feature of its own."""
-        recurs = self.repeats(list(units)) or self.repeats([feature]) or self.has_lists(feature)
-        return len(self.sample) > 5 and not recurs
+        recurs = self.repeats(list(units)) or self.repeats([feature])
+        return len(self.sample) > 5 and not (recurs or are_lists(self.sample.labels(feature)))
 
     def named(self) -> tuple[list[str], list[str]]:
         """The columns that the options or their own names offer as units, and as features."""

@@ -33,7 +33,8 @@ def counts_layout(columns: Columns, individuals: bool = False) -> Layout | None:
     sample, options = columns.sample, columns.options
     given = [*options.unit, *filter(None, [options.feature])]
     free = [column for column in _in_use(columns, individuals) if column not in given]
-    is_numeric = _mostly_numbers(sample.amounts.kinds[sample.codes])
+    kinds = sample.amounts.kinds[sample.codes]
+    is_numeric = 2 * (kinds == NUMBER).sum(axis=1) > (kinds != BLANK).sum(axis=1)
     numbers = [column for column in free if is_numeric[sample.positions[column]]]
     kind = options.format or _format(columns, free, numbers, individuals)
     if kind not in _FORMATS:
@@ -141,9 +142,7 @@ def _format_of_pair(
         return None
     role, repeats, values = roles[label], columns.repeats([label]), _numbers(sample, count)
     is_plural = count.lower().endswith(("s", "en")) and roles[count] is not Role.ID  # stems, Arten
-    is_count = (
-        _is_count(count) or names.is_total(count) or (not roles[count] and bool((values % 1).any()))
-    )
+    is_count = _is_count(count) or (not roles[count] and bool((values % 1).any()))
     if role is Role.TIME and not repeats and (is_count or is_plural or not roles[count]):
         is_plain = squeezed(count) in ("count", "counts", "n")
         if is_plain and (np.diff(values) < 0).any() and not individuals:  # so no running total
@@ -198,10 +197,8 @@ def _format_of_pair(
 
 def check_not_inext(cells: Cells) -> None:
     """Ask about a wide table whose first row may be each column's number of units."""
-    first, *labels = (
-        cells.text(row, cells.columns[0]) or "" for row in range(min(len(cells), 200))
-    )
-    columns = [c for c in cells.columns[cells.has_labels : 50] if _holds_numbers(cells, c)]
+    first, *labels = cells.texts.gather(cells.codes[0, :200]).fill_null("")
+    columns = [c for c in cells.columns[cells.has_labels : 50] if cells.is_numeric(c)]
     columns = [c for c in columns if not (names.is_total(c) or names.is_measure(c))]
     rows = [at for at, label in enumerate([first, *labels]) if not names.is_total(label)]
     if len(rows) < 5 or not columns:
@@ -235,7 +232,7 @@ def _is_spectrum(headings: list[str]) -> bool:
 
 def _is_count(column: str) -> bool:
     is_named = any(known.fullmatch(squeezed(column)) for known in (_TIMES, _UNITS_SEEN))
-    return is_named or names.role(column) is Role.VALUE
+    return is_named or names.role(column) is Role.VALUE or names.is_total(column)
 
 
 def _is_new(column: str) -> bool:
@@ -246,19 +243,10 @@ def _numbers(cells: Cells, column: str) -> np.ndarray:
     return cells.amounts.values[cells[column]][cells.amounts.kinds[cells[column]] == NUMBER]
 
 
-def _holds_numbers(cells: Cells, column: str) -> bool:
-    return bool(_mostly_numbers(cells.amounts.kinds[cells[column]]))
-
-
-def _mostly_numbers(kinds: np.ndarray) -> np.ndarray:
-    """Along the last axis, whether most filled cells of these kinds are numbers."""
-    return 2 * (kinds == NUMBER).sum(axis=-1) > (kinds != BLANK).sum(axis=-1)
-
-
 def _rises(cells: Cells, column: str) -> bool:
     """Whether the numbers rise from near 1, as a spectrum's counts do."""
     numbers = _numbers(cells, column)
-    return _holds_numbers(cells, column) and numbers[0] <= 2 and bool((np.diff(numbers) > 0).all())
+    return 2 * len(numbers) > len(cells) and numbers[0] <= 2 and bool((np.diff(numbers) > 0).all())
 
 
 def _counts_rows(cells: Cells, column: str) -> bool:

@@ -65,10 +65,9 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
 
 def are_words(labels: list[str], in_documents: bool) -> Mask:
     """Which labels are of a vocabulary: in one case, and many, sorted or said to be words."""
-    case = (
-        str.upper if in_documents and 2 * sum(map(str.isupper, labels)) > len(labels) else str.lower
-    )
-    plain = [x for x in labels if x == case(x) and (x.isalpha() or case is str.upper)]
+    are_symbols = in_documents and 2 * sum(map(str.isupper, labels)) > len(labels)  # of genes
+    case = str.upper if are_symbols else str.lower
+    plain = [x for x in labels if x == case(x) and (x.isalpha() or are_symbols)]
     is_sorted = len(plain) > 5 and plain == sorted(plain)
     are_many = len(plain) >= 0.8 * len(labels) and (in_documents or is_sorted or len(plain) >= 20)
     return np.array([are_many and label == case(label) for label in labels])
@@ -168,5 +167,6 @@ def _design(line: Floats) -> int:
     periods = np.flatnonzero(line[1 : size // 2 + 1] == line[0])[:50] + 1
     cycles = any((line[period:] == line[:-period]).all() for period in periods)
     in_blocks = 3 * n_runs <= size and n_runs == len(repeats) and repeats.min() > 1
-    rises = int((steps > 0).all()) * (2 - bool(line[0] and len(set(steps)) > 2))  # a species may
+    may_grow = bool(line[0] and len(set(steps)) > 2)  # as a species does: unevenly, and not from 0
+    rises = int((steps > 0).all()) * (2 - may_grow)
     return max(2 * bool(cycles or in_blocks), rises) + (cycles and len(repeats) > 2)

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import polars as pl
 
-from betabern.common.checks import Ints
 from betabern.common.doubt import DoubtError
 from betabern.incidence.units.dates import looks_dated
 from betabern.readers.guess import names
@@ -103,11 +102,9 @@ def _rows_vary_like_features(cells: Cells) -> bool:
     present = present[present.any(axis=1)]
     if len(present) < 4:
         return False
-    of_rows = _spread(present.sum(axis=0), len(present))
-    return of_rows > max(0.1, _spread(present.sum(axis=1), len(cells)))
-
-
-def _spread(counts: Ints, most: int) -> float:
-    """The squared coefficient of variation of binomial counts, less what chance gives."""
-    mean = np.mean(counts)
-    return float((np.var(counts) - mean * (1 - mean / most)) / mean**2)
+    # The squared coefficient of variation of each side's counts, less what chance gives.
+    of_rows, of_columns = (
+        (np.var(counts) - counts.mean() * (1 - present.mean())) / counts.mean() ** 2
+        for counts in (present.sum(axis=0), present.sum(axis=1))
+    )
+    return bool(of_rows > max(0.1, of_columns))

@@ -4,11 +4,11 @@ import numpy as np
 
 from betabern.common.doubt import DoubtError
 from betabern.readers.guess import names
+from betabern.readers.guess.baskets import are_lists
 from betabern.readers.guess.columns import Columns
 from betabern.readers.guess.names import Role
 from betabern.readers.table.amounts import NUMBER
 from betabern.readers.table.cells import Cells
-from betabern.readers.table.lexicon import Labels
 from betabern.readers.table.spelling import words
 
 
@@ -36,7 +36,7 @@ def settle(
             if cells.is_steady(features[0], cells.key(units)):
                 columns.ask(units, rest)  # an invoice has one customer, who is not what it shows
         elif columns.is_catalogue(units, features[0]):
-            columns.ask(units, [c for c in rest if columns.has_lists(c)] or features)
+            columns.ask(units, [c for c in rest if are_lists(columns.sample.labels(c))] or features)
     return units, features
 
 
@@ -97,9 +97,10 @@ def by_elimination(
     spare = [column for column in rest if roles[column] is not Role.VALUE]
     if not features and len(spare) > wanted:  # a region only describes the plot
         keys = [sample.key(units)] if units else list(map(sample.labels, spare[:10]))
-        keys = [key for key in keys if 3 * len(key.values) < 2 * len(sample)]
-        own = [c for c in spare if not any(_describes(sample, c, key) for key in keys)]
-        found = own if len(own) == wanted else found
+        for key in [key for key in keys if 3 * len(key.values) < 2 * len(sample)]:
+            coarser = [c for c in spare if len(sample.labels(c).values) < len(key.values)]
+            spare = [c for c in spare if not (c in coarser and sample.is_steady(c, key))]
+        found = spare if len(spare) == wanted else found
     if features and len(found) > 1:  # and a family or a guild the feature
         key = sample.key(features)
         varied = [column for column in found if len(sample.labels(column).values) > 1]
@@ -125,11 +126,6 @@ def by_elimination(
     if not is_given and wanted == 2 and _seem_swapped(sample, units[0], features[0]):
         columns.ask(features, units)
     return units, features
-
-
-def _describes(sample: Cells, column: str, key: Labels) -> bool:
-    """Whether the column puts the labels of `key` into fewer classes."""
-    return len(sample.labels(column).values) < len(key.values) and sample.is_steady(column, key)
 
 
 def _seem_swapped(sample: Cells, first: str, second: str) -> bool:

@@ -35,7 +35,8 @@ def choose_sheet(book: Workbook, wanted: str | None) -> Sheet:
     if others:
         listed = spelling.listed([sheet.sheet for sheet in (chosen, *others)], 12)
         message = f"{book.name} has tables on the sheets {listed}. Choose one with --sheet."
-        raise DoubtError(message, sheet=chosen.sheet)
+        fullest = max(chosen, *others, key=lambda sheet: sum(map(len, map(filled, sheet.head))))
+        raise DoubtError(message, sheet=fullest.sheet)
     if len(book.titles) > 1:
         remedy = "" if wanted else "; --sheet picks another"
         chosen.notes = (f"Read the sheet {chosen.sheet!r}{remedy}.",)

@@ -48,7 +48,8 @@ def _corner(upper: Row, lower: Row) -> str | None:
         return upper[0] or lower[0]
     if upper[0].lower() == "genus" and below is Role.FEATURE:
         return ""
-    return "feature" if {above, below} == {Role.UNIT, Role.TIME} and _repeats(upper[1:]) else None
+    repeats = len({"", *upper[1:]}) < len(upper)
+    return "feature" if {above, below} == {Role.UNIT, Role.TIME} and repeats else None
 
 
 def _are_headings(upper: Row, lower: Row, below: list[Row]) -> bool:
@@ -73,10 +74,6 @@ def _are_words(cells: Row) -> bool:
 
 def _are_years(cells: Row) -> bool:
     return 2 * sum(bool(names.YEAR.fullmatch(cell)) for cell in cells) > len(filled(cells))
-
-
-def _repeats(cells: Row) -> bool:
-    return len(set(cells)) < len(cells) or "" in cells
 
 
 def _joined(upper: Row, lower: Row) -> Row:

@@ -1,7 +1,7 @@
 """Rows and columns that only add up others, in tables of every format."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -91,12 +91,11 @@ def share_lines(lines: Lines) -> Mask:
     pairings = (every[::2], every[1::2]), (every[:half], every[half:])
     for pairing in pairings if half > 1 and not len(lines) % 2 else ():
         for counts, shares in (pairing, pairing[::-1]):
-            named = [[names.is_share(lines.names[at]) for at in x[:5]] for x in (counts, shares)]
             whole, parts = lines[counts[:5]], lines[shares[:5]]
-            scales = parts.sum(axis=1) / np.maximum(whole.sum(axis=1), 1)
-            follows = np.allclose(parts, whole * scales[:, None], 0.02, 0.005 * parts.max())
-            follows = follows and (parts % 1).any() and not (whole % 1).any()
-            if follows or (all(named[1]) and not any(named[0])):
+            is_named = all(names.is_share(lines.names[at]) for at in shares[:5])  # may be rounded
+            scaled = whole * (parts.sum(axis=1) / np.maximum(whole.sum(axis=1), 1))[:, None]
+            follows = np.allclose(parts, scaled, 0.02, (0.005 + 0.03 * is_named) * parts.max())
+            if follows and (is_named or (parts % 1).any()) and not (whole % 1).any():
                 return lines.mask(shares)
     return lines.mask()
 
@@ -109,9 +108,8 @@ def total_records(cells: Cells, layout: Layout, keep: Sequence[str]) -> LeftOut:
     found = np.zeros(len(cells), bool)
     if is_named.any():
         is_plain = _passing(names.is_total, cells.texts) & is_named
-        found = (is_plain[units] | (is_named[units] & (features == 0))) | (
-            is_plain[features] & (units == 0)
-        )
+        found = is_plain[units] | (is_named[units] & (features == 0))
+        found |= is_plain[features] & (units == 0)
         for unit in np.unique(units[is_plain[units]]).tolist():  # the Somme has some species only
             shown = np.isin(features[~found & (features > 0)], features[units == unit])
             if shown.any() and not (shown.all() or (value and _PLAIN.match(cells.texts[unit]))):
@@ -154,7 +152,9 @@ def without_sums(cells: Cells, labels: Sequence[str], counts: Ints) -> tuple[Cel
         kept = kept[~found]
     kept = kept[~is_sure[kept]]
     kept = kept[~(is_plain[kept] & (2 * counts[1, kept] >= counts[1, kept].sum()))]
-    kept = kept[~_averages(is_average[kept], counts[:, kept])]
+    if len(others := kept[~is_average[kept]]):
+        is_mean = np.abs(counts - counts[:, others].mean(axis=1, keepdims=True)) <= 0.5
+        kept = kept[~(is_average & is_mean.all(axis=0))[kept]]
     if 0 < len(kept) < len(cells):
         dropped = np.delete(np.arange(len(cells)), kept)
         cells, counts = cells.without(_left_out(cells, dropped)), counts[:, kept]
@@ -171,14 +171,6 @@ def _passing(test: Callable[[str], object], texts: pl.Series) -> Mask:
     return passes
 
 
-def _averages(suspects: Mask, counts: Ints) -> Mask:
-    """The `suspects` whose counts are the rounded means of the other rows."""
-    if not suspects.any() or suspects.all():
-        return np.zeros_like(suspects)
-    means = counts[:, ~suspects].mean(axis=1, keepdims=True)
-    return suspects & (np.abs(counts - means) <= 0.5).all(axis=0)
-
-
 def _sums(is_named: Mask, keys: Ints, counts: Ints) -> Mask:
     found = _adding_up(is_named, keys, counts)
     for is_blank in keys == 0:
@@ -192,21 +184,15 @@ def _sums(is_named: Mask, keys: Ints, counts: Ints) -> Mask:
 
 
 def _adding_up(suspects: Mask, keys: Ints, counts: Ints | Floats) -> Mask:
-    """The `suspects` whose counts are the sums of some set of the other rows."""
-    found = np.zeros_like(suspects)
-    for sets in _groupings(suspects, keys) if suspects.any() else ():
+    """The `suspects` whose counts are the sums of the rows above, below, all, or their group."""
+    found, passed = np.zeros_like(suspects), suspects.cumsum()
+    for sets in (passed - suspects, passed, 0 * passed, *keys) if suspects.any() else ():
         sums = np.array([np.bincount(sets, each * ~suspects)[sets] for each in counts])
         sizes = np.bincount(sets, ~suspects)[sets]
         agrees = suspects & np.isclose(sums, counts, rtol=1e-12).all(axis=0) & (sizes > 0)
         if (sizes[agrees] > 1).any():  # two rows can be equal by chance
             found |= agrees
     return found
-
-
-def _groupings(suspects: Mask, keys: Ints) -> Iterator[Ints]:
-    """Ways to put each suspect in a set: with the rows above, those below, all, or its group."""
-    passed = suspects.cumsum()
-    yield from (passed - suspects, passed, np.zeros_like(passed), *keys)
 
 
 def _refuse_hidden_sums(cells: Cells, counts: Ints) -> None:
