@@ -11,6 +11,7 @@ import numpy as np
 from betabern.common.checks import Floats, Ints
 from betabern.latent.chains import Checkpoint
 from betabern.latent.compiled import Flags
+from betabern.latent.directions import cosines
 from betabern.latent.encoding import RandomTables
 from betabern.latent.gaussian import GaussianModel, is_crowded
 from betabern.latent.linear.modes import Mode, best_of, climb, swept, with_members
@@ -19,6 +20,8 @@ from betabern.processes.buffet_prior import BuffetPrior
 _MOST_ROUNDS = 6
 _MOST_TANGLES = 3
 _TANGLE_TOLERANCE = 0.05
+_MOST_PAIRS, _TOGETHER = 3, 0.15
+_TWIN_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Crowding:
     def improve(self, best: Mode) -> Mode:
         """A mode at least as good. It costs nothing if the features are few and distinct."""
         if is_crowded(len(best.state.counts), len(best.noise)):
-            best = self._grown(best)
+            best = self._regrouped(self._grown(best))
         elif _are_alike(best):
             best = best_of(best, self._settled(best, best.state.counts > 0))
         for _ in range(_MOST_TANGLES):
@@ -56,6 +59,26 @@ class Crowding:
             best = best_of(best, trial, trimmed)
             failures = 0 if best.merit - before.merit > 0.1 * self.prior.n_units else failures + 1
             if failures == 2:
+                break
+        return best
+
+    def _regrouped(self, best: Mode) -> Mode:
+        """Join features that are parts of one, for as long as that gives a better mode."""
+        for _ in range(_MOST_TANGLES):
+            before, (pairs, twins) = best, _parts(best)
+            if not (len(pairs) or len(twins)):
+                break
+            members = best.state.members[:, 1:].copy()
+            joint = members[:, pairs].all(axis=2)
+            for pair, rows in zip(pairs, joint.T, strict=True):
+                members[np.ix_(rows, pair)] = False
+            members = np.hstack([best.state.members[:, :1], members, joint])
+            joined = with_members(best, members, self.prior)
+            # The rarer of a pair gives way to their sum, and so does a feature of two pairs.
+            kept = np.bincount(pairs.ravel(), minlength=members.shape[1] - 1) < 2
+            kept[pairs[:, 1]] = kept[twins[:, 1]] = False
+            best = best_of(best, self._settled(joined, kept & (joined.state.counts > 0)))
+            if best is before:
                 break
         return best
 
@@ -91,6 +114,23 @@ def _are_alike(mode: Mode) -> bool:
     products = _products(mode)
     norms = products.diagonal()
     return bool(np.tril(products > 0.5 * np.sqrt(np.outer(norms, norms)), -1).any())
+
+
+def _parts(mode: Mode) -> tuple[Ints, Ints]:
+    """Pairs of features that often come together, and pairs with nearly the same loadings.
+
+    The commoner of each pair is first. Three features a, b and c often pose as the halves
+    (a + b − c)/2, (a − b + c)/2 and (b + c − a)/2, which rows then have two at a time.
+    """
+    counts, products = mode.state.counts, _products(mode)
+    members = mode.state.members[:, 1:] - counts / len(mode.state.members)
+    ranks, norms = np.argsort(np.argsort(-counts)), products.diagonal()
+    ordered = (ranks[:, None] < ranks) & (counts > np.sqrt(len(members)))
+    together = cosines(members.T, members.T) * ordered
+    pairs = np.argwhere(together > _TOGETHER)
+    pairs = pairs[np.argsort(-together[together > _TOGETHER])[:_MOST_PAIRS]]
+    alike = np.add.outer(norms, norms) - 2 * products < _TWIN_TOLERANCE * norms
+    return pairs, np.argwhere(ordered & alike)
 
 
 def _tangle(mode: Mode) -> Ints:
