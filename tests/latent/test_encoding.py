@@ -11,6 +11,7 @@ from scipy.special import logsumexp, softmax
 from betabern.latent import encoding
 from betabern.latent.boolean import grids
 from betabern.latent.boolean.model import BooleanModel
+from betabern.latent.boolean.union import UnionModel
 from betabern.latent.gaussian import GaussianModel
 
 RATES = np.array([0.5, 0.3, 0.2, 0.1])
@@ -54,9 +55,21 @@ def boolean(rng):
     return model, csr_array(np.where(SEEN, rows, np.nan)), logsumexp(fits, axis=0).T, unseen
 
 
-@pytest.fixture(params=["linear", "factors", "boolean"])
+def union(rng):
+    """The same where features that overlap count once."""
+    covers = rng.random((4, 8)) < 0.5
+    model = UnionModel(12 * covers.astype(np.uint8), rng.integers(140, 170, 8), 0, RATES, 1.5)
+    chances = -np.expm1(-1.5 * (SETS @ covers > 0) - grids.BASE_RATES[model.base])
+    rows = rng.random((N_ROWS, 8)) < chances[rng.integers(16, size=N_ROWS)]
+    fits = (rows & SEEN) @ np.log(chances).T + (~rows & SEEN) @ np.log1p(-chances).T
+    return model, csr_array(np.where(SEEN, rows, np.nan)), fits
+
+
+@pytest.fixture(params=["linear", "factors", "boolean", "union"])
 def case(request):
     rng = np.random.default_rng(0)
+    if request.param == "union":
+        return union(rng)
     if request.param == "boolean":
         return boolean(rng)[:3]
     return gaussian(rng, request.param == "factors")

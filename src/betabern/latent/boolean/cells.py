@@ -9,6 +9,13 @@ from scipy.sparse import csr_array
 
 from betabern.common.checks import Floats, Ints
 
+_SAMPLED_CELLS, _LEAST_SAMPLED_ROWS = 2**18, 50
+
+
+def sampling_step(n_rows: int, n_columns: int) -> int:
+    """A step between rows that leaves few enough cells to hold in a dense array."""
+    return max(min(n_rows * n_columns // _SAMPLED_CELLS, n_rows // _LEAST_SAMPLED_ROWS), 1)
+
 
 class CellLists(NamedTuple):
     """Row n has its ones in `columns[starts[n]:starts[n + 1]]`, and its missing cells likewise."""
@@ -40,6 +47,11 @@ class CellLists(NamedTuple):
     def gaps(self) -> csr_array:
         """A matrix with a 1 in the place of each missing cell."""
         return self._matrix(self.gap_starts, self.gap_columns, None)
+
+    def dense(self, step: int = 1) -> Floats:
+        """Every row, or every `step`th, as an array with NaN for each missing cell."""
+        ones, gaps = (matrix[::step].toarray() for matrix in (self.ones(), self.gaps()))
+        return np.where(gaps, np.nan, ones)
 
     def frequencies(self) -> Floats:
         """The share of ones in each column, kept off 0 and 1."""

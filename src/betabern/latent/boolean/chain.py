@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from betabern.latent.boolean.cells import CellLists
+from betabern.latent.boolean.cells import CellLists, sampling_step
 from betabern.latent.boolean.model import BooleanModel, covers, strengths
 from betabern.latent.boolean.search import STRICT, merit, prune, search
 from betabern.latent.boolean.sharing import gains_from_sharing
 from betabern.latent.boolean.state import State
+from betabern.latent.boolean.union import union_if_likelier
 from betabern.latent.chains import Checkpoint, traced
 from betabern.latent.compiled import commonest_first
 from betabern.latent.recurrence import Estimate
@@ -67,6 +68,10 @@ class BooleanChain:
         self._drop_unshared()
         self._settle_base_rates()
         model = self.model()
+        if len(model.rates) > 1 and not state.spread:
+            step = sampling_step(state.cells.n_rows, state.cells.n_columns)
+            members = state.members[::step, commonest_first(state.counts)]
+            model = union_if_likelier(model, state.cells.dense(step), members)
         return Estimate(merit(state, self.prior), model, strengths(model.levels))
 
     def _settle_weights(self) -> None:

@@ -12,7 +12,7 @@ from betabern.common.checks import as_number, require
 from betabern.common.errors import InputError
 from betabern.incidence.data import Incidence
 from betabern.latent.base import LatentFeatures
-from betabern.latent.boolean.cells import CellLists
+from betabern.latent.boolean.cells import CellLists, sampling_step
 from betabern.latent.boolean.chain import BooleanChain
 from betabern.latent.boolean.grids import BASE_RATES, SPREADS
 from betabern.latent.boolean.model import BooleanModel, strengths
@@ -22,7 +22,6 @@ from betabern.latent.recurrence import Reported
 from betabern.processes.buffet_prior import BuffetPrior
 
 MOST_CELLS = 10**9
-_COUNTED_CELLS = 2**18
 
 
 class BooleanIBP(LatentFeatures):
@@ -162,7 +161,7 @@ class BooleanIBP(LatentFeatures):
             -np.expm1(-BASE_RATES[model.base]),
         )
         self.activity_spread_ = float(SPREADS[model.spread])
-        sample = data[:: max(min(np.prod(data.shape) // _COUNTED_CELLS, data.shape[0] // 50), 1)]
+        sample = data[:: sampling_step(*data.shape)]
         rows = model.prepare(sample)
         covered = model.signal(annealed(model, rows, RandomTables.of(rows), n_heats=12)) > 0
         cells = sample.toarray()
