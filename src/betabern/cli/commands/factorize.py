@@ -54,8 +54,9 @@ def run(
     ] = None,
     max_components: Annotated[int | None, _count("The most features to allow.", 100, 200)] = None,
     chains: Annotated[int | None, _count("How many independent chains to run.", 2, 4)] = None,
-    warmup: Annotated[int | None, _count("Sweeps that a chain discards first.", 20, 50)] = None,
-    draws: Annotated[int | None, _count("Sweeps that a chain keeps.", 80, 150)] = None,
+    # In Python the factor model makes twice as many sweeps, for the sake of its predictions.
+    warmup: Annotated[int, typer.Option(metavar="N", help="Sweeps that a chain discards.")] = 20,
+    draws: Annotated[int, typer.Option(metavar="N", help="Sweeps that a chain keeps.")] = 80,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed repeats a run.")] = 0,
     plot: Plot = None,
     decimal: Decimal = None,
@@ -93,7 +94,7 @@ def run(
 
 
 def _settings(
-    max_components: int | None, chains: int | None, warmup: int | None, draws: int | None, seed: int
+    max_components: int | None, chains: int | None, warmup: int, draws: int, seed: int
 ) -> dict[str, int]:
     """The estimator's arguments, checked under the names that were typed."""
     from betabern.common.checks import require

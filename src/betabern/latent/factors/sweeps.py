@@ -50,11 +50,15 @@ def sweep_rows(
             pull, norm = project(left, loadings[feature], precision)
             pull += own[feature] * norm
             # The weight is integrated out of the odds, and drawn afterwards.
-            mean, sd = pull / (1 + norm), 1 / math.sqrt(1 + norm)
-            against = (seats / counts[feature] - 1) * math.exp(-0.5 * pull * mean) / sd
-            weight = 0.0
-            if rng.random() * (1 + against) < 1:
-                weight = mean + sd * rng.standard_normal()
+            mean, weight, uniform = pull / (1 + norm), 0.0, rng.random()
+            against = (seats / counts[feature] - 1) * math.sqrt(1 + norm)
+            # Most features stay absent, which exp(−x) ≥ (1 − x/4)⁴ shows without an exponential.
+            root = max(1 - pull * mean / 8, 0.0)
+            if (
+                uniform * (1 + against * (root * root) * (root * root)) < 1
+                and uniform * (1 + against * math.exp(-0.5 * pull * mean)) < 1
+            ):
+                weight = mean + rng.standard_normal() / math.sqrt(1 + norm)
             if weight != own[feature]:
                 add(left, own[feature] - weight, loadings[feature])
                 own[feature] = weight
