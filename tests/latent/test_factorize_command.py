@@ -188,7 +188,8 @@ def test_the_help_gives_the_estimators_defaults(factorize):
             )
         )
         assert usual == boolean
-        assert f"[default: {usual}; factors: {factors}]" in text
+        is_sweeps = name in ("n_warmup", "n_draws")
+        assert f"[default: {usual}{'' if is_sweeps else f'; factors: {factors}'}]" in text
 
 
 def test_leading_columns_are_in_order_of_size(factorize):

@@ -8,6 +8,11 @@ from sklearn.impute import KNNImputer
 from sklearn.pipeline import make_pipeline
 
 from betabern.latent import BetaProcessFactorAnalysis, BooleanIBP, LinearGaussianIBP
+from betabern.latent.linear.crowding import Crowding
+from betabern.latent.linear.modes import Mode
+from betabern.latent.linear.state import State
+from betabern.latent.scaling import Scaled
+from betabern.processes.buffet_prior import BuffetPrior
 from tests.latent import planted
 
 SMALL = {"n_rows": 400, "n_columns": 30, "n_features": 5, "density": 0.3, "noise": 0.4}
@@ -73,6 +78,18 @@ def test_one_chain_is_enough_for_clear_features(loadings, seed):
     assert planted.is_exact(truth, model.fit_transform(data))
 
 
+def test_three_features_that_pose_as_four_halves_are_joined():
+    rng, prior = np.random.default_rng(0), BuffetPrior(1000)
+    data, truth = planted.sums(rng, 1000, 7, 5, noise=0.1)
+    # With s = (a + b + c)/2, the halves are s − a, s − b, s − c and s itself.
+    n_held = truth[:, :3].sum(axis=1, keepdims=True)
+    halves = np.hstack([(n_held > 0) & ~truth[:, :3] | (n_held == 3), n_held > 1])
+    scaled, members = Scaled.of(data), np.hstack([np.ones((1000, 1), bool), halves, truth[:, 3:]])
+    stuck = Mode.of(State(members, scaled.values, scaled.seen), prior, spread=1.0)
+    mode = Crowding(prior, 100, rng, lambda: None)._regrouped(stuck)
+    assert planted.is_exact(truth, mode.state.members[:, 1:])
+
+
 def test_features_survive_principal_components():
     data, truth = planted.sums(np.random.default_rng(2), **SMALL)
     found = make_pipeline(PCA(8), LinearGaussianIBP(random_state=0)).fit_transform(data)
@@ -130,6 +147,17 @@ def test_unions_and_both_error_rates_are_recovered(added, lost, missing):
     assert np.mean(model.inverse_transform(found) != clean) < 0.003
     assert model.false_positive_rate_ == pytest.approx(added, abs=0.01)
     assert model.false_negative_rate_ == pytest.approx(lost, abs=0.02)
+
+
+@pytest.mark.parametrize("counts_once", [True, False], ids=["union", "noisy OR"])
+def test_rows_get_their_likeliest_features_however_overlaps_count(counts_once):
+    rng, sets = np.random.default_rng(0), np.array(list(np.ndindex((2,) * 5)))
+    depths = sets @ (rng.random((5, 100)) < 0.35)
+    chances = 1 - 0.95 * 0.3 ** (depths > 0 if counts_once else depths)
+    data = rng.random((600, 100)) < chances[rng.integers(32, size=600)]
+    best = sets[(data @ np.log(chances).T + ~data @ np.log1p(-chances).T).argmax(axis=1)]
+    found = BooleanIBP(random_state=0).fit_transform(data)
+    assert np.mean(found[:, planted.correlations(best, found).argmax(axis=1)] != best) < 0.002
 
 
 @pytest.mark.parametrize("model", [LinearGaussianIBP, BetaProcessFactorAnalysis, BooleanIBP])

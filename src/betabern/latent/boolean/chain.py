@@ -68,10 +68,12 @@ class BooleanChain:
         self._drop_unshared()
         self._settle_base_rates()
         model = self.model()
-        if len(model.rates) > 1 and not state.spread:
+        if len(model.rates) > 1:
             step = sampling_step(state.cells.n_rows, state.cells.n_columns)
             members = state.members[::step, commonest_first(state.counts)]
-            model = union_if_likelier(model, state.cells.dense(step), members)
+            model = union_if_likelier(
+                model, state.cells.dense(step), members, state.activity[::step]
+            )
         return Estimate(merit(state, self.prior), model, strengths(model.levels))
 
     def _settle_weights(self) -> None:

@@ -156,6 +156,7 @@ def sweep_weights(
         costs: Receives, for each feature, the log of the likelihood at the weights drawn over the
             likelihood with the weights integrated out.
     """
+    starts = cells.starts.view(np.uint64)  # spares numba its check for negative indices
     products = np.empty((cells.n_columns, _N_LEVELS))
     logs, chances = np.empty((cells.n_columns, _N_LEVELS)), np.empty(_N_LEVELS)
     exposure = np.empty(cells.n_columns)
@@ -169,16 +170,16 @@ def sweep_weights(
             if not members[row, feature]:
                 continue
             factors, size = WEIGHT_SILENCE[activity[row]], ACTIVITIES[activity[row]]
+            inverse = _FACTORS[1, activity[row]]
             total += size
             for at in range(cells.gap_starts[row], cells.gap_starts[row + 1]):
                 exposure[cells.gap_columns[at]] -= size
-            for at in range(cells.starts[row], cells.starts[row + 1]):
+            for at in range(starts[row], starts[row + 1]):
                 column = cells.columns[at]
                 exposure[column] -= size
-                silence[at] = quiet = silence[at] / factors[own[column]]
-                lanes = products[column]
+                silence[at] = quiet = silence[at] * inverse[own[column]]
                 for level in range(shares.shape[1]):  # a constant would be unrolled, not vectorised
-                    lanes[level] *= 1 - quiet * factors[level]
+                    products[column, level] *= 1 - quiet * factors[level]
                 if products[column, 0] < _TINY:
                     for level in range(_N_LEVELS):
                         logs[column, level] += math.log(products[column, level])
@@ -199,8 +200,9 @@ def sweep_weights(
             costs[feature] += math.log(chances[level] / mass)
         for row in range(len(members)):
             if members[row, feature]:
-                for at in range(cells.starts[row], cells.starts[row + 1]):
-                    silence[at] *= WEIGHT_SILENCE[activity[row], own[cells.columns[at]]]
+                factors = WEIGHT_SILENCE[activity[row]]
+                for at in range(starts[row], starts[row + 1]):
+                    silence[at] *= factors[own[cells.columns[at]]]
 
 
 @kernel

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import logit
 
 from betabern.common.checks import Floats, Ints
-from betabern.latent.boolean.grids import BASE_RATES, WEIGHTS
+from betabern.latent.boolean.grids import ACTIVITIES, BASE_RATES, WEIGHTS
 from betabern.latent.boolean.model import BooleanModel, Rows
 from betabern.latent.compiled import Flags, kernel
 from betabern.latent.encoding import RandomTables
@@ -41,17 +41,19 @@ class UnionModel(BooleanModel):
         return log_odds, log_weights
 
 
-def union_if_likelier(model: BooleanModel, cells: Floats, members: Flags) -> BooleanModel:
-    """The model, or its union if that fits these cells better. NaN is a missing cell."""
+def union_if_likelier(
+    model: BooleanModel, cells: Floats, members: Flags, activity: Ints
+) -> BooleanModel:
+    """The model, or its union if that fits these cells better even without their activities."""
     base, covered = BASE_RATES[model.base], model.signal(members.astype(float))
     # The zeros among the covered cells, as a share of those that the base rates would leave.
     lost = (covered[cells == 0].sum() + 1) / ((covered * np.exp(-base))[cells >= 0].sum() + 2)
     weight = -np.log(lost)
     if weight <= 0:
         return model
+    summed = ACTIVITIES[activity, None] * (base + members @ WEIGHTS[model.levels])
     once, each = (
-        _log_likelihoods(cells, base + rates).sum()
-        for rates in (weight * covered, members @ WEIGHTS[model.levels])
+        _log_likelihoods(cells, rates).sum() for rates in (base + weight * covered, summed)
     )
     return UnionModel(model.levels, model.base, 0, model.rates, weight) if once > each else model
 

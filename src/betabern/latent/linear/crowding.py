@@ -69,7 +69,7 @@ class Crowding:
             if not (len(pairs) or len(twins)):
                 break
             members = best.state.members[:, 1:].copy()
-            joint = members[:, pairs].all(axis=2)
+            joint = members[:, pairs[:, 0]] & members[:, pairs[:, 1]]
             for pair, rows in zip(pairs, joint.T, strict=True):
                 members[np.ix_(rows, pair)] = False
             members = np.hstack([best.state.members[:, :1], members, joint])
