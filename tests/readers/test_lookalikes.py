@@ -137,3 +137,23 @@ def test_a_zone_that_polars_lacks_is_named_as_the_cause(tmp_path):
     log.to_parquet(path := tmp_path / "log.parquet")
     with pytest.raises(InputError, match="Convert them to a named zone"):
         read_incidence(path, period="day")
+
+
+def test_coarser_taxa_among_binomials_stay(read):
+    taxa = ["Poa alba", "Poa nigra", "Poa minor", "Poa major", "Poa annua", "Poa alpina", "Other"]
+    assert read(survey(headings=taxa)).features == taxa
+    taxa[-1] = "Acari"
+    rows = [",".join(map(str, [name, *row])) for name, row in zip(taxa, COUNTS.T, strict=True)]
+    assert read(" / ".join(["taxon," + ",".join("ABCDEFGHIJKL"), *rows])).features == taxa
+
+
+def test_a_bracken_table_of_genera(read):
+    header = "name,taxonomy_id,taxonomy_lvl,a_num,a_frac,b_num,b_frac"
+    rows = "Poa,4544,G,3,0.75,0,0 / Acer,4022,G,1,0.25,2,0.4 / Ilex,4295,G,0,0,3,0.6"
+    data = read(f"{header} / {rows}")
+    assert shown(data) == "a_num: Acer Poa; b_num: Acer Ilex"
+
+
+def test_named_rows_under_plain_numbers_are_asked_about(read):
+    with pytest.raises(DoubtError, match="--units-in columns"):
+        read(",1,2,3,4 / Robin,1,0,2,0 / Wren,0,3,1,1 / Jay,1,1,0,0")

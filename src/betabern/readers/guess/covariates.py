@@ -45,7 +45,7 @@ def covariate_points(lines: Lines, walls: Ints, in_documents: bool) -> Ints:
     found *= ~is_word | (values % 1).any(axis=1) | is_large
     named = _named(labels, values, shares, has_zero, odd > 0, lines)
     named *= ~is_word | (found > 0) | (is_full & (len(labels) < 12) & (not in_documents))
-    found += named + _odd_names(labels, shares, lines.are_features)
+    found += named + _odd_names(labels, shares, lines)
     found += _set_apart(lines.positions[seen], walls, shares) * ~is_word
     patterns = _patterns(values, is_typical) * ~is_word
     found += patterns * ~between(found + patterns <= 0)  # only in the runs at either end
@@ -91,18 +91,20 @@ def _named(
     return named * np.select([is_sure & ~is_flag, is_outer], [2 * SURE, DOUBTFUL], is_odd)
 
 
-def _odd_names(labels: list[str], shares: Floats, are_features: bool) -> Ints:
+def _odd_names(labels: list[str], shares: Floats, lines: Lines) -> Ints:
     """Points for standing outside a run of labels of one form, such as binomials or ASV1, ASV2."""
     usual = names.usual_form(labels)
     belongs = np.array([names.form(label) == usual for label in labels])
     if usual is None:
         return np.zeros(len(labels), int)
     # Where a program or a botanist named every line of the run, one that differs stands out more.
-    is_strict = are_features and (usual in ("lineage", "sequence", "binomial") or "9" in usual)
+    is_strict = lines.are_features and (usual in names.FORMS or "9" in usual)
     is_alike = np.array(
         [names.may_be_taxon(x) if usual == "binomial" else "9" in names.form(x) for x in labels]
     )
-    is_alike |= (shares < 1 / 3) & (usual == "binomial")  # a rare "Unknown 2" is no covariate
+    is_alike |= [bool(names.UNNAMED.match(label)) for label in labels]
+    # A covariate is seldom rare, and one that has a row is seldom 0.
+    is_alike |= (shares < (1 / 3 if lines.are_columns else 0.8)) & (usual == "binomial")
     is_strict &= bool((belongs | is_alike)[between(belongs)].all() and belongs.sum() > 3)
     is_outside = ~between(belongs) & ~(is_strict & is_alike & (usual != "binomial"))
     is_telling = usual.strip("Aa") != ""  # "Depth" and "Abial" have one form by chance

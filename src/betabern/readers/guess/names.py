@@ -83,9 +83,11 @@ MEASURED_IN = (
 """A heading with a unit of measure, as Polars matches it. "Milk 2%" and "Poa (L.)" have none."""
 NOTHING_SEEN = r"(?i)^(blank|empty|nothing|no[ _]?(animal|species|detection|catch)s?|no cv result)$"
 """What a camera trap or a survey writes in place of a species."""
+UNNAMED = re.compile(r"(?i)others?$|un(known|assigned|classified|ident)|indet")
+"""What a survey calls the things that it could not name."""
 YEAR = re.compile(r"X?(19|20)\d\d([-./]\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}")
 """A heading that is a year or begins with a date."""
-_FORMS = {
+FORMS = {
     "lineage": re.compile(r"[a-zA-Z](_\d)?__.*|([^;|]+[;|]){2}.*"),
     "sequence": re.compile(
         r"[0-9a-f]{32}|[ACGT]{20,}|(ENS[A-Z]+|denovo|group_|C?OG|PF|GO:)\d+.*|K\d{5}|"
@@ -145,7 +147,7 @@ def form(label: str) -> str:
     >>> form("Poa_annua"), form("k__Bacteria;p__"), form("ASV_012"), form("Abi.alb")
     ('binomial', 'lineage', 'ASV_9', 'Aaa.aaa')
     """
-    if known := next((name for name, pattern in _FORMS.items() if pattern.fullmatch(label)), None):
+    if known := next((name for name, pattern in FORMS.items() if pattern.fullmatch(label)), None):
         return known
     if any(map(str.isdigit, label)):
         return re.sub(r"\d+", "9", label)
@@ -155,7 +157,7 @@ def form(label: str) -> str:
 def usual_form(labels: Sequence[str]) -> str | None:
     """The form that most of these labels share, if they do."""
     usual, count = Counter(map(form, labels)).most_common(1)[0] if labels else ("", 0)
-    is_telling = usual in _FORMS or "9" in usual
+    is_telling = usual in FORMS or "9" in usual
     return usual if 2 * count > len(labels) and count >= (3 if is_telling else 6) else None
 
 
@@ -164,7 +166,7 @@ def role_of_labels(labels: Sequence[str]) -> Role | None:
     usual, recased = usual_form(labels), [label.capitalize() for label in labels]
     if usual_form(recased) == "binomial" and are_surely_latin(recased):
         return Role.FEATURE
-    if usual in _FORMS or 3 * sum(bool(_HIGHER_TAXON.search(x)) for x in labels) > len(labels) > 2:
+    if usual in FORMS or 3 * sum(bool(_HIGHER_TAXON.search(x)) for x in labels) > len(labels) > 2:
         return Role.FEATURE
     if 2 * sum(bool(_SAMPLE.fullmatch(label)) for label in labels) > len(labels):
         return Role.UNIT
@@ -214,7 +216,7 @@ def is_rank(name: str) -> bool:
 def taxonomy(columns: Sequence[str]) -> list[str]:
     """The columns that classify features: a lineage, or several ranks."""
     ranks = list(filter(is_rank, columns))
-    lineages = [c for c in columns if squeezed(c) in ("taxonomy", "consensuslineage")]
+    lineages = [c for c in columns if re.fullmatch("taxonomy(lvl)?|consensuslineage", squeezed(c))]
     return lineages + ranks * (len(ranks) > 2 - ("order" in map(str.lower, ranks)))
 
 

@@ -33,6 +33,7 @@ def units_in(cells: Cells, label: str | None, candidates: list[str], options: Op
     headings = _some(cells.columns[1:])
     usual = names.usual_form(headings) or ""
     is_series = "9" in usual and usual not in ("9", "V9", "X9", "column 9")  # not R's stand-ins
+    is_series |= headings[:3] == ["1", "2", "3"]
     are_words = 3 * sum(bool(re.fullmatch(r"\D{3,}", row)) for row in rows) > 2 * len(rows)
     if is_series and are_words:
         reason = "Its columns are numbered and its rows named, as units and features often are."

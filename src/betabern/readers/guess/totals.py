@@ -115,7 +115,8 @@ def total_records(cells: Cells, layout: Layout, keep: Sequence[str]) -> LeftOut:
             if shown.any() and not (shown.all() or (value and _PLAIN.match(cells.texts[unit]))):
                 found &= units != unit
         suspects = is_plain[features] & ~found  # "total" is also a word, so all must add up
-        if value and _adding_up(suspects, units[None], (amounts * ~found)[None])[suspects].all():
+        keys = np.array([units], int)
+        if value and _adding_up(suspects, keys, (amounts * ~found)[None])[suspects].all():
             found |= suspects
     found[-1] |= not features[-1] and 2 * amounts[-1] == amounts.sum() > 0  # in any language
     return _left_out(cells, np.flatnonzero(found & ~found.all()))
