@@ -167,10 +167,12 @@ def by_group(
     features, values, n_groups = presences.features, presences.values, len(groups.values)
     owners = np.arange(len(groups.codes)) if presences.owners is None else presences.owners
     records, cells = members(groups.codes, n_groups), members(groups.codes[owners], n_groups)
+    place = np.empty(len(groups.codes), np.int64)  # of each record within its group
     for name, rows, shown in zip(groups.values, records, cells, strict=True):
+        place[rows] = np.arange(len(rows))
         own = Presences(
             replace(features, codes=features.codes[shown]),
-            np.searchsorted(rows, owners[shown]),
+            place[owners[shown]],
             None if values is None else values[shown],
         )
         columns = {n: replace(column, codes=column.codes[rows]) for n, column in covariates.items()}

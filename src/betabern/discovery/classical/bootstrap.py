@@ -7,7 +7,7 @@ also left out in turn, and the larger of the two errors stands.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -92,7 +92,8 @@ class Bootstrap:
             np.array_split(filled, min(len(filled), _MOST_LEFT_OUT)),
         )
         rests = (Abundance.from_counts(total - values[batch].sum(axis=0)) for batch in batches)
-        return [Spectra.of(rest.spectrum) for rest in rests if rest.n_individuals > 1]
+        spectra = (Spectra.of(rest.spectrum) for rest in rests if rest.n_individuals > 1)
+        return [replace(each, is_resampled=True) for each in spectra]
 
 
 def _population(sample: Spectra) -> tuple[Ints, Floats]:
@@ -118,7 +119,7 @@ def _tally(n: int, replicates: int, rows: Ints, counts: Ints, weights: Ints | No
     cells = np.bincount(rows * len(times) + columns, weights, replicates * len(times))
     features = cells.reshape(replicates, len(times)).astype(float)
     kept = (times > 0) & features.any(axis=0)
-    return Spectra(n, times[kept].astype(float), features[:, kept])
+    return Spectra(n, times[kept].astype(float), features[:, kept], is_resampled=True)
 
 
 def _independent(

@@ -8,6 +8,8 @@ the presences U equal n, and each formula becomes the one for abundances.
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 from scipy.special import digamma, xlogy
 
@@ -16,8 +18,8 @@ from betabern.discovery.classical.rarefaction import coverage_at, curve, feature
 from betabern.discovery.classical.spectra import Spectra, likely_range
 
 _GRID = 80
-_LARGE_MEAN = 200
-"""Past this mean, four moments give E[k ln k] to about one part in 10⁸ of the mean."""
+_LARGE_MEAN, _FAIR_MEAN = 200, 15
+"""Past these means, four moments give E[k ln k] to about 10⁻⁸ and 10⁻⁵ of the mean."""
 
 
 def hill_at(spectra: Spectra, order: int, sizes: Floats) -> Floats:
@@ -55,10 +57,11 @@ def hill_at_coverage(spectra: Spectra, orders: Ints, targets: Floats) -> Floats:
 def _shannon_at(spectra: Spectra, sizes: Floats) -> Floats:
     """Past n it approaches the asymptote at the pace of its last observed step."""
     n = spectra.n_units
+    kernel = partial(_mean_k_log_k, large_mean=_FAIR_MEAN if spectra.is_resampled else _LARGE_MEAN)
 
     def within(whole: Floats) -> Floats:
         presences = spectra.n_presences * np.maximum(whole, 1) / n
-        entropy = np.log(presences) - spectra.totals(_mean_k_log_k, whole) / presences
+        entropy = np.log(presences) - spectra.totals(kernel, whole) / presences
         return np.exp(entropy) * (whole > 0) * (spectra.n_features > 0)
 
     before, observed = np.hsplit(within(np.array([n - 1.0, n])), 2)
@@ -96,12 +99,12 @@ def _simpson_at(spectra: Spectra, sizes: Floats) -> Floats:
     return curve(spectra, sizes, at, lambda more: at(n + more))
 
 
-def _mean_k_log_k(n: int, y: Floats, t: Floats) -> Floats:
+def _mean_k_log_k(n: int, y: Floats, t: Floats, large_mean: float) -> Floats:
     """E[k ln k] for the hypergeometric k: how many of t out of n units fall among y given ones."""
     mean = y * t / n
     variance = mean * (1 - y / n) * (n - t) / (n - 1)
     result = xlogy(mean, mean)
-    large = mean > _LARGE_MEAN
+    large = mean > large_mean
     third = variance[large] * (1 - 2 * y[large] / n) * (n - 2 * t[large]) / (n - 2)
     ratio = variance[large] / mean[large]
     result[large] += ratio / 2 - third / (6 * mean[large] ** 2) + ratio**2 / (4 * mean[large])

@@ -32,11 +32,13 @@ class Spectra:
         n_units: n.
         times: The counts r, rising.
         features: Qᵣ, spectra × counts.
+        is_resampled: Whether they serve only for standard errors, which need fewer digits.
     """
 
     n_units: int
     times: Floats
     features: Floats
+    is_resampled: bool = False
 
     @classmethod
     def of(cls, spectrum: Spectrum) -> Spectra:
