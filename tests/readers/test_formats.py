@@ -127,3 +127,8 @@ def test_a_vcf_is_told_by_its_contents(read):
         " / 1\t5\t.\tA\tG\t.\tPASS\t.\tGT\t0/1\t0/0"
     )
     assert read(text, n_units=3).summary() == "3 samples, 1 variant, 1 presence"
+
+
+def test_the_only_column_cannot_hold_both_labels_and_counts(read):
+    with pytest.raises(InputError, match="--feature leaves no column"):
+        read("sp / 5 / 2 / 3", feature="sp", format="inext")

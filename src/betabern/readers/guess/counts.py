@@ -43,8 +43,9 @@ def counts_layout(columns: Columns, individuals: bool = False) -> Layout | None:
         return Layout(kind, unit=tuple(numbers))
     if len(sample) == 1 and kind in ("counts", "inext") and numbers == free and not given:
         return Layout(kind)
-    if not free and not given:
-        raise InputError(f"--ignore leaves no column of {sample.name} to read. Leave it out.")
+    if not free and not (given and (individuals or options.value)):
+        option = "--feature" if options.feature else "--unit" if given else "--ignore"
+        raise InputError(f"{option} leaves no column of {sample.name} to read. Leave it out.")
     new = [column for column in numbers if kind == "arrivals" and _is_new(column)]
     counts = [c for c in numbers if not _TIMES.fullmatch(squeezed(c))]
     counts = new[:1] or [c for c in counts if names.role(c) is not Role.TIME] or numbers
