@@ -45,8 +45,8 @@ class KnownFeatures(Result):
     def table(self) -> Table:
         words = self.words
         lead = (
-            f"The chance that each {words.feature} shows again in {words.count_units(self.more)}. "
-            f"About {self.chance.sum():,.0f} of the {len(self.chance):,} should."
+            f"The chance that each {words.feature} shows again in {words.count_units(self.more)}, "
+            f"likeliest first. About {self.chance.sum():,.0f} of the {len(self.chance):,} should."
         )
         return Table(
             {"feature": self.features, "count": self.counts, "chance": self.chance},
@@ -54,6 +54,7 @@ class KnownFeatures(Result):
             headings={"feature": words.feature},
             formats={"chance": ".1%"},
             max_rows=20,
+            largest_first="chance",
         )
 
 

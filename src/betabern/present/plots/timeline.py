@@ -20,10 +20,10 @@ def date_axis(ax: Axes, timeline: Timeline | None, now: float) -> None:
         return
     days = dates.date2num(timeline.through(more))
     most = max(int(canvas.width_of(ax) * 1.4), 5)
-    locator = dates.AutoDateLocator(minticks=2, maxticks=most)
+    locator = dates.AutoDateLocator(minticks=3, maxticks=most)
     ticks = np.array(locator.tick_values(*dates.num2date(days[[0, -1]])))
     ticks = ticks[(days[0] <= ticks) & (ticks <= days[-1])]
     formatter = dates.ConciseDateFormatter(locator)
     ax.set_xticks(now + np.interp(ticks, days, more), formatter.format_ticks(ticks))
-    months = dict.fromkeys(f"{day:%B %Y}" for day in dates.num2date([*ticks[:1], *ticks[-1:]]))
+    months = dict.fromkeys(f"{day:%B %Y}" for day in dates.num2date(days[[0, -1]]))
     ax.set(xlim=(low, high), xlabel=" to ".join(months))

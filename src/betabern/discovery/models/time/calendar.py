@@ -4,8 +4,8 @@ Each cycle is cut into cells, such as the days of a week or the fortnights of a 
 
     ln(presences in a cell) = a wandering level + the effect of its place in the cycle + noise.
 
-The sizes of the three parts are averaged by their evidence, so an effect that the record does not
-show shrinks to nothing.
+The sizes of the three parts, and whether the effects are smooth, are averaged by their evidence. So
+an effect that the record does not show shrinks to nothing, and one smooth wave can show it.
 """
 
 from __future__ import annotations
@@ -53,17 +53,20 @@ class Calendar:
         return replace(self, future=share * self.future + (1 - share) * before)
 
 
-def fit_calendar(sizes: Floats, times: Times, period: str | None) -> Calendar:
-    """The calendar of units that start at `times`, from the presences in the first of them."""
+def fit_calendar(sizes: Floats, times: Times, period: str | None, skip: int = 0) -> Calendar:
+    """The calendar of units that start at `times`, from the counts in the first of them.
+
+    The first `skip` counts are ignored.
+    """
     n, fitted = len(times), len(sizes)
     if period not in _UNITS_IN_FOUR_YEARS:
         return Calendar(np.ones(n))
     steps = np.arange(1, _UNITS_IN_FOUR_YEARS[period] + 1)
     times = np.append(times, period_starts(times[-1], period, steps))
     worth, named = np.ones(len(times)), []
-    for name, cells, likeness in _cycles(times, period):
-        if cells[fitted - 1] - cells[0] + 1 >= len(likeness):
-            effects = _effects(sizes, worth[:fitted], cells[:fitted], likeness)
+    for name, cells, likenesses in _cycles(times, period):
+        if cells[fitted - 1] - cells[0] + 1 >= likenesses.shape[1]:
+            effects = _effects(sizes[skip:], worth[skip:fitted], cells[skip:fitted], likenesses)
             worth *= effects[cells % len(effects)]
             named += [name] if effects.max() > _PLAINLY * effects.min() else []
     worth /= worth[n:].mean()
@@ -79,13 +82,17 @@ def period_starts(time: np.datetime64, period: str, steps: Ints | int) -> Times:
 
 
 def _cycles(times: Times, period: str) -> Iterator[tuple[str, Ints, Floats]]:
-    """Each cycle's name, each unit's cell, and the correlation of the effects within a cycle."""
+    """Each cycle's name, each unit's cell, and the correlations that its effects may have."""
     hours = times.astype("datetime64[h]").astype(np.int64)
     if period == "hour":
         yield "hour of the day", hours, _round_a_circle(24)
     if period in ("hour", "day"):
         weekend = np.isin(np.arange(7), (2, 3))  # 1970 began on a Thursday
-        yield "weekday", hours // 24, 0.8 * (weekend[:, None] == weekend) + 0.2 * np.eye(7)
+        yield (
+            "weekday",
+            hours // 24,
+            np.array([0.8 * np.equal.outer(weekend, weekend) + 0.2 * np.eye(7)]),
+        )
     if period == "month":
         yield "time of year", times.astype("datetime64[M]").astype(np.int64), _round_a_circle(12)
     else:
@@ -93,14 +100,15 @@ def _cycles(times: Times, period: str) -> Iterator[tuple[str, Ints, Floats]]:
 
 
 def _round_a_circle(places: int) -> Floats:
-    """Neighbouring places are alike, and the last is next to the first."""
-    apart = np.arange(places)[:, None] - np.arange(places)
-    return np.exp(-2 * np.abs(np.sin(np.pi * apart / places)))
+    """Neighbouring places are alike, and the last is next to the first: roughly, or smoothly."""
+    apart = np.abs(np.sin(np.pi * (np.arange(places)[:, None] - np.arange(places)) / places))
+    rough = np.exp(-2 * apart)
+    return np.array([rough, 0.97 * np.exp(-2 * apart**2) + 0.03 * rough])
 
 
-def _effects(sizes: Floats, worth: Floats, cells: Ints, likeness: Floats) -> Floats:
+def _effects(sizes: Floats, worth: Floats, cells: Ints, likenesses: Floats) -> Floats:
     """The factor for each place in a cycle, beyond the `worth` that shorter cycles explain."""
-    length, back = len(likeness), cells[-1] - cells
+    length, back = likenesses.shape[1], cells[-1] - cells
     # In a long record, runs of cycles are laid on top of each other.
     run = back[0] // length // (_MOST_CELLS // length) + 1
     merged, cell_of = np.unique(
@@ -111,14 +119,16 @@ def _effects(sizes: Floats, worth: Floats, cells: Ints, likeness: Floats) -> Flo
     logs = np.log((counts + 0.5) / exposure)
     logs -= logs.mean()
 
-    level, effect, noise = np.array([*product(_LEVEL_SDS, _EFFECT_SDS, _NOISE_SDS)]).T ** 2
+    choices = product(_LEVEL_SDS, _EFFECT_SDS, _NOISE_SDS, likenesses[:, :, places])
+    *sds, likeness = map(np.array, zip(*choices, strict=True))
+    level, effect, noise = np.square(sds)
     covariances = (
         10
         + np.multiply.outer(level, np.minimum(age[:, None], age))
-        + np.multiply.outer(effect, likeness[np.ix_(places, places)])
+        + effect[:, None, None] * likeness[:, places]
         + np.eye(len(merged)) * (noise[:, None, None] + 1 / (counts + 0.5))
     )
     solved = np.linalg.solve(covariances, logs)
     prior = np.interp(effect, np.square(_EFFECT_SDS), _EFFECT_PRIOR)
     weights = softmax(np.log(prior) - (solved @ logs + np.linalg.slogdet(covariances)[1]) / 2)
-    return np.exp(likeness[:, places] @ ((weights * effect) @ solved))
+    return np.exp(np.einsum("k,kij,kj->i", weights * effect, likeness, solved))

@@ -1,12 +1,13 @@
 """A level that drifts: counts whose mean is an exposure times exp f(t), for a Gaussian process f.
 
-f wanders and returns, with a short, middling or long memory, or else it follows a trend. Each kind
-comes in several sizes, and all are averaged by their evidence under Laplace's approximation. Time
-is 0 at the end of the record and −1 at its start.
+f wanders and returns, with a short, middling or long memory, or follows a trend, or takes one step,
+or settles once a stock from the start has run out. The kinds, in several sizes, are averaged by
+their evidence under Laplace's approximation. Time is 0 at the record's end and −1 at its start.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,9 @@ MOST_BLOCKS = 32
 
 _SIZES = np.array([0.04, 0.12, 0.35, 1.0, 2.5])
 _MEMORIES = (0.05, 0.3, 2.0)
+_STOCK = 10  # what a stock adds at first, in multiples of the level that it leaves
+_STOCK_LIVES, _STOCK_ODDS = (0.02, 0.06, 0.18), 0.05
+_STEP_ODDS = 0.002
 _BLOCKS = 16
 _NEWTON_STEPS = 5
 
@@ -57,10 +61,10 @@ class Series:
 
     @property
     def decline(self) -> float:
-        """The log of the level in the first half of the record over that in the second."""
+        """The log of the level in the middle third of the record over that in the last."""
         early, late = (
-            (self.counts[half].sum() + 0.5) / (self.exposure[half].sum() + 0.5)
-            for half in (self.times < -0.5, self.times >= -0.5)
+            (self.counts[third].sum() + 0.5) / (self.exposure[third].sum() + 0.5)
+            for third in (np.floor(3 * self.times) == -2, np.floor(3 * self.times) == -1)
         )
         return float(np.log(early / late))
 
@@ -72,9 +76,8 @@ class Drift:
     Attributes:
         level_sd: The deviation of a constant part.
         size: The deviation of the rest, above which the prior falls off.
-        trend_odds: The odds of a trend.
-        by_age: Whether a trend is a power of the time since the start, and goes on. Otherwise it is
-            exponential, and is followed for half the record's length.
+        trend_odds: The odds of an exponential trend, followed for half the record's length.
+        by_age: Whether a trend may also be a power of the time since the start, which goes on.
     """
 
     level_sd: float
@@ -98,7 +101,7 @@ class Drift:
                 means[at, past:] + across @ weights[at] + scores[chosen == at] @ root.T
             )
         if self.by_age:  # a decline may go on for ever, and steepen, but growth may not
-            steepening = normal("steepening") - 1 + np.clip(2 * series.decline, 0, 1)
+            steepening = normal("steepening") - 1 + np.clip(3 * series.decline, 0, 1)
             f -= np.outer(steepening.clip(0), np.log1p(ahead))
             f = np.minimum(f, f[:, ahead <= max(ahead[0], 0.5)].max(axis=1, keepdims=True))
         return f
@@ -110,18 +113,26 @@ class Drift:
 
     def _choices(self, times: Floats) -> tuple[Floats, Floats, Floats]:
         """The mean and covariance of f at these times for each kind and size, and its log prior."""
-        apart = np.abs(times[:, None] - times)
-        trend = np.log1p(times) + 1 if self.by_age else 2 * np.minimum(times, 0.5) + 1
-        kinds = [np.exp(-apart / memory) for memory in _MEMORIES]
-        kinds.append(np.outer(trend, trend) + kinds[1] / 10)
-        odds = np.append(np.full(len(_MEMORIES), 1 / len(_MEMORIES)), self.trend_odds)
-        covariances = self.level_sd**2 + np.multiply.outer(_SIZES**2, kinds)
-        priors = np.outer(1 / (1 + (_SIZES / self.size) ** 2), odds)
-        means = np.zeros(covariances.shape[:-1])
-        if self.by_age:  # halfway from a steady rate to 1/t, past which the total has a limit
-            means[:, -1] = -trend / 2
-        n = len(times)
-        return means.reshape(-1, n), covariances.reshape(-1, n, n), np.log(priors.ravel())
+        means, covariances, priors = map(np.array, zip(*self._kinds(times), strict=True))
+        return means, self.level_sd**2 + covariances, np.log(priors)
+
+    def _kinds(self, times: Floats) -> Iterator[tuple[Floats, Floats, float]]:
+        wandering = [np.exp(-np.abs(times[:, None] - times) / memory) for memory in _MEMORIES]
+        slight, zero = _SIZES[0] ** 2 * wandering[1], np.zeros(len(times))
+        trend, power = 2 * np.minimum(times, 0.5) + 1, np.log1p(times) + 1
+        for size in _SIZES:
+            prior = 1 / (1 + (size / self.size) ** 2)
+            yield from ((zero, size**2 * kind, prior / len(wandering)) for kind in wandering)
+            yield zero, size**2 * np.outer(trend, trend) + slight, prior * self.trend_odds
+            if self.by_age:  # halfway from a steady rate to 1/t, past which the total has a limit
+                yield -power / 2, size**2 * (np.outer(power, power) + wandering[1] / 10), prior
+        for before in times[times < 0][-12:-3]:  # a step counts once it has lasted three blocks
+            yield zero, np.outer(times > before, times > before) + 3 * slight, _STEP_ODDS
+        for life in _STOCK_LIVES:
+            # f = ln(1 + stock), and its derivatives in the logs of the stock's size and its life.
+            stock = _STOCK * np.exp(-(1 + times) / life)
+            slopes = stock / (1 + stock) * np.array([np.ones(len(times)), (1 + times) / life / 2])
+            yield np.log1p(stock), slopes.T @ slopes + slight, _STOCK_ODDS
 
 
 def _modes(series: Series, centres: Floats, covariances: Floats) -> tuple[Floats, Floats, Floats]:

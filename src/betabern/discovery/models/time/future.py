@@ -73,8 +73,9 @@ class Future:
         if record.overlap is None:
             return activity, self._steady_inflow()
         finds = self._found_by(level, activity, series.unevenness)
-        steady = uniform("steady inflow") < self._chance_of_steady_inflow()
-        return activity, self._steady_inflow().where(steady, finds) if steady.any() else finds
+        inflow = replace(self, record=replace(record, calendar=record.arrival_calendar))
+        steady = uniform("steady inflow") < inflow._chance_of_steady_inflow()
+        return activity, inflow._steady_inflow().where(steady, finds) if steady.any() else finds
 
     def _found_by(self, level: Floats, activity: Floats, uneven_sizes: float) -> Finds:
         """New features as a share of the activity."""
@@ -120,8 +121,7 @@ class Future:
     def _inflow_drift(self) -> Drift:
         # Where repeats are unknown, only a lasting decline can show that a pool is running out.
         by_age = self.record.overlap is None
-        odds = 1.0 if by_age else self.constants.trend_odds
-        return Drift(_UNKNOWN_LEVEL, self.constants.drift_size, odds, by_age)
+        return Drift(_UNKNOWN_LEVEL, self.constants.drift_size, self.constants.trend_odds, by_age)
 
     @property
     def _clock(self) -> Floats:

@@ -47,7 +47,8 @@ class Record:
         mean_size: That mean.
         arrivals: How many features each unit showed for the first time, or the `min_count`-th.
         curve: Numbers of random units, and the mean of the arrivals in them.
-        calendar: What the calendar makes each unit worth.
+        calendar: What the calendar makes each unit worth, in presences.
+        arrival_calendar: The same in arrivals, whose season may lead that of the presences.
         shut: Which units are empty between busy ones, like a holiday or an outage.
         n_units: The number of all units.
         n_finished: The number of these units, less a last one that is not over.
@@ -60,6 +61,7 @@ class Record:
     arrivals: Floats
     curve: tuple[Floats, Floats]
     calendar: Calendar
+    arrival_calendar: Calendar
     shut: Floats
     n_units: int
     n_finished: int
@@ -77,13 +79,9 @@ class Record:
         sizes, arrivals = sizes[start:], data.by_rank[start:, [column]].toarray().ravel()
 
         finished = len(sizes) - bool(data.unfinished and len(sizes) > 2)
-        calendar = Calendar(np.ones(len(sizes)))
-        if data.times is not None:
-            calendar = fit_calendar(sizes[:finished], data.times[start:], data.period)
-            if data.period and data.days_covered:
-                length = period_starts(data.times[-1], data.period, 1) - data.times[-1]
-                share = float(np.timedelta64(data.days_covered, "D") / length)
-                calendar = calendar.starting_within_last(share)
+        # The very first arrivals include whatever was there before the record began.
+        arrival_calendar = _calendar(data, start, arrivals[:finished], 1 + finished // 50)
+        calendar = _calendar(data, start, sizes[:finished]) if overlap else arrival_calendar
         shut = _shut(sizes, calendar.past)
         return cls(
             sizes / mean_size,
@@ -91,6 +89,7 @@ class Record:
             arrivals.astype(float),
             _shuffled_curve(data.spectrum, int(classes[column])),
             calendar,
+            arrival_calendar,
             shut,
             n,
             finished,
@@ -112,6 +111,17 @@ class Record:
     def open_worth(self) -> Floats:
         """Each unit's worth on the calendar, or 0 if it was shut."""
         return self.calendar.past * (1 - self.shut)
+
+
+def _calendar(data: Incidence, start: int, counts: Floats, skip: int = 0) -> Calendar:
+    """The calendar of the units from `start` on, given a count for each finished one."""
+    if data.times is None:
+        return Calendar(np.ones(data.n_units - start))
+    calendar = fit_calendar(counts, data.times[start:], data.period, skip)
+    if data.period and data.days_covered:
+        length = period_starts(data.times[-1], data.period, 1) - data.times[-1]
+        return calendar.starting_within_last(float(np.timedelta64(data.days_covered, "D") / length))
+    return calendar
 
 
 def _shuffled_curve(spectrum: Spectrum, least: int) -> tuple[Floats, Floats]:
