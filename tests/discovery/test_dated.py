@@ -185,6 +185,38 @@ def test_days_without_newcomers_need_no_row(tmp_path):
         assert "presences" not in data.summary()
 
 
+@pytest.mark.parametrize(
+    "rate", [lambda day: 50 + 400 * np.exp(-day / 5), lambda day: 10 * 1.03**day]
+)
+def test_counts_of_newcomers_may_start_with_a_stock_or_grow(rate):
+    counts = np.random.default_rng(0).poisson(rate(np.arange(90)))
+    fit = bb.forecast(bb.Incidence.from_new_counts(counts[:60]))
+    assert fit.new_features(30).median() == pytest.approx(counts[60:].sum(), rel=0.15)
+
+
+def test_one_smooth_day_shows_the_next():
+    matrix = fixed_pool(0.02 * np.exp(1.5 * np.sin(2 * np.pi * (np.arange(42) - 8) / 24)))
+    hours = [datetime(2024, 1, 1) + timedelta(hours=hour) for hour in range(30)]
+    fit = bb.forecast(bb.Incidence.from_matrix(matrix[:30], units=hours))
+    truth = matrix.any(axis=0).sum() - fit.data.n_features
+    assert fit.new_features(12).median() == pytest.approx(truth, rel=0.2)
+
+
+def test_newcomers_have_a_season_of_their_own():
+    rng, weeks = np.random.default_rng(0), np.arange(149)
+    joining = rng.poisson(30 * np.exp(np.sin(2 * np.pi * weeks / 52.18)))
+    age = weeks[:, None] - weeks.repeat(joining)
+    staying = (age >= 0) & (age < 12)  # so the presences peak six weeks after the newcomers
+    fit = bb.forecast(bb.Incidence.from_matrix(staying[:130], units=days(7 * 130)[::7]))
+    assert fit.new_features(13).median() == pytest.approx(joining[130:143].sum(), rel=0.15)
+
+
+def test_the_likeliest_to_come_back_are_printed_first():
+    known = bb.forecast(log_of(churning(60))).known_features(7)
+    first_row = str(known).split("\n\n")[1].splitlines()[1]
+    assert first_row.endswith(f"{known.chance.max():.1%}")
+
+
 def test_a_level_count_of_newcomers_stays_level():
     data = bb.Incidence.from_new_counts(np.random.default_rng(0).poisson(40, 60))
     assert bb.forecast(data).new_features(120).median() == pytest.approx(4800, rel=0.1)

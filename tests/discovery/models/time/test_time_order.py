@@ -104,6 +104,12 @@ def test_steady_growth_is_followed():
     )
 
 
+def test_a_fast_decline_is_followed():
+    pilot, truth = ahead(visits(200 * 0.96 ** np.arange(90)), 60)
+    new = bb.forecast(pilot, ordered=True).new_features(30)
+    assert new.median() == pytest.approx(truth, rel=0.3)
+
+
 @pytest.mark.parametrize("day", [40, 57])
 def test_a_campaign_that_has_peaked_is_no_new_level(day):
     pilot, truth = ahead(visits(20 + 800 * np.exp(-np.abs(np.arange(90) - day))), 60)
@@ -113,7 +119,7 @@ def test_a_campaign_that_has_peaked_is_no_new_level(day):
 
 def test_a_late_step_is_no_campaign():
     fit = bb.forecast(visits(np.repeat([20, 300], [54, 6])), ordered=True)
-    assert fit.new_features(5).median() == pytest.approx(1500, rel=0.4)
+    assert fit.new_features(5).median() == pytest.approx(1500, rel=0.15)
 
 
 def test_an_unfinished_period_is_no_drop():

@@ -18,7 +18,7 @@ class TimeConstants:
         turnover_scale: The usual share of the features that do either.
         hidden_inflow: The mean and deviation of the log of the inflow far ahead, over the measured
             one, which misses features that stay long.
-        steady_odds: The odds that newcomers arrive at a level of their own, if all come and go.
+        steady_odds: The odds that newcomers arrive at a level of their own, if half come and go.
         stop_odds: The odds that new features stopped abruptly at some time during the record.
         long_pause: The length of silence from which the end is more likely than a pause.
         empty_silence: What an empty unit counts for in a silence, beside one with known features.
@@ -28,11 +28,11 @@ class TimeConstants:
     trend_odds: float = 0.25
     unforeseen_drift: float = 0.16
     least_unevenness: float = 0.012
-    turnover_odds: float = 0.6
-    turnover_scale: float = 0.17
+    turnover_odds: float = 0.5
+    turnover_scale: float = 0.2
     hidden_inflow: float = 0.5
     steady_odds: float = 3.0
-    stop_odds: float = 0.042
+    stop_odds: float = 0.05
     long_pause: float = 0.15
     empty_silence: float = 0.089
 
@@ -47,7 +47,7 @@ class ReturnConstants:
         level_sd: The deviation of an error that all features' log odds share, given turnover.
     """
 
-    weights: tuple[float, ...] = (-2.2, -0.9, 0.8, -2.2)
+    weights: tuple[float, ...] = (-2.3, -0.9, 0.8, -2.3)
     weight_sd: float = 0.6
     level_sd: float = 0.7
 

@@ -106,7 +106,7 @@ class Future:
         share, drift = self._mean_turnover, self._inflow_drift
         level = self._arrivals(self._clock, 1)
         falling = replace(level, exposure=self._arrivals(self._clock, share).exposure)
-        prior = np.log(self.constants.steady_odds * share + 1e-300)
+        prior = np.log(self.constants.steady_odds * share / (1.001 - share) + 1e-300)
         return float(expit(prior + drift.log_evidence(level) - drift.log_evidence(falling)))
 
     def _arrivals(self, activity: Floats, turnover: float) -> Series:
