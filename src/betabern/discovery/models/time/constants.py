@@ -26,7 +26,7 @@ class TimeConstants:
 
     drift_size: float = 0.6
     trend_odds: float = 0.25
-    unforeseen_drift: float = 0.16
+    unforeseen_drift: float = 0.13
     least_unevenness: float = 0.012
     turnover_odds: float = 0.5
     turnover_scale: float = 0.2
