@@ -22,7 +22,6 @@ from betabern.discovery.models.prediction import interval_of
 from betabern.discovery.models.rescaled import Rescaled
 from betabern.incidence.data import Incidence
 from betabern.incidence.spectrum import count_classes
-from betabern.incidence.units.metadata import find_column
 
 _EXPONENTS = np.linspace(-0.5, 2, 251)
 _PRIOR_MEAN, _PRIOR_SD = 1.0, 0.4  # yield in proportion to effort, unless the units show otherwise
@@ -134,6 +133,8 @@ def efforts_of(data: Incidence, effort: str | ArrayLike) -> tuple[str, Floats]:
     """The effort's name and each unit's value, from a column of the metadata or from numbers."""
     name = "effort"
     if isinstance(effort, str):
+        from betabern.incidence.units.metadata import find_column  # it loads Polars
+
         if (column := find_column(data.metadata, effort)) is None:
             others = data.metadata.columns[1:]
             raise InputError(
