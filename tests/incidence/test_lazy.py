@@ -211,7 +211,8 @@ def test_more_rows_than_polars_can_count_are_refused(tmp_path):
 
 def test_periods_values_and_groups_equal_those_in_memory(lazy):
     rows = survey().with_columns(wet=pl.col("half") == 1)
-    for options in ({"unit": "hour", "period": "day"}, {"unit": "name"}):
+    daily = {"unit": "hour", "period": "day", "timezone": "Asia/Tokyo"}  # engines' clocks differ
+    for options in (daily, {"unit": "name"}):
         found, expected = (
             Incidence.from_pairs(f, value="n", **options) for f in (lazy(rows), rows)
         )
