@@ -10,6 +10,7 @@ The exception is effort's own constants, which are as shipped: the refit scores 
 import argparse
 import subprocess
 from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -113,11 +114,11 @@ def of_pooled(data, seed):
 
 
 def of_totals(chances, rng):
-    """Whether the stated total holds for 5,000 features in 100 units, where one is stated."""
-    for mean in np.repeat([0.01, 0.03], 30):
-        shown = rng.random((100, 5000)) < mean * chances(rng, 5000)
+    """Whether the total holds for a pool seen in 100 units, where one is stated."""
+    for size, mean in product((300, 5000), np.repeat([0.01, 0.03, 0.06, 0.1], 20)):
+        shown = rng.random((100, size)) < mean * chances(rng, size)
         if total := bb.forecast(bb.Incidence.from_matrix(shown)).levelling_off().total:
-            yield {"betabern": scores(total[0], 5000, total[1:])}
+            yield {"betabern": scores(total[0], size, total[1:])}
 
 
 def show(title, trials_by_set, folder=None):
