@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from betabern.common.table import Table
-from betabern.common.text import counted
+from betabern.common.text import counted, first_few
 
 _MOST_NAMES, _MOST_REMARKS = 5, 8
 
@@ -39,8 +39,7 @@ def remarks(notes: Iterable[tuple[Any, str]], n_groups: int) -> tuple[str, ...]:
         about.setdefault(note, []).append(str(name))
     lines = []
     for note, names in about.items():
-        rest = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
-        who = "Every group" if len(names) == n_groups else ", ".join(names[:_MOST_NAMES]) + rest
+        who = "Every group" if len(names) == n_groups else first_few(names, _MOST_NAMES)
         lines.append(f"{who}: {note}")
     if hidden := lines[_MOST_REMARKS:]:
         lines[_MOST_REMARKS:] = [f"The JSON has {counted(len(hidden), 'more note')}."]

@@ -2,7 +2,9 @@
 
 import math
 import unicodedata
+from collections.abc import Callable, Sequence
 from numbers import Integral, Real
+from typing import Any
 
 _HIDDEN = {"Cc", "Cs", "Zl", "Zp"}
 _DIRECTION_MARKS = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -46,6 +48,16 @@ def counted(count: float, noun: str) -> str:
     ('1 unit', '4,539 presences')
     """
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(items: Sequence[Any], most: int, show: Callable[[Any], str] = str) -> str:
+    """The first `most` items, each as `show` writes it, and how many more there are.
+
+    >>> first_few(["bog", "fen", "moor"], 2)
+    'bog, fen and 1 more'
+    """
+    shown = ", ".join(map(show, items[:most]))
+    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
 
 
 def percent(level: float) -> str:

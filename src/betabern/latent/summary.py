@@ -10,7 +10,7 @@ import numpy as np
 
 from betabern.common.checks import Floats
 from betabern.common.table import Result, Table
-from betabern.common.text import counted, number
+from betabern.common.text import counted, first_few, number
 from betabern.latent.holdout import Holdout
 
 _LEADING = 4
@@ -121,8 +121,7 @@ class Factorization(Result):
             f"{values[at]:g} in {self.columns[at]!r}"
             for at in np.flatnonzero(~np.isnan(values)).tolist()
         ]
-        more = f" and {len(found) - _LEADING:,} more" if len(found) > _LEADING else ""
-        shown = ", ".join(found[:_LEADING]) + more
+        shown = first_few(found, _LEADING)
         return [f"Took as missing, for lying far from all other values: {shown}."] if found else []
 
     def _recurrence(self) -> str:
@@ -182,10 +181,7 @@ class Factorization(Result):
         """
         if self._is_boolean:
             covered = np.argsort(-loading, kind="stable")[: np.count_nonzero(loading)]
-            shown = ", ".join(self.columns[column] for column in covered[:_LEADING])
-            return shown + (
-                f" and {len(covered) - _LEADING:,} more" if covered[_LEADING:].size else ""
-            )
+            return first_few([self.columns[column] for column in covered], _LEADING)
         noise = self.model.noise_std_
         strength = np.abs(loading) / np.where(noise, noise, np.inf)
         n_moved = np.count_nonzero(strength > min(_NEGLIGIBLE, strength.max() / 2))

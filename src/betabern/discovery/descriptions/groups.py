@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from betabern.common.by_group import common_notes, stacked
 from betabern.common.errors import InputError
 from betabern.common.table import Result, Table
-from betabern.common.text import interval_headings
+from betabern.common.text import first_few, interval_headings
 from betabern.discovery.cautions import cut_caution
 from betabern.discovery.classical.diversity import Rarefaction
 from betabern.discovery.classical.rarefaction import coverage as coverage_of
@@ -135,7 +135,8 @@ def common_coverage(groups: Mapping[Any, Incidence | Abundance], given: ArrayLik
     if given is not None and np.size(given):
         return float(np.ravel(given)[0])
     doubled = [float(coverage_of(spectrum, 2 * spectrum.n_units)) for spectrum in spectra]
-    return min((share for share in doubled if share > np.median(doubled) / 2), default=0.0)
+    floor = np.median(doubled) / 2
+    return min((share for share in doubled if share > floor), default=0.0)
 
 
 def titled(table: Table, basis: str) -> Table:
@@ -144,5 +145,4 @@ def titled(table: Table, basis: str) -> Table:
 
 
 def _listed(names: list[Hashable]) -> str:
-    shown = ", ".join(repr(str(name)) for name in names[:3])
-    return f"{shown} and {len(names) - 3:,} more" if len(names) > 3 else shown
+    return first_few(names, 3, lambda name: repr(str(name)))

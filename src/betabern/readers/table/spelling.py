@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from betabern.common.text import first_few
+
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -35,5 +37,4 @@ def listed(names: Sequence[object], most: int = 6) -> str:
     >>> listed(["a", "b", "c"], most=2)
     "'a', 'b' and 1 more"
     """
-    shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return first_few(names, most, lambda name: repr(str(name)[:60]))
